@@ -1,0 +1,87 @@
+#include <pixtally/error.h>
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct pt_error {
+    pt_status status;
+    const char *message;
+};
+
+/* Stands in when there is no memory for the real one. */
+static pt_error out_of_memory = {PT_ERROR_MEMORY, "out of memory"};
+
+PT_PRINTF(3, 0)
+static pt_error *make_error(pt_status status, const char *tail, const char *format,
+                            va_list values) {
+    va_list again;
+    va_copy(again, values);
+    int measured = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    size_t head = measured > 0 ? (size_t)measured : 0, rest = strlen(tail) + 1;
+    pt_error *error = malloc(sizeof *error + head + rest);
+    if (!error)
+        return &out_of_memory;
+    char *message = (char *)(error + 1);
+    vsnprintf(message, head + 1, format, values);
+    memcpy(message + head, tail, rest);
+    /* Names from files must not break the line or steer a terminal. */
+    for (size_t i = 0; i < head; i++)
+        if ((unsigned char)message[i] < ' ' || message[i] == 0x7f)
+            message[i] = message[i] == '\n' || message[i] == '\t' ? ' ' : '?';
+    *error = (pt_error){status, message};
+    return error;
+}
+
+pt_status pt_error_status(const pt_error *error) {
+    return error ? error->status : PT_OK;
+}
+
+const char *pt_error_message(const pt_error *error) {
+    return error ? error->message : "";
+}
+
+void pt_error_free(pt_error **error) {
+    if (!error)
+        return;
+    if (*error != &out_of_memory)
+        free(*error);
+    *error = NULL;
+}
+
+bool pt_fail(pt_error **error, pt_status status, const char *format, ...) {
+    if (!error || *error)
+        return false;
+    va_list values;
+    va_start(values, format);
+    *error = make_error(status, "", format, values);
+    va_end(values);
+    return false;
+}
+
+bool pt_error_prefix(pt_error **error, const char *format, ...) {
+    if (!error || !*error)
+        return false;
+    va_list values;
+    va_start(values, format);
+    pt_error *longer = make_error((*error)->status, (*error)->message, format, values);
+    va_end(values);
+    if (longer != &out_of_memory) {
+        pt_error_free(error);
+        *error = longer;
+    }
+    return false;
+}
+
+bool pt_error_move(pt_error **to, pt_error **from) {
+    if (!*from)
+        return true;
+    if (to && !*to) {
+        *to = *from;
+        *from = NULL;
+    }
+    pt_error_free(from);
+    return false;
+}

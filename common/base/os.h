@@ -1,0 +1,30 @@
+/* What the core asks of the operating system. */
+#ifndef PT_BASE_OS_H
+#define PT_BASE_OS_H
+
+#include <pixtally/error.h>
+
+/* Monotonic. */
+double pt_os_seconds(void);
+
+/* Both respect affinity and control groups. */
+unsigned pt_os_processors(void);
+uint64_t pt_os_memory(void);
+
+/* Zeroed memory straight from the system, in huge pages where it offers them. NULL on failure. */
+void *pt_os_map(size_t bytes);
+void pt_os_unmap(void *memory, size_t bytes);
+
+/* False only if there is surely no GPU. Far cheaper than asking OpenCL. */
+bool pt_os_may_have_gpu(void);
+
+/* A nameless temporary file in TMPDIR. Threads may use different ranges at once. */
+typedef struct pt_spill pt_spill;
+
+pt_spill *pt_spill_new(pt_error **error);
+bool pt_spill_write(pt_spill *spill, uint64_t offset, const void *data, size_t bytes,
+                    pt_error **error);
+bool pt_spill_read(pt_spill *spill, uint64_t offset, void *data, size_t bytes, pt_error **error);
+void pt_spill_free(pt_spill **spill);
+
+#endif

@@ -1,0 +1,116 @@
+/* Writing a filter. The built-in filters use this interface too.
+ *
+ * The engine calls a descriptor's functions in this order:
+ *
+ *   prepare     once for a set of values: check them together, load a model
+ *   plan        any number of times, without side effects: format, passes, halo, cost
+ *   begin       once a frame
+ *   accumulate  for each band of input, top to bottom  \  `passes` times; over all frames if
+ *   finalize    after the last band                    /  the filter spans or folds them
+ *   apply       for each band of output, top to bottom, if it makes an image
+ *   finish      after the last band of output, or else the last pass
+ *   end         always, if `begin` was called: free what the state holds
+ *
+ * A filter that spans frames has one `begin` and one `end` for them all. Calls for one step come on
+ * one thread. They fail by storing an error in pt_step_error, and the engine then goes on to `end`.
+ * Bands have any height: the result must not depend on it. */
+#ifndef PIXTALLY_PLUGIN_H
+#define PIXTALLY_PLUGIN_H
+
+#include <pixtally/chain.h>
+#include <pixtally/host.h>
+#include <pixtally/kernel.h>
+
+PT_BEGIN_DECLS
+
+/* Made by the engine, for a filter that works pixel by pixel; `plan` changes what differs. */
+struct pt_plan {
+    size_t size;
+    pt_format output;
+    uint32_t passes;
+    /* Input bands hold this many more rows above and below, where the image has them. In
+     * `accumulate` there is none. */
+    uint64_t halo;
+    uint64_t align;   /* bands start at a multiple of this input row */
+    uint64_t shrink;  /* output row y comes from the `shrink` input rows from y * shrink on */
+    bool detached;    /* `apply` works from the state alone, and gets no input band */
+    uint64_t frames;  /* how many images a generator makes */
+    uint32_t flags;   /* PT_FRAME_* for the output */
+    uint32_t needs;   /* PT_FEATURE_*: on a device without them, the chain runs on the host */
+    bool device_only; /* there is no C back end, so a device without `needs` is an error */
+    /* Bytes of scratch that `apply` and `accumulate` use per input pixel, to size the bands. */
+    uint32_t scratch;
+    /* Rough seconds for the frame on one core, and on a large GPU without transfers: for `auto`. */
+    double cpu_seconds;
+    double gpu_seconds;
+};
+
+/* Parameter values, already checked. An unknown key or unset value gives 0 or NULL. Pure; results
+ * are borrowed from the filter. */
+PT_API bool pt_filter_has(const pt_filter *filter, const char *key); /* set, or has a default */
+PT_API bool pt_filter_bool(const pt_filter *filter, const char *key);
+PT_API int64_t pt_filter_int(const pt_filter *filter, const char *key); /* or a choice's index */
+PT_API double pt_filter_real(const pt_filter *filter, const char *key);
+PT_API const char *pt_filter_text(const pt_filter *filter, const char *key);
+PT_API const pt_points *pt_filter_points(const pt_filter *filter, const char *key);
+
+#define PT_MAX_NUMBERS 6
+
+/* The numbers of a size or range, as written; returns how many. */
+PT_API size_t pt_filter_numbers(const pt_filter *filter, const char *key,
+                                double numbers[PT_MAX_NUMBERS]);
+
+/* What `prepare` stored. */
+PT_API const void *pt_filter_prepared(const pt_filter *filter);
+
+/* Everything from a step is borrowed until `end` returns, and is for that step's thread alone. */
+PT_API const pt_filter *pt_step_filter(const pt_step *step);
+PT_API pt_queue *pt_step_queue(const pt_step *step);
+PT_API pt_error **pt_step_error(const pt_step *step); /* the queue's sticky error */
+PT_API void *pt_step_state(const pt_step *step);      /* `state_size` bytes, zero at `begin` */
+PT_API const pt_format *pt_step_input(const pt_step *step); /* of the current frame */
+PT_API const pt_plan *pt_step_plan(const pt_step *step);
+PT_API uint32_t pt_step_pass(const pt_step *step);   /* from 0 */
+PT_API uint64_t pt_step_frame(const pt_step *step);  /* from 0; for a generator, of the output */
+PT_API uint64_t pt_step_frames(const pt_step *step); /* how many it spans; else 1 */
+
+/* A zeroed buffer that the engine frees after `end`. */
+PT_API pt_buffer *pt_step_buffer(pt_step *step, size_t bytes);
+
+/* The format of an image parameter's first frame; NULL if it is unset or the queue has failed. */
+PT_API const pt_format *pt_step_image_format(pt_step *step, const char *key);
+
+/* Rows of an image parameter, valid until the next call with that key. Go from top to bottom, and
+ * start again as often as needed. `rows` of 0 asks for as many as suit one band. */
+PT_API bool pt_step_image_rows(pt_step *step, const char *key, uint64_t top, uint64_t rows,
+                               pt_band *band);
+
+/* Hands rows of a table to the host. The values are in host memory, and are not kept. */
+PT_API void pt_step_table(pt_step *step, const char *name, const pt_column *columns,
+                          uint32_t column_count, uint64_t rows);
+
+/* Tells the user something, without failing. */
+PT_API void pt_step_note(pt_step *step, const char *format, ...) PT_PRINTF(2, 3);
+
+/* For long work inside one call: false once the run has failed or was cancelled. */
+PT_API bool pt_step_continue(pt_step *step);
+
+/* Raised only if old plugins could no longer work. */
+#define PT_PLUGIN_VERSION 1
+
+/* Grows at the end. */
+typedef struct pt_plugin {
+    size_t size;
+    uint32_t version;
+    const pt_descriptor *const *filters; /* ends with NULL */
+} pt_plugin;
+
+/* Defines the one symbol that a plugin exports, from pointers to its descriptors. */
+#define PT_PLUGIN(...)                                                                             \
+    static const pt_descriptor *const pt_plugin_filters[] = {__VA_ARGS__, NULL};                   \
+    extern PT_API const pt_plugin pt_plugin_entry;                                                 \
+    const pt_plugin pt_plugin_entry = {sizeof(pt_plugin), PT_PLUGIN_VERSION, pt_plugin_filters}
+
+PT_END_DECLS
+
+#endif

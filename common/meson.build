@@ -1,0 +1,54 @@
+# Helpers without state, linked into each library and program that uses them.
+support_lib = static_library('support', 'base/os.c', 'base/spill.c', 'base/text.c',
+  include_directories: includes,
+  dependencies: [glib_dep, math_dep],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+support_dep = declare_dependency(
+  link_with: support_lib,
+  include_directories: includes,
+  dependencies: [glib_dep, math_dep, threads_dep],
+)
+
+descriptors = run_command(find_files, 'plugins/*/descriptor.c', check: true).stdout().split()
+builtin_list = custom_target('builtin_list',
+  output: 'builtin_list.c',
+  command: [python, files('../tools/generate/list_builtins.py'), '@OUTPUT@', descriptors],
+)
+
+core_deps = [support_dep, dependency('jansson'), dependency('expat')]
+core_sources = files(
+  'base/error.c', 'base/fault.c', 'base/format.c', 'base/memory.c', 'base/simd.c', 'base/workers.c',
+) + run_command(find_files,
+  'common/opencl/*.c', 'common/primitives/**/*.c', 'common/engine/*.c', 'plugins/*/*.c',
+  '!plugins/gegl/*',
+  check: true,
+).stdout().split()
+
+core_lib = static_library('core', core_sources, kernel_sources, builtin_list,
+  dependencies: core_deps,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+# For tests that reach below the public interface.
+core_static_dep = declare_dependency(link_whole: core_lib, dependencies: core_deps)
+
+version_script = meson.current_source_dir() / 'exports.map'
+# A library that owns threads and an OpenCL driver must never be unloaded.
+library_link_args = cc.get_supported_link_arguments(
+  '-Wl,--version-script=' + version_script, '-Wl,-z,nodelete',
+)
+
+libpixtally = shared_library('pixtally',
+  link_whole: core_lib,
+  dependencies: core_deps,
+  link_args: library_link_args,
+  link_depends: version_script,
+  version: meson.project_version(),
+  install: true,
+)
+core_dep = declare_dependency(link_with: libpixtally, include_directories: public_includes)
+
+install_subdir('include/pixtally', install_dir: get_option('includedir'))

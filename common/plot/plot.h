@@ -1,0 +1,22 @@
+/* Labelled plots of a table's columns over its first column. For the CLI and the GEGL module. */
+#ifndef PT_PLOT_PLOT_H
+#define PT_PLOT_PLOT_H
+
+#include <pixtally/stream.h>
+
+/* Used by one thread at a time. */
+typedef struct pt_plot pt_plot;
+
+/* The strings are copied. The x axis is named after the first column. */
+pt_plot *pt_plot_new(const char *title, const char *y_label, pt_error **error);
+
+/* Copies a part of a table. Parts with one `series` label (a file's name, or NULL) join up. */
+bool pt_plot_add(pt_plot *plot, const char *series, const pt_table *table, pt_error **error);
+
+/* `codec` is "png" or "svg". The caller frees `*data` with pt_free. */
+bool pt_plot_encode(const pt_plot *plot, const char *codec, void **data, size_t *bytes,
+                    pt_error **error);
+
+void pt_plot_free(pt_plot **plot);
+
+#endif

@@ -1,0 +1,45 @@
+project('pixtally', 'c',
+  version: '1.0.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=2', 'optimization=3', 'debug=false'],
+)
+
+fs = import('fs')
+cc = meson.get_compiler('c')
+python = find_program(import('python').find_installation().full_path())
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  '-DPT_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    # The same bits everywhere: no fused multiply-add. The next two change no value.
+    '-ffp-contract=off',
+    '-fno-math-errno',
+    '-fno-trapping-math',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wmissing-prototypes',
+    '-Wvla',
+  ),
+  language: 'c',
+)
+
+# Sources are found by pattern, so that adding a filter is adding a folder.
+find_files = [python, files('tools/generate/find_files.py'), meson.project_source_root()]
+
+public_includes = include_directories('common/include')
+includes = [public_includes, include_directories('common', 'kernels', 'plugins')]
+
+math_dep = cc.find_library('m', required: false)
+glib_dep = dependency('gmodule-no-export-2.0', version: '>= 2.64', include_type: 'system')
+threads_dep = dependency('threads')
+
+subdir('kernels')
+subdir('common')
+foreach part : ['common/io', 'common/plot', 'cli', 'plugins/gegl', 'tests']
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
