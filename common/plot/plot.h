@@ -17,6 +17,20 @@ bool pt_plot_add(pt_plot *plot, const char *series, const pt_table *table, pt_er
 bool pt_plot_encode(const pt_plot *plot, const char *codec, void **data, size_t *bytes,
                     pt_error **error);
 
+/* A rectangle of a picture of the plot. */
+typedef struct pt_plot_view {
+    uint32_t full_width, full_height;
+    uint32_t left, top, width, height; /* at most PT_PLOT_MAX_SIDE each way */
+    /* Translucent and without margins, so that a profile lines up with the image under it. */
+    bool overlay;
+} pt_plot_view;
+
+#define PT_PLOT_MAX_SIDE 16384
+
+/* Fills in packed pixels: premultiplied 0xAARRGGBB, as cairo has them. */
+bool pt_plot_draw(const pt_plot *plot, const pt_plot_view *view, uint32_t *pixels,
+                  pt_error **error);
+
 void pt_plot_free(pt_plot **plot);
 
 #endif
