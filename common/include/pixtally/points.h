@@ -14,7 +14,8 @@ typedef struct pt_point_reader pt_point_reader;
 PT_API pt_point_reader *pt_point_reader_open(pt_context *context, const char *const *paths,
                                              size_t count, pt_error **error);
 
-/* Borrowed. */
+/* The columns of a file without a header are named "1", "2" and so on. Errors name the file and the
+ * line. Borrowed. */
 PT_API const pt_points *pt_point_reader_points(pt_point_reader *reader);
 
 /* Nulls the handle. */

@@ -1,0 +1,31 @@
+/* A window that moves along a text file. It shows whole lines of UTF-8 that end with line feeds,
+ * whether the file is UTF-8 or UTF-16 and however its lines end. */
+#ifndef PT_POINTS_WINDOW_H
+#define PT_POINTS_WINDOW_H
+
+#include <stdio.h>
+
+#include <pixtally/error.h>
+
+#define PT_WINDOW_BYTES ((size_t)2 << 20)
+
+typedef struct pt_window {
+    const char *text, *end; /* the caller moves `text` past what it has used */
+    bool finished;          /* nothing follows `end` */
+
+    FILE *file;
+    char *bytes;
+    size_t filled;
+    enum { PT_UTF8, PT_UTF16_LITTLE, PT_UTF16_BIG } encoding;
+    bool returns_end_lines;
+} pt_window;
+
+/* "-" is standard input. Close the window even if this fails. */
+bool pt_window_open(pt_window *window, const char *path, pt_error **error);
+
+/* Keeps what is unused and reads on. Fails if the window is full of unused text. */
+bool pt_window_advance(pt_window *window, pt_error **error);
+
+void pt_window_close(pt_window *window);
+
+#endif
