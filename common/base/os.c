@@ -116,3 +116,22 @@ bool pt_os_may_have_gpu(void) {
     return true;
 #endif
 }
+
+#ifdef __GLIBC__
+// NOLINTBEGIN(bugprone-reserved-identifier): glibc's own names
+int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *library);
+extern void *__dso_handle;
+// NOLINTEND(bugprone-reserved-identifier)
+
+static void call(void *function) {
+    ((void (*)(void))function)();
+}
+#endif
+
+void pt_os_before_exit(void (*function)(void)) {
+    atexit(function);
+#ifdef __GLIBC__
+    /* exit() runs its thread's destructors ahead of every handler. */
+    __cxa_thread_atexit_impl(call, (void *)function, &__dso_handle);
+#endif
+}

@@ -18,6 +18,10 @@ void pt_os_unmap(void *memory, size_t bytes);
 /* False only if there is surely no GPU. Far cheaper than asking OpenCL. */
 bool pt_os_may_have_gpu(void);
 
+/* Calls `function` when the process exits, as early as the system allows: before other libraries'
+ * exit handlers. It may also be called when this thread ends, and more than once. */
+void pt_os_before_exit(void (*function)(void));
+
 /* A nameless temporary file in TMPDIR. Threads may use different ranges at once. */
 typedef struct pt_spill pt_spill;
 

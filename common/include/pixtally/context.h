@@ -25,6 +25,8 @@ PT_API void pt_context_free(pt_context **context);
  *   memory        the budget for pixel data, in bytes or with K, M, G or T
  *   limit-pixels  the largest page that a file may claim
  *   wait          false: under auto, use the CPU while a device starts or builds kernels
+ *   expected-frames  how many frames like the first will follow, so that auto can tell at once
+ *                 whether a device is worth opening; 0 if unknown
  *   band-rows     a fixed band height, for tests; 0 lets the engine choose */
 PT_API bool pt_context_set(pt_context *context, const char *key, const char *value,
                            pt_error **error);

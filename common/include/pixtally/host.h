@@ -18,6 +18,10 @@ PT_API void *pt_resize(void *memory, size_t count, size_t size, pt_error **error
 /* A formatted string, freed with pt_free. */
 PT_API char *pt_print(pt_error **error, const char *format, ...) PT_PRINTF(2, 3);
 
+/* Passes a line to the context's log function. */
+PT_API void pt_context_log(pt_context *context, pt_log_level level, const char *format, ...)
+    PT_PRINTF(3, 4);
+
 /* Claims part of the memory budget for data that could go to disk instead; false if it does not
  * fit. Give it back with pt_context_release. */
 PT_API bool pt_context_reserve(pt_context *context, uint64_t bytes);

@@ -42,6 +42,12 @@ PT_API pt_buffer *pt_buffer_new(pt_queue *queue, size_t bytes);
  * buffer, has no spare bytes, and is written only if the buffer is. */
 PT_API pt_buffer *pt_buffer_from(pt_queue *queue, const void *data, size_t bytes);
 
+/* A read-only buffer of `data`, such as a model, that the queue keeps from run to run, and fills
+ * again only if it has none of this size and `key`, a hash of the content. Borrowed until the queue
+ * is closed; free it never. */
+PT_API const pt_buffer *pt_buffer_constant(pt_queue *queue, uint64_t key, const void *data,
+                                           size_t bytes);
+
 /* Nulls the handle, even after an error. Work already queued may still use the buffer. */
 PT_API void pt_buffer_free(pt_queue *queue, pt_buffer **buffer);
 

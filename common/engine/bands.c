@@ -1,0 +1,77 @@
+/* How tall bands are. */
+#include "engine/run.h"
+
+#include "base/sizes.h"
+
+/* With no codec to overlap with, fewer and larger bands are faster; this still bounds a launch. */
+#define DEVICE_RESIDENT_BYTES PT_GIB
+#define DEVICE_UPLOAD_BYTES (64 * PT_MIB)
+#define HOST_RESIDENT_BYTES (256 * PT_MIB)
+
+static uint64_t band_bytes(const pt_run_state *run) {
+    const pt_context *context = run->context;
+    const pt_device *device = run->queue->device;
+    uint64_t streaming = pt_context_band_bytes(context);
+    if (!run->has_input || (run->output.write && !run->begins_again))
+        return streaming;
+    uint64_t room = (device && device->is_discrete ? device->info.global_bytes : context->memory) /
+                    (16 * pt_max(run->step_count, 1));
+    uint64_t roomy = 0;
+    if (device && pt_feed_is_on(&run->feed, device))
+        roomy = pt_min(DEVICE_RESIDENT_BYTES, device->info.max_buffer_bytes / 2);
+    else if (device && run->feed.frame.pixels)
+        roomy = DEVICE_UPLOAD_BYTES;
+    else if (run->feed.frame.pixels && run->step_count <= 1) /* a chain wants its bands cached */
+        roomy = HOST_RESIDENT_BYTES;
+    return pt_max(pt_min(roomy, room), streaming);
+}
+
+static uint64_t rows_for(const pt_run_state *run, uint64_t row_bytes) {
+    return run->context->band_rows ? run->context->band_rows
+                                   : pt_max(band_bytes(run) / pt_max(row_bytes, 1), 1);
+}
+
+uint64_t pt_run_band_rows(const pt_run_state *run, const pt_format *format) {
+    return rows_for(run, pt_band_pitch(run->queue->device, format));
+}
+
+static uint64_t least_multiple(uint64_t a, uint64_t b) {
+    uint64_t divisor = a;
+    for (uint64_t rest = b; rest;) {
+        uint64_t next = divisor % rest;
+        divisor = rest;
+        rest = next;
+    }
+    return pt_times(a / divisor, b);
+}
+
+static uint64_t whole_units(uint64_t rows, uint64_t unit) {
+    return pt_max(rows / unit, 1) * unit;
+}
+
+void pt_step_size_bands(pt_step *step) {
+    const pt_run_state *run = step->run;
+    const pt_plan *plan = &step->plan;
+    const pt_device *device = run->queue->device;
+    pt_source *output = &step->source;
+    bool applies = pt_filter_is(step->filter, PT_FILTER_MAKES_IMAGE) && !plan->detached;
+    if (step->upstream) {
+        uint64_t row_bytes = pt_band_pitch(device, &step->input);
+        if (applies)
+            row_bytes = pt_max(row_bytes, pt_band_pitch(device, &plan->output) / plan->shrink);
+        /* Scratch may take the room of a few working buffers. */
+        uint64_t rows = rows_for(run, pt_max(row_bytes, step->input.width * plan->scratch / 4));
+        if (!run->context->band_rows)
+            rows = pt_max(rows, plan->halo);
+        uint64_t unit = applies ? least_multiple(plan->align, plan->shrink) : plan->align;
+        step->input_rows = whole_units(rows, unit);
+        output->align = unit / plan->shrink;
+        output->band_rows = step->input_rows / plan->shrink;
+        if (step->upstream == &run->feed.source)
+            step->upstream->band_rows = pt_min(step->input_rows, rows);
+    }
+    if (!applies) {
+        output->align = 1;
+        output->band_rows = pt_run_band_rows(run, &plan->output);
+    }
+}

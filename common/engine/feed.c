@@ -1,0 +1,223 @@
+#include "engine/feed.h"
+
+#include "base/os.h"
+#include "engine/adopt.h"
+
+bool pt_feed_is_on(const pt_feed *feed, const pt_device *device) {
+    return device ? feed->frame.buffer && feed->frame.buffer->device == device
+                  : feed->frame.pixels != NULL;
+}
+
+void pt_feed_close(pt_feed *feed) {
+    if (!feed->is_open)
+        return;
+    pt_ring_destroy(&feed->ring);
+    feed->decode_seconds += feed->ring.seconds;
+    pt_context_release(feed->context, feed->reserved);
+    if (feed->input.close)
+        feed->input.close(feed->cursor);
+    feed->is_open = feed->touched = false;
+    feed->reserved = 0;
+}
+
+static bool check_frame(pt_feed *feed, pt_error **error) {
+    pt_frame *frame = &feed->frame;
+    if (!pt_format_check(&frame->format, error))
+        return false;
+    if (frame->pixels && !frame->pitch)
+        frame->pitch = pt_format_row_bytes(&frame->format);
+    return frame->pixels || feed->input.read ||
+           pt_fail(error, PT_ERROR_ARGUMENT, "the input has neither pixels nor a read callback");
+}
+
+bool pt_feed_open(pt_feed *feed, uint64_t index, pt_error **error) {
+    if (feed->is_open && feed->index == index && !feed->touched)
+        return true;
+    pt_feed_close(feed);
+    double start = pt_os_seconds();
+    feed->frame = (pt_frame){.size = sizeof feed->frame};
+    feed->cursor = feed->input.user;
+    feed->index = index;
+    feed->is_open = pt_callback_result(
+        feed->input.open(feed->input.user, index, &feed->frame, &feed->cursor, error), "open",
+        error);
+    feed->decode_seconds += pt_os_seconds() - start;
+    if (!feed->is_open)
+        return false;
+    pt_ring_init(&feed->ring);
+    feed->source.format = feed->frame.format;
+    if (check_frame(feed, error))
+        return true;
+    pt_feed_close(feed);
+    return feed->input.name && pt_error_prefix(error, "%s: ", feed->input.name);
+}
+
+static bool decode(pt_feed *feed, uint64_t top, uint64_t rows, void *pixels, size_t pitch,
+                   pt_error **error) {
+    double start = pt_os_seconds();
+    bool done = feed->input.read(feed->cursor, top, rows, pixels, pitch, error);
+    feed->ring.seconds += pt_os_seconds() - start;
+    return pt_callback_result(done, "read", error);
+}
+
+static bool decode_chunk(pt_feed *feed, pt_error **error) {
+    pt_ring *ring = &feed->ring;
+    uint64_t top = ring->filled, end = pt_min(top + feed->chunk_rows, feed->frame.format.height);
+    if (!pt_ring_wait_for_room(ring, end) ||
+        !decode(feed, top, end - top, pt_ring_row(ring, top), ring->pitch, error))
+        return false;
+    pt_ring_set_filled(ring, end);
+    return true;
+}
+
+static void *decode_ahead(void *argument) {
+    pt_feed *feed = argument;
+    pt_error *error = NULL;
+    while (feed->ring.filled < feed->frame.format.height) {
+        if (!decode_chunk(feed, &error)) {
+            pt_ring_stop(&feed->ring, &error);
+            break;
+        }
+    }
+    return NULL;
+}
+
+static bool start_ring(pt_feed *feed) {
+    const pt_format *format = &feed->frame.format;
+    if (feed->ring.memory)
+        return true;
+    size_t pitch = pt_format_row_bytes(format);
+    feed->chunk_rows = pt_min(feed->source.band_rows, format->height);
+    bool has_thread = feed->context->threads > feed->context->runs;
+    uint64_t rows = feed->reserved ? format->height
+                                   : pt_min((has_thread ? PT_RING_BANDS : 1) * feed->chunk_rows,
+                                            format->height);
+    if (!pt_ring_allocate(&feed->ring, feed->queue->device, pitch, rows, &feed->queue->error))
+        return false;
+    if (rows > feed->chunk_rows)
+        pt_ring_start(&feed->ring, feed->context, decode_ahead, feed);
+    return true;
+}
+
+/* Gives up the rows above `top`, and waits for those above `end`. */
+static bool await_rows(pt_feed *feed, uint64_t top, uint64_t end) {
+    pt_ring *ring = &feed->ring;
+    pt_ring_set_emptied(ring, top);
+    while (!ring->threaded && ring->filled < end)
+        if (!decode_chunk(feed, &feed->queue->error))
+            return false;
+    if (pt_ring_wait_for_rows(ring, end))
+        return true;
+    pt_ring_report(ring, &feed->queue->error);
+    return false;
+}
+
+static void place_rows(pt_feed *feed, const pt_band *band, const void *pixels, size_t pitch) {
+    double start = pt_os_seconds();
+    pt_band_write(feed->queue, band, pixels, pitch);
+    if (feed->timed && feed->queue->device) {
+        pt_queue_finish(feed->queue, NULL);
+        feed->transfer_seconds += pt_os_seconds() - start;
+    }
+}
+
+static pt_band host_band(pt_feed *feed, void *pixels, size_t pitch, uint64_t top, uint64_t rows) {
+    feed->view = (pt_buffer){.host = pixels,
+                             .size = (rows - 1) * pitch + pt_format_row_bytes(&feed->frame.format)};
+    return (pt_band){&feed->view, 0, pitch, top, rows, feed->frame.format};
+}
+
+static bool view(pt_source *source, uint64_t top, uint64_t rows, bool again, pt_band *band) {
+    pt_feed *feed = (pt_feed *)source;
+    const pt_frame *frame = &feed->frame;
+    pt_device *device = feed->queue->device;
+    feed->touched = true;
+    if (pt_feed_is_on(feed, device)) {
+        pt_band whole =
+            device
+                ? (pt_band){frame->buffer, 0, frame->pitch, 0, frame->format.height, frame->format}
+                : host_band(feed, frame->pixels, frame->pitch, 0, frame->format.height);
+        *band = pt_band_slice(&whole, top, rows);
+        return true;
+    }
+    if (device || (again && !feed->reserved) || !start_ring(feed))
+        return false;
+    bool one_chunk = top / feed->chunk_rows == (top + rows - 1) / feed->chunk_rows;
+    if (!(one_chunk || feed->reserved) || !await_rows(feed, top, top + rows))
+        return false;
+    *band = host_band(feed, pt_ring_row(&feed->ring, top), feed->ring.pitch, top, rows);
+    return true;
+}
+
+static void fill(pt_source *source, const pt_band *band) {
+    pt_feed *feed = (pt_feed *)source;
+    const pt_frame *frame = &feed->frame;
+    pt_queue *queue = feed->queue;
+    pt_band resident;
+    feed->touched = true;
+    if (queue->error)
+        return;
+    if (pt_feed_is_on(feed, queue->device) &&
+        view(source, band->top, band->rows, true, &resident)) {
+        pt_band_copy(queue, band, &resident);
+        return;
+    }
+    if (frame->pixels) {
+        place_rows(feed, band, (char *)frame->pixels + band->top * frame->pitch, frame->pitch);
+        return;
+    }
+    uint64_t end = band->top + band->rows;
+    for (uint64_t top = band->top, rows; top < end && !queue->error; top += rows) {
+        if (!start_ring(feed))
+            return;
+        rows = pt_min(end - top, feed->chunk_rows - top % feed->chunk_rows);
+        pt_band piece = pt_band_slice(band, top, rows);
+        if (await_rows(feed, top, top + rows))
+            place_rows(feed, &piece, pt_ring_row(&feed->ring, top), feed->ring.pitch);
+    }
+}
+
+static void open_frame(pt_source *source, uint64_t index) {
+    pt_feed *feed = (pt_feed *)source;
+    if (!feed->queue->error)
+        pt_feed_open(feed, index, &feed->queue->error);
+}
+
+static bool keep(pt_source *source) {
+    pt_feed *feed = (pt_feed *)source;
+    const pt_frame *frame = &feed->frame;
+    if (pt_feed_is_on(feed, feed->queue->device))
+        return true;
+    /* Better to keep it on the device than to send it twice. */
+    if (feed->queue->device && feed->queue->device->is_discrete)
+        return false;
+    if (frame->pixels || (frame->flags & PT_FRAME_CHEAP && !feed->input.once))
+        return true;
+    uint64_t bytes = pt_times(pt_format_row_bytes(&frame->format), frame->format.height);
+    if (!feed->queue->device && !feed->reserved && pt_context_reserve(feed->context, bytes))
+        feed->reserved = bytes;
+    return feed->reserved;
+}
+
+static void rewind_frame(pt_source *source) {
+    pt_feed *feed = (pt_feed *)source;
+    if (feed->reserved || feed->frame.pixels || pt_feed_is_on(feed, feed->queue->device))
+        return;
+    pt_format before = source->format;
+    open_frame(source, feed->index);
+    if (!pt_format_equal(&before, &source->format))
+        pt_fail(&feed->queue->error, PT_ERROR_DATA, "%s changed while it was being read",
+                feed->input.name ? feed->input.name : "the input");
+}
+
+void pt_feed_init(pt_feed *feed, pt_context *context, const pt_input *input) {
+    *feed = (pt_feed){.context = context};
+    pt_adopt(&feed->input, sizeof feed->input, input);
+    feed->source = (pt_source){.frames = feed->input.frames,
+                               .align = 1,
+                               .open = open_frame,
+                               .fill = fill,
+                               .view = view,
+                               .keep = keep,
+                               .rewind = rewind_frame};
+}

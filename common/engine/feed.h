@@ -1,0 +1,40 @@
+/* A host's input as a source, decoded ahead on a thread of its own. */
+#ifndef PT_ENGINE_FEED_H
+#define PT_ENGINE_FEED_H
+
+#include <pixtally/stream.h>
+
+#include "engine/ring.h"
+#include "engine/source.h"
+#include "opencl/queue.h"
+
+typedef struct pt_feed {
+    pt_source source;
+    pt_input input;
+    pt_context *context;
+    pt_queue *queue;
+    bool timed; /* wait for each transfer, to measure it */
+    double decode_seconds, transfer_seconds;
+
+    bool is_open, touched;
+    uint64_t index;
+    pt_frame frame;
+    void *cursor;
+    pt_ring ring;
+    uint64_t chunk_rows;
+    uint64_t reserved; /* not 0 if the ring holds the whole frame */
+    pt_buffer view;    /* of host memory */
+} pt_feed;
+
+/* Set `queue` and `source.band_rows` before any rows are pulled. */
+void pt_feed_init(pt_feed *feed, pt_context *context, const pt_input *input);
+
+/* Reads a frame's header; free if it is open and untouched. */
+bool pt_feed_open(pt_feed *feed, uint64_t index, pt_error **error);
+
+void pt_feed_close(pt_feed *feed);
+
+/* Whether the open frame lies whole in memory that `device` (NULL for the host) can use. */
+bool pt_feed_is_on(const pt_feed *feed, const pt_device *device);
+
+#endif

@@ -1,0 +1,186 @@
+/* Choosing where a frame runs. */
+#include "engine/run.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "base/sizes.h"
+
+/* What `auto` reckons with, measured on an H100 and its host: see docs/performance.md. */
+#define OPENING_SECONDS 0.55   /* starting the driver, loading programs and shutting down */
+#define FRAME_SECONDS 60e-6    /* launches and waits, however small the frame */
+#define TRANSFER_RATE 20e9     /* bytes a second, to or from pageable memory */
+#define REFERENCE_UNITS 132.0  /* compute units of the GPU that filters estimate for */
+#define THREAD_EFFICIENCY 0.75 /* the share of a core that each further thread adds */
+
+typedef struct demand {
+    uint32_t needs;
+    const pt_step *device_only;
+    double cpu_seconds, gpu_seconds, bytes;
+} demand;
+
+static double frame_bytes(const pt_format *format) {
+    return (double)pt_format_row_bytes(format) * (double)format->height;
+}
+
+static demand sum_up(const pt_run_state *run) {
+    demand total = {.bytes = run->has_input ? frame_bytes(&run->feed.source.format) : 0};
+    for (const pt_step *step = run->steps; step < run->steps + run->step_count; step++) {
+        total.needs |= step->plan.needs;
+        total.cpu_seconds += step->plan.cpu_seconds;
+        total.gpu_seconds += step->plan.gpu_seconds;
+        if (step->plan.device_only)
+            total.device_only = step;
+    }
+    if (run->output.begin && run->step_count)
+        total.bytes += frame_bytes(&run->steps[run->step_count - 1].plan.output);
+    return total;
+}
+
+static double seconds_saved(const pt_context *context, const demand *work, double compute_units) {
+    double cores = 1 + THREAD_EFFICIENCY * (context->threads - 1);
+    return work->cpu_seconds / cores -
+           work->gpu_seconds * fmax(REFERENCE_UNITS / compute_units, 1) -
+           work->bytes / TRANSFER_RATE - FRAME_SECONDS;
+}
+
+static void open_automatic(pt_context *context) {
+    pt_error *error = NULL;
+    pt_device *device = pt_context_choose_device(
+        context, context->eager ? PT_CHOICE_OPENCL : PT_CHOICE_GPU, &error);
+    if (!device)
+        pt_context_log(context, PT_LOG_DETAIL, "staying on the CPU: %s", pt_error_message(error));
+    pt_error_free(&error);
+    pthread_mutex_lock(&context->lock);
+    context->automatic.device = device;
+    context->automatic.state = device ? PT_AUTO_OPEN : PT_AUTO_NONE;
+    pthread_mutex_unlock(&context->lock);
+}
+
+/* Opens the device once the time that it would have saved pays for that. */
+static void consider_opening(pt_run_state *run, const demand *work) {
+    pt_context *context = run->context;
+    double saved = seconds_saved(context, work, REFERENCE_UNITS);
+    double frames = (double)pt_max(context->expected_frames, run->feed.source.frames);
+    if (saved <= 0 && !context->eager)
+        return;
+    pthread_mutex_lock(&context->lock);
+    context->automatic.forgone += saved;
+    bool pays = fmax(context->automatic.forgone, saved * frames) > OPENING_SECONDS;
+    bool opens = context->automatic.state == PT_AUTO_CLOSED && (pays || context->eager);
+    if (opens) {
+        opens = context->eager || pt_os_may_have_gpu();
+        context->automatic.state = opens ? PT_AUTO_OPENING : PT_AUTO_NONE;
+    }
+    pthread_mutex_unlock(&context->lock);
+    if (opens && (context->wait || !pt_context_start_background(context, open_automatic)))
+        open_automatic(context);
+}
+
+/* A pipe cannot be read again after a device fails. */
+static bool can_start_again(const pt_run_state *run) {
+    for (const pt_step *step = run->steps; step < run->steps + run->step_count; step++)
+        for (size_t i = 0; i < step->filter->value_count; i++)
+            if (step->filter->values[i].input.once || step->filter->values[i].points.once)
+                return false;
+    return !run->feed.input.once;
+}
+
+static pt_device *choose_automatically(pt_run_state *run, const demand *work) {
+    pt_context *context = run->context;
+    const pt_buffer *resident = run->feed.frame.buffer;
+    if (!can_start_again(run))
+        return NULL;
+    consider_opening(run, work);
+    pthread_mutex_lock(&context->lock);
+    pt_device *device = context->automatic.state == PT_AUTO_OPEN ? context->automatic.device : NULL;
+    pthread_mutex_unlock(&context->lock);
+    if (!device || (!context->wait && pt_context_background_busy(context)))
+        return NULL;
+    bool pays = context->eager || (resident && resident->device == device) ||
+                seconds_saved(context, work, device->info.compute_units) > 0;
+    return pays ? device : NULL;
+}
+
+static const char *name_feature(uint32_t missing) {
+    return missing & PT_FEATURE_NESTING         ? "device-side enqueue"
+           : missing & PT_FEATURE_FP64          ? "double precision (fp64)"
+           : missing & PT_FEATURE_INT64_ATOMICS ? "64-bit atomics"
+                                                : "float denormals";
+}
+
+static pt_queue *place_device_only(pt_run_state *run, const demand *work, pt_error **error) {
+    pt_context *context = run->context;
+    pt_device *device = NULL;
+    if (context->choice == PT_CHOICE_CPU)
+        pt_fail(error, PT_ERROR_UNSUPPORTED, "use --device opencl in place of cpu");
+    else
+        device = pt_context_choose_device(
+            context, context->choice == PT_CHOICE_AUTO ? PT_CHOICE_OPENCL : context->choice, error);
+    /* Where the best device will not do, auto may take another. */
+    for (size_t i = 0; device && context->choice == PT_CHOICE_AUTO && i < context->device_count &&
+                       work->needs & ~device->info.features;
+         i++) {
+        pt_device *other = &context->devices[i];
+        if (!other->info.problem && !(work->needs & ~other->info.features) &&
+            pt_device_open(other, NULL))
+            device = other;
+    }
+    if (device && !(work->needs & ~device->info.features))
+        return pt_queue_open_on(context, device, error);
+    if (device)
+        pt_fail(error, PT_ERROR_UNSUPPORTED, "%s has none; see `pixtally devices`", device->name);
+    uint32_t missing = work->needs & ~(device ? device->info.features : PT_FEATURE_DENORMALS);
+    pt_error_prefix(error, "%s with these options needs an OpenCL device%s%s: ",
+                    work->device_only->filter->descriptor->name, missing ? " with " : "",
+                    missing ? name_feature(missing) : "");
+    return NULL;
+}
+
+pt_queue *pt_run_place(pt_run_state *run, pt_error **error) {
+    pt_context *context = run->context;
+    demand work = sum_up(run);
+    pt_device *device = NULL;
+    if (context->bad_choice)
+        return pt_queue_open(context, error);
+    if (work.device_only)
+        return place_device_only(run, &work, error);
+    if (context->choice == PT_CHOICE_AUTO) {
+        device = choose_automatically(run, &work);
+    } else if (context->choice != PT_CHOICE_CPU) {
+        device = pt_context_choose_device(context, context->choice, error);
+        if (!device)
+            return NULL;
+    }
+    if (device && work.needs & ~device->info.features) {
+        pt_context_log(context, PT_LOG_DETAIL, "running on the CPU, as %s has no %s", device->name,
+                       name_feature(work.needs & ~device->info.features));
+        device = NULL;
+    }
+    if (context->choice != PT_CHOICE_AUTO)
+        return pt_queue_open_on(context, device, error);
+    pt_queue *queue = device ? pt_queue_open_on(context, device, NULL) : NULL;
+    if (!queue)
+        return pt_queue_open_on(context, NULL, error);
+    queue->impatient = !context->wait;
+    return queue;
+}
+
+bool pt_run_may_fall_back(pt_run_state *run) {
+    pt_context *context = run->context;
+    const pt_queue *queue = run->queue;
+    if (context->choice != PT_CHOICE_AUTO || !queue->device ||
+        pt_error_status(queue->error) != PT_ERROR_DEVICE || sum_up(run).device_only)
+        return false;
+    if (queue->not_ready)
+        return true;
+    pthread_mutex_lock(&context->lock);
+    bool is_first = context->automatic.state == PT_AUTO_OPEN;
+    context->automatic.state = PT_AUTO_NONE;
+    pthread_mutex_unlock(&context->lock);
+    if (is_first)
+        pt_context_log(context, PT_LOG_WARNING, "falling back to the CPU: %s",
+                       pt_error_message(queue->error));
+    return true;
+}

@@ -1,0 +1,65 @@
+"""Runs the C checks: on each vector unit, on OpenCL, and under Oclgrind."""
+
+import os
+import subprocess
+
+import pytest
+
+from paths import HARNESS
+
+SKIPPED = 77
+LISTED = [
+    line.split() for line in subprocess.check_output([HARNESS, "--list"], text=True).splitlines()
+]
+CHECKS = [name for name, kind in LISTED if kind == "check"]
+
+
+def run_check(name, *options, before=(), **env):
+    done = subprocess.run(
+        [*before, HARNESS, *options, "--exact", name],
+        env={**os.environ, **env},
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    if done.returncode == SKIPPED:
+        pytest.skip(done.stdout.strip())
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert f"ok   {name} on " in done.stdout
+    return done.stdout
+
+
+@pytest.mark.parametrize("simd", ["base", "avx2", "avx512"])
+@pytest.mark.parametrize("name", [name for name, _ in LISTED])
+def test_c_back_end(name, simd):
+    run_check(name, PIXTALLY_SIMD=simd)
+
+
+@pytest.mark.parametrize("name", CHECKS)
+def test_opencl(name):
+    assert " on cpu," not in run_check(name, "--device", "opencl")
+
+
+@pytest.mark.parametrize("name", CHECKS)
+def test_oclgrind(name, tmp_path):
+    log = tmp_path / "oclgrind.log"
+    oclgrind = ["oclgrind", "--data-races", "--check-api", "--log", log]
+    # The core opens the ICD loader by name, so Oclgrind's own must be named in its place.
+    runtime = subprocess.check_output(["oclgrind", "sh", "-c", "echo $LD_PRELOAD"], text=True)
+    output = run_check(
+        name,
+        *("--device", "opencl", "--small"),
+        before=oclgrind,
+        PIXTALLY_OPENCL_LIBRARY=runtime.strip().split(":")[0],
+        PIXTALLY_GROUP_SIZE="64",
+        PIXTALLY_CACHE="off",
+    )
+    assert "Oclgrind" in output
+    assert log.read_text() == ""
+
+
+@pytest.mark.optional
+@pytest.mark.parametrize("name", CHECKS)
+def test_plain_device(name):
+    """As on a device with small work-groups, and without fp64 or 64-bit atomics."""
+    run_check(name, "--device", "opencl", PIXTALLY_PLAIN_DEVICE="1", PIXTALLY_GROUP_SIZE="32")
