@@ -29,6 +29,7 @@ pt_spill *pt_spill_new(pt_error **error);
 bool pt_spill_write(pt_spill *spill, uint64_t offset, const void *data, size_t bytes,
                     pt_error **error);
 bool pt_spill_read(pt_spill *spill, uint64_t offset, void *data, size_t bytes, pt_error **error);
+int pt_spill_descriptor(const pt_spill *spill); /* borrowed */
 void pt_spill_free(pt_spill **spill);
 
 #endif

@@ -69,6 +69,10 @@ bool pt_spill_read(pt_spill *spill, uint64_t offset, void *data, size_t bytes, p
     return true;
 }
 
+int pt_spill_descriptor(const pt_spill *spill) {
+    return spill->descriptor;
+}
+
 void pt_spill_free(pt_spill **spill) {
     if (*spill)
         close((*spill)->descriptor);

@@ -13,7 +13,7 @@ static bool claim(pt_queue *queue, uint64_t bytes) {
         return false;
     if (!has_own_memory(queue))
         return pt_context_reserve(queue->context, bytes);
-    if ((device->kept += bytes) <= device->info.global_bytes / 2)
+    if (atomic_fetch_add(&device->kept, bytes) + bytes <= device->info.global_bytes / 2)
         return true;
     device->kept -= bytes;
     return false;

@@ -151,7 +151,7 @@ static pt_filter *add_probe(check *t, pt_chain *chain, picture *frames, size_t c
 }
 
 static void check_random_chain(check *t, bool device_fails) {
-    picture frames[3];
+    picture frames[3] = {0};
     size_t count = random_between(t, 1, 3), length = random_between(t, device_fails, 3);
     uint64_t width = random_between(t, 1, 70), reported = 0;
     for (size_t i = 0; i < count; i++)

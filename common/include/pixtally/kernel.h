@@ -52,6 +52,7 @@ typedef struct pt_argument {
     const void *value;
 } pt_argument;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a type takes none
 #define PT_VALUE(type, value) ((pt_argument){PT_ARGUMENT_VALUE, sizeof(type), (type[]){(value)}})
 #define PT_STRUCT(pointer) ((pt_argument){PT_ARGUMENT_VALUE, sizeof *(pointer), (pointer)})
 #define PT_LOCAL(bytes) ((pt_argument){PT_ARGUMENT_LOCAL, (bytes), NULL})
