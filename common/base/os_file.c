@@ -1,0 +1,334 @@
+#include "base/os_file.h"
+
+#include <pixtally/host.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <limits.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/sizes.h"
+
+enum { MAX_LINKS = 40, NAME_ATTEMPTS = 100, PIPE_BYTES = 1 << 20 };
+
+static bool fail(pt_error **error, const char *action, int cause) {
+    return pt_fail(error, PT_ERROR_IO, "cannot %s: %s", action, g_strerror(cause));
+}
+
+/* An inherited descriptor may be non-blocking. */
+static bool should_retry(int descriptor, short events) {
+    if (errno != EAGAIN)
+        return errno == EINTR;
+    poll(&(struct pollfd){.fd = descriptor, .events = events}, 1, -1);
+    return true;
+}
+
+static void widen_pipe(int descriptor) {
+#ifdef F_SETPIPE_SZ
+    fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+#else
+    (void)descriptor;
+#endif
+}
+
+bool pt_os_input_open(pt_os_input *input, const char *path, pt_error **error) {
+    int descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+                                            : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    *input = (pt_os_input){.descriptor = descriptor};
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        return fail(error, "open", errno);
+    if (S_ISDIR(status.st_mode))
+        return fail(error, "open", EISDIR);
+    off_t start = S_ISREG(status.st_mode) ? lseek(descriptor, 0, SEEK_CUR) : -1;
+    if (start >= 0 && start < status.st_size)
+        *input = (pt_os_input){descriptor, true, start, status.st_size - start};
+    else
+        widen_pipe(descriptor);
+    return true;
+}
+
+bool pt_os_input_read(const pt_os_input *input, uint64_t offset, void *data, size_t bytes,
+                      size_t *got, pt_error **error) {
+    if (input->seekable)
+        bytes = offset < input->size ? pt_min(bytes, input->size - offset) : 0;
+    for (*got = 0; *got < bytes;) {
+        char *to = (char *)data + *got;
+        ssize_t count = input->seekable ? pread(input->descriptor, to, bytes - *got,
+                                                (off_t)(input->start + offset + *got))
+                                        : read(input->descriptor, to, bytes - *got);
+        if (count == 0)
+            break;
+        if (count > 0)
+            *got += (size_t)count;
+        else if (!should_retry(input->descriptor, POLLIN))
+            return fail(error, "read", errno);
+    }
+    return true;
+}
+
+void pt_os_input_close(pt_os_input *input) {
+    if (input->descriptor >= 0)
+        close(input->descriptor);
+    input->descriptor = -1;
+}
+
+void *pt_os_view(int descriptor, uint64_t bytes) {
+    void *view = mmap(NULL, bytes, PROT_READ, MAP_SHARED, descriptor, 0);
+    return view == MAP_FAILED ? NULL : view; // NOLINT(performance-no-int-to-ptr): the system's own
+}
+
+void pt_os_view_trim(void *view, uint64_t bytes) {
+    madvise(view, bytes, MADV_DONTNEED);
+}
+
+void pt_os_view_close(void *view, uint64_t bytes) {
+    munmap(view, bytes);
+}
+
+struct pt_os_output {
+    pt_os_output *next; /* among the named ones */
+    int descriptor;
+    bool direct, named;
+    char path[PATH_MAX], temporary[PATH_MAX];
+};
+
+/* Temporary names come and go only behind a gate, with signals blocked. A handler closes the gate
+ * and waits for other threads to leave, after which the list holds still. */
+static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
+static pt_os_output *named_outputs;
+static atomic_uint inside_gate, names_made;
+static atomic_bool gate_closed;
+
+static bool behind_gate(bool (*action)(pt_os_output *), pt_os_output *output) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    inside_gate++;
+    errno = ECANCELED;
+    bool done = !gate_closed && action(output);
+    int cause = errno;
+    inside_gate--;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = cause;
+    return done;
+}
+
+static void set_named(pt_os_output *output, bool named) {
+    pthread_mutex_lock(&names_lock);
+    pt_os_output **link = &named_outputs;
+    while (*link && *link != output)
+        link = &(*link)->next;
+    *link = named ? output : output->next;
+    output->named = named;
+    pthread_mutex_unlock(&names_lock);
+}
+
+void pt_os_outputs_abandon(void) {
+    gate_closed = true;
+    while (inside_gate)
+        poll(NULL, 0, 1);
+    for (const pt_os_output *output = named_outputs; output; output = output->next)
+        unlink(output->temporary);
+}
+
+static int folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path + 1) : 0;
+}
+
+static bool join_path(char to[PATH_MAX], const char *sibling, const char *name) {
+    errno = ENAMETOOLONG;
+    return snprintf(to, PATH_MAX, "%.*s%s", folder_length(sibling), sibling, name) < PATH_MAX;
+}
+
+static const char *descriptor_path(int descriptor, char path[32]) {
+    snprintf(path, 32, "/proc/self/fd/%d", descriptor);
+    return path;
+}
+
+static bool link_nameless(const pt_os_output *output, const char *name) {
+    char path[32];
+    return linkat(AT_FDCWD, descriptor_path(output->descriptor, path), AT_FDCWD, name,
+                  AT_SYMLINK_FOLLOW) == 0;
+}
+
+/* Links the nameless file if there is one, and otherwise creates a file. */
+static bool take_name(pt_os_output *output) {
+    for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
+        char name[64];
+        snprintf(name, sizeof name, ".pixtally-%lx-%lx-%x.tmp", (long)getpid(), (long)time(NULL),
+                 names_made++);
+        if (!join_path(output->temporary, output->path, name))
+            return false;
+        bool taken;
+        if (output->descriptor >= 0) {
+            taken = link_nameless(output, output->temporary);
+        } else {
+            output->descriptor =
+                open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+            taken = output->descriptor >= 0;
+        }
+        if (taken)
+            set_named(output, true);
+        if (taken || errno != EEXIST)
+            return taken;
+    }
+    return false;
+}
+
+static bool remove_name(pt_os_output *output) {
+    unlink(output->temporary);
+    set_named(output, false);
+    return true;
+}
+
+static bool put_in_place(pt_os_output *output) {
+    if (!output->named && link_nameless(output, output->path))
+        return true;
+    if (!output->named && !take_name(output))
+        return false;
+    /* A network file system may report a full disk only now. */
+    int closed = close(output->descriptor);
+    output->descriptor = -1;
+    if (closed != 0 || rename(output->temporary, output->path) != 0)
+        return false;
+    set_named(output, false);
+    return true;
+}
+
+/* A file without a name leaves no litter even if the process is killed outright. */
+static bool create_nameless(pt_os_output *output) {
+#ifdef O_TMPFILE
+    char path[PATH_MAX];
+    if (join_path(path, output->path, "."))
+        output->descriptor = open(path, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (output->descriptor >= 0 && access(descriptor_path(output->descriptor, path), F_OK) != 0) {
+        close(output->descriptor);
+        output->descriptor = -1;
+    }
+#endif
+    return output->descriptor >= 0;
+}
+
+/* The open descriptor that a path stands for, or -1. */
+static int inherited_descriptor(const char *path) {
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < PT_COUNT(folders); i++) {
+        guint64 number;
+        if (g_str_has_prefix(path, folders[i]) &&
+            g_ascii_string_to_unsigned(path + strlen(folders[i]), 10, 0, INT_MAX, &number, NULL))
+            return (int)number;
+    }
+    return -1;
+}
+
+/* Unlike realpath, this also follows a link whose target does not exist yet. */
+static bool follow_links(char resolved[PATH_MAX], const char *path) {
+    if (!join_path(resolved, "", path))
+        return false;
+    for (int links = 0; links < MAX_LINKS; links++) {
+        char target[PATH_MAX], joined[PATH_MAX];
+        ssize_t length = readlink(resolved, target, sizeof target - 1);
+        if (length < 0 || inherited_descriptor(resolved) >= 0)
+            return true;
+        target[length] = '\0';
+        if (!join_path(joined, target[0] == '/' ? "" : resolved, target))
+            return false;
+        memcpy(resolved, joined, PATH_MAX);
+    }
+    errno = ELOOP;
+    return false;
+}
+
+static void copy_permissions(int descriptor, const struct stat *old) {
+    /* Only root may give a file away, but a member may set its group. */
+    bool same_owner = fchown(descriptor, old->st_uid, old->st_gid) == 0;
+    bool same_group = same_owner || fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+    fchmod(descriptor, old->st_mode & (same_owner && same_group ? 07777 : 0777));
+}
+
+static bool open_output(pt_os_output *output, const char *path) {
+    bool standard = strcmp(path, "-") == 0;
+    if (!standard && !follow_links(output->path, path))
+        return false;
+    int inherited = standard ? STDOUT_FILENO : inherited_descriptor(output->path);
+    struct stat old;
+    bool exists = inherited < 0 && stat(path, &old) == 0;
+    if (inherited >= 0 || (exists && !S_ISREG(old.st_mode))) {
+        output->direct = true;
+        output->descriptor = inherited >= 0 ? fcntl(inherited, F_DUPFD_CLOEXEC, 3)
+                                            : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+        if (output->descriptor >= 0)
+            widen_pipe(output->descriptor);
+        return output->descriptor >= 0;
+    }
+    /* Renaming would get around a write-protected file. */
+    if (exists ? faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0 : errno != ENOENT)
+        return false;
+    if (!create_nameless(output) && !behind_gate(take_name, output))
+        return false;
+    if (exists)
+        copy_permissions(output->descriptor, &old);
+    return true;
+}
+
+pt_os_output *pt_os_output_create(const char *path, pt_error **error) {
+    pt_os_output *output = pt_alloc_zeroed(1, sizeof *output, error);
+    if (!output)
+        return NULL;
+    output->descriptor = -1;
+    if (!open_output(output, path)) {
+        if (errno == ENOENT)
+            pt_fail(error, PT_ERROR_IO, "cannot create: its folder does not exist");
+        else
+            fail(error, "create", errno);
+        pt_os_output_close(&output);
+    }
+    return output;
+}
+
+bool pt_os_output_seekable(const pt_os_output *output) {
+    return !output->direct;
+}
+
+bool pt_os_output_write(pt_os_output *output, uint64_t offset, const void *data, size_t bytes,
+                        pt_error **error) {
+    for (size_t done = 0; done < bytes;) {
+        const char *from = (const char *)data + done;
+        ssize_t count =
+            output->direct ? write(output->descriptor, from, bytes - done)
+                           : pwrite(output->descriptor, from, bytes - done, (off_t)(offset + done));
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0 || !should_retry(output->descriptor, POLLOUT))
+            return fail(error, "write", count ? errno : ENOSPC);
+    }
+    return true;
+}
+
+bool pt_os_output_commit(pt_os_output *output, pt_error **error) {
+    return output->direct || behind_gate(put_in_place, output) || fail(error, "write", errno);
+}
+
+void pt_os_output_close(pt_os_output **handle) {
+    pt_os_output *output = *handle;
+    *handle = NULL;
+    if (!output)
+        return;
+    if (output->descriptor >= 0)
+        close(output->descriptor);
+    /* Behind a closed gate it stays on the list, which a handler may be reading. */
+    if (!output->named || behind_gate(remove_name, output))
+        pt_free(output);
+}

@@ -1,0 +1,172 @@
+#include "io/adapters.h"
+
+#include <string.h>
+
+#include "base/sizes.h"
+#include "io/samples.h"
+#include "io/store.h"
+
+#define INK_BYTES PT_MIB
+#define SLAB_BYTES (4 * PT_MIB)
+#define TURN_TILE 64
+
+/* To turn an image, slabs of its rows are turned one by one and stored. Each then lies in one piece
+ * and spans the result from side to side, or if transposed from top to bottom. */
+typedef struct adapter {
+    pt_rows base;
+    pt_context *context;
+    pt_rows *inner;
+    pt_format from;
+    uint64_t slab_rows;
+    uint8_t *slab, *turned;
+    pt_store *store;
+    bool transposed, reverse_columns, reverse_rows; /* of the stored image */
+} adapter;
+
+static void close_adapter(pt_rows *base) {
+    adapter *self = (adapter *)base;
+    self->inner->close(self->inner);
+    pt_store_free(&self->store);
+    pt_free(self->slab);
+    pt_free(self->turned);
+    pt_free(self);
+}
+
+static adapter *new_adapter(pt_context *context, pt_rows *inner, const pt_format *format,
+                            size_t slab_bytes, pt_error **error) {
+    adapter *self = pt_alloc(1, sizeof *self, error);
+    if (self)
+        *self = (adapter){
+            .base.close = close_adapter,
+            .context = context,
+            .inner = inner,
+            .from = *format,
+            .slab_rows = pt_clamp(slab_bytes / pt_format_row_bytes(format), 1, format->height)};
+    else
+        inner->close(inner);
+    return self;
+}
+
+static bool read_slab(adapter *self, uint64_t top, uint64_t rows, pt_error **error) {
+    size_t row_bytes = pt_format_row_bytes(&self->from);
+    if (!self->slab)
+        self->slab = pt_alloc(self->slab_rows, row_bytes, error);
+    return self->slab && self->inner->read(self->inner, top, rows, self->slab, row_bytes, error);
+}
+
+static bool read_rgb(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixels, size_t pitch,
+                     pt_error **error) {
+    adapter *self = (adapter *)base;
+    for (uint64_t y = 0; y < rows; y++) {
+        uint64_t row = y % self->slab_rows;
+        if (!row && !read_slab(self, top + y, pt_min(self->slab_rows, rows - y), error))
+            return false;
+        pt_cmyk_to_rgb(pixels + y * pitch, self->slab + row * pt_format_row_bytes(&self->from),
+                       &self->from, self->from.width);
+    }
+    return true;
+}
+
+pt_rows *pt_rows_as_rgb(pt_context *context, pt_rows *rows, pt_format *format, pt_error **error) {
+    adapter *self = new_adapter(context, rows, format, INK_BYTES, error);
+    if (!self)
+        return NULL;
+    self->base.read = read_rgb;
+    format->color = PT_RGB;
+    format->channels--;
+    return &self->base;
+}
+
+typedef struct turn_job {
+    const adapter *self;
+    uint64_t rows;
+} turn_job;
+
+/* Makes lines `first` to `end` of the turned slab. */
+static void turn_lines(void *user, size_t first, size_t end, unsigned worker) {
+    (void)worker;
+    const turn_job *job = user;
+    const adapter *self = job->self;
+    ptrdiff_t size = (ptrdiff_t)pt_format_pixel_bytes(&self->from);
+    ptrdiff_t row_bytes = (ptrdiff_t)pt_format_row_bytes(&self->from);
+    const uint8_t *corner = self->slab + (self->reverse_columns ? row_bytes - size : 0) +
+                            (self->reverse_rows ? (job->rows - 1) * row_bytes : 0);
+    ptrdiff_t across = self->reverse_columns ? -size : size;
+    ptrdiff_t down = self->reverse_rows ? -row_bytes : row_bytes;
+    ptrdiff_t pixel_step = self->transposed ? down : across;
+    ptrdiff_t line_step = self->transposed ? across : down;
+    size_t length = self->transposed ? job->rows : self->from.width;
+    size_t tile = self->transposed ? TURN_TILE : length;
+    for (size_t x = 0; x < length; x += tile)
+        for (size_t line = first; line < end; line++)
+            pt_copy_strided(self->turned + (line * length + x) * size, size,
+                            corner + (ptrdiff_t)line * line_step + (ptrdiff_t)x * pixel_step,
+                            pixel_step, pt_min(tile, length - x), size);
+}
+
+/* Where a slab's rows come to lie in the result, along the side that they run across. */
+static uint64_t slab_place(const adapter *self, uint64_t top, uint64_t rows) {
+    return self->reverse_rows ? self->from.height - top - rows : top;
+}
+
+static bool store_turned(adapter *self, pt_error **error) {
+    size_t row_bytes = pt_format_row_bytes(&self->from);
+    self->turned = pt_alloc(self->slab_rows, row_bytes, error);
+    if (self->turned)
+        self->store = pt_store_new(self->context, self->from.height * row_bytes, error);
+    if (!self->store)
+        return false;
+    for (uint64_t top = 0; top < self->from.height; top += self->slab_rows) {
+        turn_job job = {self, pt_min(self->slab_rows, self->from.height - top)};
+        if (!read_slab(self, top, job.rows, error))
+            return false;
+        size_t lines = self->transposed ? self->from.width : job.rows, bytes = job.rows * row_bytes;
+        pt_parallel_ranges(self->context, lines, 4 * bytes / lines, turn_lines, &job);
+        if (!pt_store_write(self->store, slab_place(self, top, job.rows) * row_bytes, self->turned,
+                            bytes, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_turned(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixels, size_t pitch,
+                        pt_error **error) {
+    adapter *self = (adapter *)base;
+    size_t size = pt_format_pixel_bytes(&self->from), row_bytes = size * self->from.width;
+    if (!top && !store_turned(self, error))
+        return false;
+    for (uint64_t y = 0; !self->transposed && y < rows; y++)
+        if (!pt_store_read(self->store, (top + y) * row_bytes, pixels + y * pitch, row_bytes,
+                           error))
+            return false;
+    for (uint64_t first = 0; self->transposed && first < self->from.height;
+         first += self->slab_rows) {
+        uint64_t columns = pt_min(self->slab_rows, self->from.height - first);
+        uint64_t left = slab_place(self, first, columns), line = columns * size;
+        if (!pt_store_read(self->store, left * row_bytes + top * line, self->turned, rows * line,
+                           error))
+            return false;
+        pt_copy_strided(pixels + left * size, (ptrdiff_t)pitch, self->turned, (ptrdiff_t)line, rows,
+                        line);
+    }
+    return true;
+}
+
+pt_rows *pt_rows_upright(pt_context *context, pt_rows *rows, pt_format *format,
+                         uint32_t orientation, pt_error **error) {
+    adapter *self = new_adapter(context, rows, format, SLAB_BYTES, error);
+    if (!self)
+        return NULL;
+    self->base.read = read_turned;
+    self->transposed = orientation >= PT_TRANSPOSED;
+    self->reverse_columns = strchr("2378", '0' + (int)orientation) != NULL;
+    self->reverse_rows = strchr("3467", '0' + (int)orientation) != NULL;
+    if (self->transposed) {
+        format->width = self->from.height;
+        format->height = self->from.width;
+    }
+    if (pt_format_check(format, error))
+        return &self->base;
+    close_adapter(&self->base);
+    return NULL;
+}

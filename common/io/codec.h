@@ -1,0 +1,100 @@
+/* What each file format provides. Errors at this level do not name the file. */
+#ifndef PT_IO_CODEC_H
+#define PT_IO_CODEC_H
+
+#include <pixtally/files.h>
+#include <pixtally/host.h>
+
+#include "io/infile.h"
+#include "io/metadata/metadata.h"
+
+#define PT_MAX_PAGES ((uint64_t)1 << 20)
+#define PT_MAGIC_BYTES 8
+
+/* The pages of a file. */
+typedef struct pt_contents {
+    pt_context *context;
+    pt_infile *source;
+    uint64_t pages;
+    pt_bytes places; /* the codec's own notes on where they lie */
+    bool in_order;   /* all of it is read from front to back */
+} pt_contents;
+
+typedef struct pt_page {
+    pt_format format;
+    const char *compression; /* static */
+    bool lossy;
+    bool predicted; /* TIFF's predictor was used */
+    uint32_t stored_bits;
+    bool cheap;      /* as PT_FRAME_CHEAP */
+    bool transposed; /* the rows that come are the image's columns */
+    pt_metadata metadata;
+} pt_page;
+
+/* Rows on their way from a file. Each kind of cursor starts with this. */
+typedef struct pt_rows pt_rows;
+struct pt_rows {
+    /* Calls go from top to bottom, without gaps. */
+    bool (*read)(pt_rows *self, uint64_t top, uint64_t rows, uint8_t *pixels, size_t pitch,
+                 pt_error **error);
+    void (*close)(pt_rows *self);
+};
+
+typedef struct pt_encoding {
+    pt_context *context;
+    pt_file *file;
+    const char *compression; /* one of the codec's */
+    int level;               /* of that compression, or 0 for its default */
+    int quality;
+    bool predict;
+} pt_encoding;
+
+/* An encoder's state. Each kind starts with this. */
+typedef struct pt_encoder pt_encoder;
+struct pt_encoder {
+    bool (*begin)(pt_encoder *self, const pt_encoding *encoding, const pt_frame *frame,
+                  pt_metadata *metadata, pt_error **error);
+    bool (*write)(pt_encoder *self, const uint8_t *pixels, size_t pitch, uint64_t rows,
+                  pt_error **error);
+    bool (*end)(pt_encoder *self, pt_error **error);    /* of a frame; may be NULL */
+    bool (*finish)(pt_encoder *self, pt_error **error); /* of the file; may be NULL */
+    void (*close)(pt_encoder *self);
+};
+
+typedef struct pt_compression {
+    const char *name;
+    int max_level;
+} pt_compression;
+
+typedef struct pt_codec {
+    const char *name;
+    const char *title;
+    const char *extensions[5];
+
+    bool (*recognize)(const uint8_t magic[PT_MAGIC_BYTES]);
+    bool (*scan)(pt_contents *contents, pt_error **error); /* NULL for one page */
+    /* Reads the header only, and calls pt_page_check as soon as it can. `page` starts zeroed, and
+     * the caller clears its metadata whatever the outcome. */
+    pt_rows *(*open)(const pt_contents *contents, uint64_t index, pt_page *page, pt_error **error);
+
+    const pt_compression *compressions; /* the default comes first, and NULL last */
+    /* What a file can hold: */
+    uint32_t types; /* a bit for each pt_type */
+    uint64_t max_side;
+    bool has_pages, has_alpha, has_bands, has_cmyk, has_orientation;
+    bool keeps_compression; /* of an input in the same format */
+    pt_encoder *(*create)(pt_error **error);
+} pt_codec;
+
+#define PT_ALL_TYPES ((1u << PT_TYPE_COUNT) - 1)
+
+extern const pt_codec pt_png_codec, pt_tiff_codec, pt_jpeg_codec, pt_npy_codec;
+
+const pt_codec *pt_codec_by_name(const char *extension);
+const pt_codec *pt_codec_by_content(pt_infile *source, pt_error **error);
+
+/* Refuses a format past the limits. */
+bool pt_page_check(const pt_context *context, const pt_format *format, pt_error **error);
+bool pt_pages_check(uint64_t pages, pt_error **error);
+
+#endif

@@ -1,0 +1,22 @@
+/* How a result differs from the page that it was made from, and the metadata that this touches. */
+#ifndef PT_IO_CHANGE_H
+#define PT_IO_CHANGE_H
+
+#include "io/metadata/metadata.h"
+
+typedef struct pt_change {
+    uint64_t shrink;
+    bool resized; /* in a way that `shrink` does not explain */
+    bool type, channels, pages, values, color, private;
+} pt_change;
+
+void pt_geo_correct(pt_fields *fields, const pt_change *change);
+void pt_geo_remove(pt_fields *fields);
+
+/* Descriptions that ImageJ, OME and tifffile use to say how pages form a stack. */
+void pt_stack_correct(pt_metadata *metadata, const pt_change *change);
+
+/* The pages that an ImageJ description claims, or 0. */
+uint64_t pt_imagej_pages(const pt_fields *fields);
+
+#endif

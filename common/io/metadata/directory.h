@@ -1,0 +1,53 @@
+/* TIFF's directories of fields, as bytes: in a TIFF file or an EXIF block. */
+#ifndef PT_IO_DIRECTORY_H
+#define PT_IO_DIRECTORY_H
+
+#include "base/sizes.h"
+#include "io/infile.h"
+#include "io/metadata/fields.h"
+
+#define PT_MAX_METADATA_BYTES (64 * PT_MIB)
+#define PT_TIFF_HEADER_BYTES 16 /* of BigTIFF; the classic one has half */
+
+typedef struct pt_layout {
+    bool big_endian;
+    bool wide; /* BigTIFF */
+} pt_layout;
+
+typedef struct pt_entry {
+    unsigned tag, type;
+    uint64_t count;
+    uint64_t offset; /* of the values, also if they lie in the entry */
+    uint64_t number; /* its value, if it has a single one */
+} pt_entry;
+
+/* The caller frees `entries` with pt_free. */
+typedef struct pt_directory {
+    pt_entry *entries;
+    size_t count;
+    uint64_t next;
+} pt_directory;
+
+bool pt_layout_read(pt_infile *source, pt_layout *layout, uint64_t *first, pt_error **error);
+void pt_layout_write(uint8_t header[PT_TIFF_HEADER_BYTES], pt_layout layout, uint64_t first);
+
+bool pt_directory_read(pt_infile *source, pt_layout layout, uint64_t offset,
+                       pt_directory *directory, pt_error **error);
+
+/* An entry of zeros if the tag is absent. */
+pt_entry pt_directory_find(const pt_directory *directory, unsigned tag);
+
+/* Takes the fields that describe the picture rather than its storage, with those of the EXIF and
+ * GPS directories. A damaged field is left out. */
+bool pt_directory_load(pt_infile *source, pt_layout layout, const pt_directory *directory,
+                       pt_fields *fields, pt_error **error);
+
+/* Appends the directories of all groups, the main one first, given that `to` will lie at `base`.
+ * With `chained`, the main one points to whatever follows them. */
+bool pt_directory_write(pt_fields *fields, pt_layout layout, uint64_t base, bool chained,
+                        pt_bytes *to, pt_error **error);
+
+/* Refuses more metadata than the limit. */
+bool pt_metadata_check_size(uint64_t bytes, pt_error **error);
+
+#endif

@@ -1,0 +1,208 @@
+#include "io/reader.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "io/adapters.h"
+
+struct pt_reader {
+    char *name;
+    const pt_codec *codec;
+    pt_contents contents;
+    pt_input input;
+    uint64_t first_page;
+    bool upright, rgb;
+};
+
+typedef struct cursor {
+    const pt_reader *reader;
+    pt_rows *rows;
+} cursor;
+
+static bool name_error(const pt_reader *reader, pt_error **error) {
+    return pt_error_prefix(error, "%s: ", reader->name);
+}
+
+static pt_rows *adapt(const pt_reader *reader, pt_rows *rows, pt_page *page, pt_error **error) {
+    pt_context *context = reader->contents.context;
+    if (rows && reader->rgb && page->format.color == PT_CMYK)
+        rows = pt_rows_as_rgb(context, rows, &page->format, error);
+    uint32_t turn = page->transposed  ? PT_TRANSPOSED
+                    : reader->upright ? page->metadata.orientation
+                                      : PT_UPRIGHT;
+    if (rows && turn > PT_UPRIGHT) {
+        rows = pt_rows_upright(context, rows, &page->format, turn, error);
+        page->cheap = false;
+        pt_metadata_turned(&page->metadata);
+    }
+    return rows;
+}
+
+static pt_rows *open_page(const pt_reader *reader, uint64_t frame, pt_page *page,
+                          pt_error **error) {
+    *page = (pt_page){0};
+    pt_rows *rows = NULL;
+    uint64_t index = reader->first_page + frame;
+    if (frame < reader->input.frames)
+        rows = reader->codec->open(&reader->contents, index, page, error);
+    else
+        pt_fail(error, PT_ERROR_ARGUMENT, "there is no such page");
+    rows = adapt(reader, rows, page, error);
+    if (!rows) {
+        pt_metadata_clear(&page->metadata);
+        if (reader->contents.pages > 1)
+            pt_error_prefix(error, "page %" PRIu64 ": ", index);
+    }
+    return rows;
+}
+
+static bool open_frame(void *user, uint64_t index, pt_frame *frame, void **handle,
+                       pt_error **error) {
+    const pt_reader *reader = user;
+    pt_page page;
+    pt_rows *rows = open_page(reader, index, &page, error);
+    if (!rows)
+        return name_error(reader, error);
+    pt_metadata_clear(&page.metadata);
+    cursor *place = pt_alloc(1, sizeof *place, error);
+    if (!place) {
+        rows->close(rows);
+        return name_error(reader, error);
+    }
+    *place = (cursor){reader, rows};
+    *handle = place;
+    frame->format = page.format;
+    if (page.cheap && !reader->input.once)
+        frame->flags |= PT_FRAME_CHEAP;
+    return true;
+}
+
+static bool read_frame(void *handle, uint64_t top, uint64_t rows, void *pixels, size_t pitch,
+                       pt_error **error) {
+    cursor *place = handle;
+    return !rows || place->rows->read(place->rows, top, rows, pixels, pitch, error) ||
+           name_error(place->reader, error);
+}
+
+static void close_frame(void *handle) {
+    cursor *place = handle;
+    place->rows->close(place->rows);
+    pt_free(place);
+}
+
+static void allow_rereading(pt_reader *reader, bool allow) {
+    pt_infile *source = reader->contents.source;
+    reader->input.once = !allow && reader->contents.in_order && pt_infile_is_pipe(source);
+    pt_infile_keep(source, !reader->input.once);
+}
+
+pt_reader *pt_reader_from_source(pt_context *context, pt_infile *source, const char *name,
+                                 pt_error **error) {
+    pt_reader *reader = source ? pt_alloc_zeroed(1, sizeof *reader, error) : NULL;
+    if (reader) {
+        reader->contents = (pt_contents){.context = context, .source = source, .pages = 1};
+        reader->name = pt_print(error, "%s", name);
+        reader->codec = reader->name ? pt_codec_by_content(source, error) : NULL;
+    } else {
+        pt_infile_close(&source);
+    }
+    if (!reader || !reader->codec ||
+        (reader->codec->scan && !reader->codec->scan(&reader->contents, error))) {
+        pt_error_prefix(error, "%s: ", name);
+        pt_reader_close(&reader);
+        return NULL;
+    }
+    reader->input = (pt_input){.size = sizeof(pt_input),
+                               .user = reader,
+                               .name = reader->name,
+                               .frames = reader->contents.pages,
+                               .open = open_frame,
+                               .read = read_frame,
+                               .close = close_frame};
+    allow_rereading(reader, false);
+    return reader;
+}
+
+pt_reader *pt_reader_open(pt_context *context, const char *path, pt_error **error) {
+    return pt_reader_from_source(context, pt_infile_open(context, path, error),
+                                 strcmp(path, "-") == 0 ? "standard input" : path, error);
+}
+
+void pt_reader_close(pt_reader **handle) {
+    pt_reader *reader = *handle;
+    if (!reader)
+        return;
+    pt_infile_close(&reader->contents.source);
+    pt_bytes_clear(&reader->contents.places);
+    pt_free(reader->name);
+    pt_free(reader);
+    *handle = NULL;
+}
+
+static bool choose_page(pt_reader *reader, const char *value, pt_error **error) {
+    int64_t page = 0;
+    uint64_t pages = reader->contents.pages;
+    if (value && (!pt_parse_int(value, &page) || page < 0 || (uint64_t)page >= pages))
+        return pt_fail(error, PT_ERROR_ARGUMENT,
+                       "there is no page %s: the file has %" PRIu64 ", and --page counts from 0",
+                       value, pages);
+    reader->first_page = (uint64_t)page;
+    reader->input.frames = value ? 1 : pages;
+    return true;
+}
+
+static bool set_key(pt_reader *reader, const char *key, const char *value, pt_error **error) {
+    if (strcmp(key, "page") == 0)
+        return choose_page(reader, value, error);
+    bool on = false;
+    bool *setting = strcmp(key, "upright") == 0 ? &reader->upright
+                    : strcmp(key, "rgb") == 0   ? &reader->rgb
+                                                : NULL;
+    if (!setting && strcmp(key, "reread") != 0)
+        return pt_fail(error, PT_ERROR_ARGUMENT, "a reader has no setting '%s'", key);
+    if (value && !pt_parse_bool(value, &on))
+        return pt_fail(error, PT_ERROR_ARGUMENT, "%s is true or false, not '%s'", key, value);
+    if (setting)
+        *setting = on;
+    else
+        allow_rereading(reader, on);
+    return true;
+}
+
+bool pt_reader_set(pt_reader *reader, const char *key, const char *value, pt_error **error) {
+    return set_key(reader, key, value, error) || name_error(reader, error);
+}
+
+const pt_input *pt_reader_input(pt_reader *reader) {
+    return &reader->input;
+}
+
+const pt_codec *pt_reader_codec(const pt_reader *reader) {
+    return reader->codec;
+}
+
+bool pt_reader_page(pt_reader *reader, uint64_t frame, pt_page *page, pt_error **error) {
+    pt_rows *rows = open_page(reader, frame, page, error);
+    if (!rows)
+        return name_error(reader, error);
+    rows->close(rows);
+    page->metadata.pages = reader->contents.pages;
+    return true;
+}
+
+bool pt_reader_describe(pt_reader *reader, uint64_t frame, pt_page_info *info, pt_error **error) {
+    pt_page page;
+    if (!pt_reader_page(reader, frame, &page, error))
+        return false;
+    pt_page_info known = {.size = info->size,
+                          .codec = reader->codec->name,
+                          .compression = page.compression,
+                          .pages = reader->contents.pages,
+                          .format = page.format,
+                          .stored_bits = page.stored_bits};
+    pt_metadata_describe(&page.metadata, &known);
+    pt_metadata_clear(&page.metadata);
+    memcpy(info, &known, info->size < sizeof known ? info->size : sizeof known);
+    return true;
+}

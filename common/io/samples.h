@@ -1,0 +1,34 @@
+/* Turning samples as files store them into samples as filters take them. */
+#ifndef PT_IO_SAMPLES_H
+#define PT_IO_SAMPLES_H
+
+#include <pixtally/format.h>
+
+/* The narrowest integer type with at least these bits. */
+pt_type pt_integer_type(unsigned bits, bool is_signed);
+
+/* Copies `count` items of `size` bytes that lie `from_step` apart to places `to_step` apart. */
+void pt_copy_strided(uint8_t *to, ptrdiff_t to_step, const uint8_t *from, ptrdiff_t from_step,
+                     size_t count, size_t size);
+
+/* Packed floats of 16 or 24 bits, in the host's byte order, become f32. Works in place. */
+void pt_widen_floats(void *to, const void *from, size_t count, unsigned bits);
+
+/* Packed integers, highest bit first, become `size` bytes each with their values unchanged. Whole
+ * bytes are in the host's order. Reads up to 8 bytes past the end. */
+void pt_unpack_bits(void *to, size_t size, const uint8_t *from, size_t count, unsigned bits);
+
+/* Adds to each unpacked sample the one `step` before it, modulo 2^bits. */
+void pt_sum_differences(void *samples, size_t size, size_t count, size_t step, unsigned bits);
+
+/* Scales unpacked samples of `bits` to the whole range of their type. */
+void pt_scale_bits(void *samples, pt_type type, size_t count, unsigned bits);
+
+/* These change `count` pixels in place. */
+void pt_invert_first_channel(void *pixels, const pt_format *format, size_t count);
+void pt_unpremultiply(void *pixels, const pt_format *format, size_t count);
+
+/* `format` is the CMYK side. No profile is applied. */
+void pt_cmyk_to_rgb(void *to, const void *from, const pt_format *format, size_t count);
+
+#endif

@@ -1,0 +1,268 @@
+#include <glib.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "io/file.h"
+#include "io/reader.h"
+
+enum { DEFAULT_QUALITY = 90 };
+
+struct pt_writer {
+    char *path;
+    const pt_codec *codec;
+    pt_encoding encoding; /* its compression is NULL unless one was asked for */
+    bool strip;
+    pt_reader *reader;
+    pt_encoder *encoder;
+    pt_output output;
+    uint64_t frames_left, rows_left;
+    bool failed;
+};
+
+static bool name_error(const pt_writer *writer, pt_error **error) {
+    return pt_error_prefix(error, "%s: ", pt_file_name(writer->path));
+}
+
+/* After one failed step, nothing may be committed. */
+static bool outcome(pt_writer *writer, bool done, pt_error **error) {
+    writer->failed |= !done;
+    return done || name_error(writer, error);
+}
+
+static bool check_frame(const pt_codec *codec, const pt_frame *frame, pt_error **error) {
+    const pt_format *format = &frame->format;
+    uint32_t colors = format->channels - format->alpha;
+    if (frame->count > 1 && !codec->has_pages)
+        return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                       "%s holds one image, and there are %" PRIu64 "; write TIFF or NPY%s",
+                       codec->title, frame->count,
+                       frame->flags & PT_FRAME_VOLUME ? "" : ", or choose one with --page");
+    if (format->color == PT_CMYK && !codec->has_cmyk && !codec->has_bands)
+        return pt_fail(error, PT_ERROR_UNSUPPORTED, "%s cannot hold CMYK; write TIFF",
+                       codec->title);
+    if (colors != 1 && colors != 3 && !codec->has_bands)
+        return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                       "%s cannot hold %u channels that are not colour and alpha; write TIFF or "
+                       "NPY",
+                       codec->title, format->channels);
+    if (!(codec->types >> format->type & 1))
+        return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                       "%s cannot hold %s samples; write TIFF or NPY, or convert them with "
+                       "--depth 8%s",
+                       codec->title, pt_type_name(format->type),
+                       codec->types >> PT_U16 & 1 ? " or --depth 16" : "");
+    if (format->alpha && !codec->has_alpha)
+        return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                       "%s cannot hold alpha; write PNG or TIFF, or remove it with --flatten",
+                       codec->title);
+    if (format->width > codec->max_side || format->height > codec->max_side)
+        return pt_fail(error, PT_ERROR_LIMIT,
+                       "%s holds at most %" PRIu64 " pixels a side, and the image is %" PRIu64
+                       " x %" PRIu64 "; write TIFF or NPY",
+                       codec->title, codec->max_side, format->width, format->height);
+    return true;
+}
+
+static const pt_compression *find_compression(const pt_codec *codec, const char *name,
+                                              size_t length) {
+    for (const pt_compression *known = codec->compressions; known->name; known++)
+        if (strlen(known->name) == length && g_ascii_strncasecmp(name, known->name, length) == 0)
+            return known;
+    return NULL;
+}
+
+static pt_encoding choose_encoding(const pt_writer *writer, const pt_page *source) {
+    pt_encoding encoding = writer->encoding;
+    if (encoding.compression)
+        return encoding;
+    encoding.compression = writer->codec->compressions->name;
+    if (source->compression && !source->lossy && writer->codec->keeps_compression &&
+        pt_reader_codec(writer->reader) == writer->codec) {
+        /* Such codecs as fax cannot hold what a filter makes. */
+        const pt_compression *same =
+            find_compression(writer->codec, source->compression, strlen(source->compression));
+        encoding.compression = same ? same->name : "deflate";
+        encoding.predict = source->predicted;
+    }
+    return encoding;
+}
+
+static bool start_frame(pt_writer *writer, const pt_frame *frame, pt_page *source,
+                        pt_error **error) {
+    if (writer->strip)
+        pt_metadata_strip(&source->metadata);
+    if (!pt_metadata_correct(&source->metadata, &source->format, frame, error))
+        return false;
+    if (!writer->encoder) {
+        writer->encoder = writer->codec->create(error);
+        writer->frames_left = frame->count;
+    }
+    if (!writer->frames_left)
+        return pt_fail(error, PT_ERROR_ARGUMENT, "a writer takes the frames of one run only");
+    pt_encoding encoding = choose_encoding(writer, source);
+    writer->rows_left = frame->format.height;
+    return writer->encoder &&
+           writer->encoder->begin(writer->encoder, &encoding, frame, &source->metadata, error);
+}
+
+static bool begin_frame(void *user, pt_frame *offered, pt_error **error) {
+    pt_writer *writer = user;
+    pt_frame frame = *offered;
+    frame.count += !frame.count;
+    frame.shrink += !frame.shrink;
+    if (!pt_format_check(&frame.format, error) || !check_frame(writer->codec, &frame, error))
+        return outcome(writer, false, error);
+    pt_page source = {.format = frame.format};
+    uint64_t origin = frame.flags & PT_FRAME_FOLDED ? 0 : frame.index;
+    if (!writer->encoding.file)
+        writer->encoding.file = pt_file_create(writer->path, error);
+    if (!writer->encoding.file ||
+        (writer->reader && !pt_reader_page(writer->reader, origin, &source, error))) {
+        writer->failed = true;
+        return false;
+    }
+    bool done = start_frame(writer, &frame, &source, error);
+    pt_metadata_clear(&source.metadata);
+    return outcome(writer, done, error);
+}
+
+static bool write_rows(void *user, uint64_t top, uint64_t rows, const void *pixels, size_t pitch,
+                       pt_error **error) {
+    (void)top;
+    pt_writer *writer = user;
+    if (rows > writer->rows_left)
+        return outcome(writer, pt_fail(error, PT_ERROR_ARGUMENT, "too many rows"), error);
+    writer->rows_left -= rows;
+    return !rows ||
+           outcome(writer, writer->encoder->write(writer->encoder, pixels, pitch, rows, error),
+                   error);
+}
+
+static bool end_frame(void *user, pt_error **error) {
+    pt_writer *writer = user;
+    pt_encoder *encoder = writer->encoder;
+    if (writer->rows_left)
+        return outcome(writer, pt_fail(error, PT_ERROR_ARGUMENT, "rows are missing"), error);
+    writer->frames_left--;
+    return outcome(writer, !encoder->end || encoder->end(encoder, error), error);
+}
+
+static const pt_codec *choose_codec(const char *path, const char *name, pt_error **error) {
+    const char *extension = strrchr(path, '.');
+    const pt_codec *codec = name || extension ? pt_codec_by_name(name ? name : extension) : NULL;
+    if (!codec && name)
+        pt_fail(error, PT_ERROR_ARGUMENT, "'%s' is not an image format; use png, tiff, jpeg or npy",
+                name);
+    else if (!codec)
+        pt_fail(error, PT_ERROR_ARGUMENT,
+                "the name does not say which image format to write; end it with .png, .tif, .jpg "
+                "or .npy, or give --format");
+    return codec;
+}
+
+pt_writer *pt_writer_open(pt_context *context, const char *path, const char *codec_name,
+                          pt_error **error) {
+    const pt_codec *codec = choose_codec(path, codec_name, error);
+    pt_writer *writer = codec ? pt_alloc(1, sizeof *writer, error) : NULL;
+    if (writer) {
+        *writer = (pt_writer){
+            .path = pt_print(error, "%s", path),
+            .codec = codec,
+            .encoding = {.context = context, .quality = DEFAULT_QUALITY, .predict = true},
+            .output = {sizeof(pt_output), writer, begin_frame, write_rows, end_frame}};
+        if (writer->path)
+            return writer;
+    }
+    pt_error_prefix(error, "%s: ", pt_file_name(path));
+    pt_writer_close(&writer);
+    return NULL;
+}
+
+static bool refuse_compression(const pt_codec *codec, const char *value, pt_error **error) {
+    char choices[256] = "";
+    for (const pt_compression *known = codec->compressions; known->name; known++) {
+        size_t used = strlen(choices);
+        snprintf(choices + used, sizeof choices - used, known->max_level ? "%s%s[:1-%d]" : "%s%s",
+                 used ? ", " : "", known->name, known->max_level);
+    }
+    return pt_fail(error, PT_ERROR_ARGUMENT, "--compression for %s takes %s; not '%s'",
+                   codec->title, choices, value);
+}
+
+/* "lzw", "zstd:9", or a level alone for deflate. */
+static bool set_compression(pt_writer *writer, const char *value, pt_error **error) {
+    int64_t level = 0;
+    const char *name = value, *colon = value ? strchr(value, ':') : NULL;
+    const pt_compression *found = NULL;
+    if (value) {
+        size_t length = strcspn(value, ":");
+        bool level_alone = pt_parse_int(value, &level);
+        if (level_alone || (length == 3 && g_ascii_strncasecmp(value, "zip", 3) == 0)) {
+            name = level_alone && !level ? "none" : "deflate";
+            length = strlen(name);
+        }
+        found = find_compression(writer->codec, name, length);
+        if (!found || (colon && (!pt_parse_int(colon + 1, &level) || !level)) || level < 0 ||
+            level > found->max_level)
+            return refuse_compression(writer->codec, value, error);
+    }
+    writer->encoding.compression = found ? found->name : NULL;
+    writer->encoding.level = (int)level;
+    return true;
+}
+
+static bool set_key(pt_writer *writer, const char *key, const char *value, pt_error **error) {
+    if (strcmp(key, "compression") == 0)
+        return set_compression(writer, value, error);
+    if (strcmp(key, "strip") == 0)
+        return pt_parse_bool(value ? value : "false", &writer->strip) ||
+               pt_fail(error, PT_ERROR_ARGUMENT, "strip is true or false, not '%s'", value);
+    if (strcmp(key, "quality") != 0)
+        return pt_fail(error, PT_ERROR_ARGUMENT, "a writer has no setting '%s'", key);
+    int64_t quality = DEFAULT_QUALITY;
+    if (value && (!pt_parse_int(value, &quality) || quality < 1 || quality > 100))
+        return pt_fail(error, PT_ERROR_ARGUMENT, "--quality runs from 1 to 100, not '%s'", value);
+    writer->encoding.quality = (int)quality;
+    return true;
+}
+
+bool pt_writer_set(pt_writer *writer, const char *key, const char *value, pt_error **error) {
+    return set_key(writer, key, value, error) || name_error(writer, error);
+}
+
+bool pt_writer_inherit(pt_writer *writer, pt_reader *reader, pt_error **error) {
+    const pt_codec *codec = writer->codec;
+    /* PNG can hold the tag, but many viewers ignore it there, so only a PNG hands it on. */
+    bool keeps_tag = !writer->strip && (codec->has_orientation || codec == pt_reader_codec(reader));
+    writer->reader = reader;
+    return (keeps_tag || pt_reader_set(reader, "upright", "true", error)) &&
+           (codec->has_cmyk || pt_reader_set(reader, "rgb", "true", error));
+}
+
+const pt_output *pt_writer_output(pt_writer *writer) {
+    return &writer->output;
+}
+
+bool pt_writer_commit(pt_writer *writer, pt_error **error) {
+    pt_encoder *encoder = writer->encoder;
+    if (!encoder || writer->failed || writer->frames_left)
+        return outcome(writer, pt_fail(error, PT_ERROR_ARGUMENT, "there is no complete image"),
+                       error);
+    if (!outcome(writer, !encoder->finish || encoder->finish(encoder, error), error))
+        return false;
+    return pt_file_commit(writer->encoding.file, error);
+}
+
+void pt_writer_close(pt_writer **handle) {
+    pt_writer *writer = *handle;
+    if (!writer)
+        return;
+    if (writer->encoder)
+        writer->encoder->close(writer->encoder);
+    pt_file_close(&writer->encoding.file);
+    pt_free(writer->path);
+    pt_free(writer);
+    *handle = NULL;
+}
