@@ -1,0 +1,42 @@
+cli_includes = include_directories('.')
+cli_deps = [support_dep, dependency('jansson'), get_variable('plot_dep', [])]
+
+# Linked whole, as nothing refers to a command: each registers itself.
+cli_lib = static_library('cli',
+  run_command(find_files, 'cli/**/*.c', '!cli/main.c', check: true).stdout().split(),
+  dependencies: cli_deps,
+)
+cli_dep = declare_dependency(
+  link_whole: cli_lib,
+  include_directories: cli_includes,
+  dependencies: cli_deps,
+)
+
+library_from_program = run_command(python, '-c',
+  'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+  get_option('prefix') / get_option('libdir'), get_option('prefix') / get_option('bindir'),
+  check: true,
+).stdout().strip()
+
+pixtally = executable('pixtally', 'main.c',
+  dependencies: [cli_dep, core_dep, io_dep],
+  install: true,
+  install_rpath: '$ORIGIN' / library_from_program,
+)
+meson.override_find_program('pixtally', pixtally)
+
+if meson.can_run_host_binaries()
+  foreach form, place : {
+    'man': ['pixtally.1', get_option('mandir') / 'man1'],
+    'bash': ['pixtally.bash', get_option('datadir') / 'bash-completion' / 'completions'],
+  }
+    custom_target(place[0],
+      output: place[0],
+      command: [pixtally, 'help', '--as', form],
+      env: {'PIXTALLY_PLUGIN_PATH': ''},
+      capture: true,
+      install: true,
+      install_dir: place[1],
+    )
+  endforeach
+endif

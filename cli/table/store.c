@@ -1,0 +1,191 @@
+#include "table/store.h"
+
+#include <pixtally/host.h>
+#include <string.h>
+
+#include "base/sizes.h"
+
+#define BLOCK_CELLS 16384
+#define RECENT_BYTES (2 * PT_MIB)
+
+static void free_layout(void *data) {
+    cli_layout *layout = data;
+    for (uint32_t i = 0; i < layout->count; i++)
+        g_free((char *)layout->columns[i].name);
+    g_free(layout->columns);
+    g_free(layout->sources);
+    g_free(layout);
+}
+
+cli_table *cli_table_new(void) {
+    cli_table *table = g_new0(cli_table, 1);
+    pthread_mutex_init(&table->lock, NULL);
+    table->blocks = g_array_new(false, false, sizeof(cli_block));
+    table->layouts = g_ptr_array_new_with_free_func(free_layout);
+    table->dropped = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    table->recent = g_byte_array_new();
+    table->names = g_ptr_array_new();
+    return table;
+}
+
+void cli_table_free(cli_table *table) {
+    if (!table)
+        return;
+    pthread_mutex_destroy(&table->lock);
+    g_array_unref(table->blocks);
+    g_ptr_array_unref(table->layouts);
+    g_hash_table_unref(table->dropped);
+    g_byte_array_unref(table->recent);
+    g_ptr_array_unref(table->names);
+    pt_spill_free(&table->spill);
+    g_free(table);
+}
+
+static bool layout_fits(const cli_layout *layout, const pt_table *part) {
+    if (layout->count != part->column_count)
+        return false;
+    for (uint32_t i = 0; i < layout->count; i++)
+        if (layout->columns[i].type != part->columns[i].type ||
+            strcmp(layout->columns[i].name, part->columns[i].name) != 0)
+            return false;
+    return true;
+}
+
+static cli_layout *find_layout(cli_table *table, const pt_table *part) {
+    for (size_t i = 0; i < table->layouts->len; i++)
+        if (layout_fits(table->layouts->pdata[i], part))
+            return table->layouts->pdata[i];
+    cli_layout *layout = g_new0(cli_layout, 1);
+    layout->count = part->column_count;
+    layout->columns = g_new0(pt_column, layout->count);
+    for (uint32_t i = 0; i < layout->count; i++) {
+        layout->columns[i].name = g_strdup(part->columns[i].name);
+        layout->columns[i].type = part->columns[i].type;
+    }
+    g_ptr_array_add(table->layouts, layout);
+    return layout;
+}
+
+static bool spill_recent(cli_table *table, pt_error **error) {
+    if (!table->spill)
+        table->spill = pt_spill_new(error);
+    if (!table->spill || !pt_spill_write(table->spill, table->spilled, table->recent->data,
+                                         table->recent->len, error))
+        return false;
+    table->spilled += table->recent->len;
+    g_byte_array_set_size(table->recent, 0);
+    return true;
+}
+
+static bool add_block(cli_table *table, cli_block block, const pt_table *part, uint64_t first,
+                      pt_error **error) {
+    size_t row_bytes = part->column_count * sizeof(cli_cell), bytes = block.rows * row_bytes;
+    if (table->recent->len + bytes > RECENT_BYTES && !spill_recent(table, error))
+        return false;
+    size_t start = table->recent->len;
+    block.offset = table->spilled + start;
+    g_byte_array_set_size(table->recent, start + bytes);
+    for (uint32_t c = 0; c < part->column_count; c++) {
+        const pt_column *column = &part->columns[c];
+        uint64_t bits = 0;
+        for (size_t row = 0; row < block.rows; row++) {
+            uint64_t cell;
+            memcpy(&cell, (const char *)column->values + (first + row) * column->stride,
+                   sizeof cell);
+            memcpy(table->recent->data + start + row * row_bytes + c * sizeof cell, &cell,
+                   sizeof cell);
+            bits |= cell;
+        }
+        block.huge |= column->type == PT_U64 && bits > INT64_MAX;
+    }
+    g_array_append_val(table->blocks, block);
+    return true;
+}
+
+bool cli_table_add(cli_table *table, const cli_origin *origin, const pt_table *part,
+                   pt_error **error) {
+    uint64_t most = pt_divide_up(BLOCK_CELLS, pt_max(part->column_count, 1)), first = 0;
+    pthread_mutex_lock(&table->lock);
+    cli_block block = {.origin = *origin, .layout = find_layout(table, part)};
+    bool added;
+    do { /* even without rows, as the header needs its columns */
+        block.rows = (uint32_t)pt_min(most, part->rows - first);
+        added = add_block(table, block, part, first, error);
+        first += block.rows;
+    } while (added && first < part->rows);
+    pthread_mutex_unlock(&table->lock);
+    return added;
+}
+
+void cli_table_drop(cli_table *table, size_t input) {
+    int64_t *key = g_new(int64_t, 1);
+    *key = (int64_t)input;
+    pthread_mutex_lock(&table->lock);
+    g_hash_table_add(table->dropped, key);
+    pthread_mutex_unlock(&table->lock);
+}
+
+static int by_input(const void *left, const void *right) {
+    size_t a = ((const cli_block *)left)->origin.input,
+           b = ((const cli_block *)right)->origin.input;
+    return (a > b) - (a < b);
+}
+
+/* Columns come in the order in which the inputs first have them. */
+static void unite_columns(cli_table *table, const GPtrArray *used) {
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    size_t most = 0;
+    for (size_t i = 0; i < used->len; i++)
+        most += ((cli_layout *)used->pdata[i])->count;
+    g_autofree int *indices = g_new(int, most);
+    for (size_t i = 0; i < used->len; i++) {
+        cli_layout *layout = used->pdata[i];
+        layout->sources = g_new(int, most);
+        for (size_t place = 0; place < most; place++)
+            layout->sources[place] = -1;
+        for (uint32_t c = 0; c < layout->count; c++) {
+            char *name = (char *)layout->columns[c].name;
+            int *place = g_hash_table_lookup(places, name);
+            if (!place) {
+                place = &indices[table->names->len];
+                *place = (int)table->names->len;
+                g_hash_table_insert(places, name, place);
+                g_ptr_array_add(table->names, name);
+            }
+            layout->sources[*place] = (int)c;
+        }
+    }
+}
+
+void cli_table_settle(cli_table *table) {
+    g_array_sort(table->blocks, by_input); /* stable */
+    g_autoptr(GPtrArray) used = g_ptr_array_new();
+    size_t kept = 0;
+    for (size_t i = 0; i < table->blocks->len; i++) {
+        cli_block block = g_array_index(table->blocks, cli_block, i);
+        if (g_hash_table_contains(table->dropped, &(int64_t){(int64_t)block.origin.input}))
+            continue;
+        if (!g_ptr_array_find(used, block.layout, NULL))
+            g_ptr_array_add(used, block.layout);
+        table->rows += block.rows;
+        table->named |= block.origin.file != NULL;
+        table->paged |= block.origin.paged;
+        if (block.rows)
+            g_array_index(table->blocks, cli_block, kept++) = block;
+    }
+    g_array_set_size(table->blocks, kept);
+    unite_columns(table, used);
+}
+
+cli_cell *cli_table_load(const cli_table *table, const cli_block *block, pt_error **error) {
+    size_t bytes = (size_t)block->rows * block->layout->count * sizeof(cli_cell);
+    cli_cell *cells = pt_alloc(bytes, 1, error);
+    if (!cells)
+        return NULL;
+    if (block->offset >= table->spilled)
+        return memcpy(cells, table->recent->data + (block->offset - table->spilled), bytes);
+    if (pt_spill_read(table->spill, block->offset, cells, bytes, error))
+        return cells;
+    pt_free(cells);
+    return NULL;
+}
