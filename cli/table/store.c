@@ -137,7 +137,7 @@ static void unite_columns(cli_table *table, const GPtrArray *used) {
     size_t most = 0;
     for (size_t i = 0; i < used->len; i++)
         most += ((cli_layout *)used->pdata[i])->count;
-    g_autofree int *indices = g_new(int, most);
+    int *indices = g_new(int, most);
     for (size_t i = 0; i < used->len; i++) {
         cli_layout *layout = used->pdata[i];
         layout->sources = g_new(int, most);
@@ -155,6 +155,7 @@ static void unite_columns(cli_table *table, const GPtrArray *used) {
             layout->sources[*place] = (int)c;
         }
     }
+    g_free(indices);
 }
 
 void cli_table_settle(cli_table *table) {
