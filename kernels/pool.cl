@@ -1,0 +1,125 @@
+/* Pooling with any block size and number of channels, and stacking. */
+#include "parts/pool_cell.cl"
+
+static inline uint distance_to_alpha(uint sample, uint channels, uint has_alpha) {
+    return has_alpha ? channels - 1 - sample % channels : 0;
+}
+
+/* Small blocks: one work-item for each sample of the result. */
+kernel void pool_blocks(BAND(in), BAND(out), uint width, ulong rows, uint channels, uint has_alpha,
+                        uint size, ulong flip) {
+    uint samples = (width + size - 1) / size * channels;
+    ulong y = get_global_id(0) / samples;
+    uint i = get_global_id(0) - y * samples, x = i / channels * size;
+    if (y * size >= rows)
+        return;
+    ((global BITS *)ROW(out, y))[i] =
+        pool_block(ROW(in, y * size) + (x * channels + i % channels) * BITS_BYTES, in_pitch,
+                   min(size, width - x), min((ulong)size, rows - y * size), channels,
+                   distance_to_alpha(i, channels, has_alpha), flip);
+}
+
+/* Large blocks, first step: each column of each row of blocks. `done` rows of the first lie above
+ * the band, and are in `carry`. */
+kernel void pool_down(BAND(in), global cell *columns, global const cell *carry, uint samples,
+                      ulong rows, uint channels, uint has_alpha, uint size, uint done, ulong flip) {
+    ulong block = get_global_id(0) / samples;
+    uint i = get_global_id(0) - block * samples;
+    ulong top = block ? block * size - done : 0, end = min((block + 1) * size - done, rows);
+    if (top >= rows)
+        return;
+    cell sum = empty_cell(false);
+    if (done && !block)
+        sum = carry[i];
+    columns[get_global_id(0)] = join_column(sum, ROW(in, top) + i * BITS_BYTES, in_pitch, end - top,
+                                            distance_to_alpha(i, channels, has_alpha), flip);
+}
+
+kernel void pool_across(global const cell *columns, BAND(out), uint width, ulong rows,
+                        uint channels, uint size, ulong flip) {
+    uint samples = (width + size - 1) / size * channels;
+    ulong y = get_global_id(0) / samples;
+    uint i = get_global_id(0) - y * samples, left = i / channels * size;
+    if (y >= rows)
+        return;
+    columns += (y * width + left) * channels + i % channels;
+    cell sum = empty_cell(false);
+    for (uint x = 0; x < min(size, width - left); x++)
+        sum = join(sum, columns[x * channels]);
+    ((global BITS *)ROW(out, y))[i] = sample_of(sum, flip);
+}
+
+/* Writes each pooled pixel over its block. A work-item makes 16 bytes of up to `tall` rows. */
+kernel void pool_spread(BAND(pooled), BAND(out), uint width, ulong rows, uint channels, uint size,
+                        uint done, uint tall) {
+    const uint per_vector = 16 / BITS_BYTES;
+    uint vectors = (width * channels + per_vector - 1) / per_vector;
+    ulong strip = get_global_id(0) / vectors;
+    uint vector = get_global_id(0) - strip * vectors;
+    union {
+        uint4 whole;
+        BITS samples[16 / BITS_BYTES];
+    } value;
+    uint rows_left = 0;
+    for (ulong y = strip * tall; y < min((strip + 1) * tall, rows); y++, rows_left--) {
+        if (!rows_left) {
+            global const BITS *from = (global const BITS *)ROW(pooled, (y + done) / size);
+            uint x = vector * per_vector / channels, channel = vector * per_vector % channels;
+            uint block = x / size, column = x % size, last = (width - 1) / size;
+#pragma unroll
+            for (uint k = 0; k < per_vector; k++) {
+                value.samples[k] = from[min(block, last) * channels + channel];
+                channel = channel + 1 == channels ? 0 : channel + 1;
+                column += channel == 0;
+                block += column == size;
+                column = column == size ? 0 : column;
+            }
+            rows_left = size - (y + done) % size;
+        }
+        ((global uint4 *)ROW(out, y))[vector] = value.whole;
+    }
+}
+
+/* A stack is one or two planes of lanes, `plane` apart. The band starts at lane `first`. */
+static inline cell stacked(global const LANE *lanes, ulong plane, ulong count) {
+    cell sum = {lanes[0], HAS_EXTRA ? lanes[plane] : 0, count, true};
+    return sum;
+}
+
+kernel void stack_add(BAND(in), global LANE *lanes, ulong first, ulong plane, uint samples,
+                      ulong rows, ulong flip) {
+    ulong y = get_global_id(0) / samples;
+    if (y >= rows)
+        return;
+    lanes += first + get_global_id(0);
+    BITS sample = ((global const BITS *)ROW(in, y))[get_global_id(0) - y * samples];
+    cell sum = join(stacked(lanes, plane, 0), cell_of(sample, flip, true));
+    lanes[0] = sum.value;
+    if (HAS_EXTRA)
+        lanes[plane] = sum.extra;
+}
+
+kernel void stack_result(BAND(out), global const LANE *lanes, ulong first, ulong plane,
+                         uint samples, ulong rows, ulong flip, ulong frames, uint wants_total,
+                         global uint *overflow) {
+    ulong y = get_global_id(0) / samples;
+    uint i = get_global_id(0) - y * samples;
+    if (y >= rows)
+        return;
+    cell sum = stacked(lanes + first + get_global_id(0), plane, frames);
+    if (!wants_total) {
+        ((global BITS *)ROW(out, y))[i] = sample_of(sum, flip);
+        return;
+    }
+    global ulong *total = (global ulong *)ROW(out, y) + i;
+#if IS_FLOAT && IS_SUM
+    *total = pt_f64_total(sum.value, sum.extra, frames);
+#elif HAS_EXTRA
+    ulong high = pt_sum_of_ranks(sum.extra, frames, flip >> 32);
+    *total = pt_halves_total(high, sum.value);
+    if (!pt_halves_fit(high, sum.value, flip != 0))
+        atomic_or(overflow, 1);
+#elif IS_SUM
+    *total = pt_sum_of_ranks(sum.value, frames, flip);
+#endif
+}
