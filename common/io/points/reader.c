@@ -10,7 +10,7 @@
 
 enum {
     PART_BYTES = 32 << 10,
-    MAX_PARTS = PT_WINDOW_BYTES / PART_BYTES + 1,
+    MAX_PARTS = PT_TEXT_WINDOW_BYTES / PART_BYTES + 1,
     USUAL_ROW_BYTES = 24,
 };
 
@@ -27,7 +27,7 @@ typedef struct cursor {
     const char *names[PT_MAX_COLUMNS];
 
     size_t file;
-    pt_window window;
+    pt_text_window window;
     pt_layout layout;
     uint64_t line;
     double *targets[PT_MAX_COLUMNS]; /* for each of this file's columns */
@@ -40,15 +40,15 @@ static bool name_file(const cursor *stream, pt_error **error) {
 }
 
 static void close_file(cursor *stream) {
-    pt_window_close(&stream->window);
+    pt_text_window_close(&stream->window);
     if (stream->layout.names != stream->first.names)
         pt_free(stream->layout.names);
     stream->layout.names = NULL;
 }
 
 static bool open_file(cursor *stream, pt_error **error) {
-    pt_window *window = &stream->window;
-    if (!pt_window_open(window, stream->reader->paths[stream->file], error) ||
+    pt_text_window *window = &stream->window;
+    if (!pt_text_window_open(window, stream->reader->paths[stream->file], error) ||
         !pt_layout_find(window->text, window->end, &stream->layout, error))
         return false;
     stream->line = 1 + pt_count_lines(window->text, window->text + stream->layout.body);
@@ -93,7 +93,7 @@ static bool aim_columns(cursor *stream, double *const *columns, pt_error **error
 
 /* Takes whole records from the window, at most `room` of them; false if there is none. */
 static bool take_part(cursor *stream, size_t room, pt_rows *part) {
-    pt_window *window = &stream->window;
+    pt_text_window *window = &stream->window;
     const char *text = window->text;
     if (text == window->end)
         return false;
@@ -133,7 +133,7 @@ static bool read_window(cursor *stream, size_t capacity, size_t *count, pt_error
         promised += part->room;
     }
     if (!parts)
-        return pt_window_advance(&stream->window, error) ||
+        return pt_text_window_advance(&stream->window, error) ||
                pt_error_prefix(error, "line %" PRIu64 ": ", stream->line);
 
     pt_parallel_for(stream->reader->context, parts, parse_part, stream);

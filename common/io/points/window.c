@@ -10,7 +10,7 @@
 enum { HEAD_BYTES = 4096 };
 
 /* Each unit is encoded alone: names outside the basic plane only need to stay distinct. */
-static void append_utf16(pt_window *window, const unsigned char *units, size_t bytes) {
+static void append_utf16(pt_text_window *window, const unsigned char *units, size_t bytes) {
     unsigned char *to = (unsigned char *)window->bytes + window->filled;
     bool big = window->encoding == PT_UTF16_BIG;
     for (size_t at = 0; at < bytes; at += 2) {
@@ -26,20 +26,20 @@ static void append_utf16(pt_window *window, const unsigned char *units, size_t b
     window->filled = (size_t)((char *)to - window->bytes);
 }
 
-static void fill(pt_window *window) {
+static void fill(pt_text_window *window) {
     if (window->encoding == PT_UTF8) {
-        window->filled += fread(window->bytes + window->filled, 1, PT_WINDOW_BYTES - window->filled,
-                                window->file);
+        window->filled += fread(window->bytes + window->filled, 1,
+                                PT_TEXT_WINDOW_BYTES - window->filled, window->file);
         return;
     }
     unsigned char units[HEAD_BYTES];
-    for (size_t got = 1; got && window->filled + 2 * sizeof units <= PT_WINDOW_BYTES;) {
+    for (size_t got = 1; got && window->filled + 2 * sizeof units <= PT_TEXT_WINDOW_BYTES;) {
         got = fread(units, 1, sizeof units, window->file);
         append_utf16(window, units, got);
     }
 }
 
-static bool show_whole_lines(pt_window *window, pt_error **error) {
+static bool show_whole_lines(pt_text_window *window, pt_error **error) {
     if (ferror(window->file))
         return pt_fail(error, PT_ERROR_IO, "cannot read it: %s", strerror(errno));
     char *bytes = window->bytes;
@@ -56,11 +56,11 @@ static bool show_whole_lines(pt_window *window, pt_error **error) {
     return true;
 }
 
-bool pt_window_open(pt_window *window, const char *path, pt_error **error) {
-    *window = (pt_window){.file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb")};
+bool pt_text_window_open(pt_text_window *window, const char *path, pt_error **error) {
+    *window = (pt_text_window){.file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb")};
     if (!window->file)
         return pt_fail(error, PT_ERROR_IO, "cannot open it: %s", strerror(errno));
-    if (!(window->bytes = pt_alloc(PT_WINDOW_BYTES + 1 + sizeof(uint64_t), 1, error)))
+    if (!(window->bytes = pt_alloc(PT_TEXT_WINDOW_BYTES + 1 + sizeof(uint64_t), 1, error)))
         return false;
 
     unsigned char head[HEAD_BYTES] = {0};
@@ -86,7 +86,7 @@ bool pt_window_open(pt_window *window, const char *path, pt_error **error) {
     return show_whole_lines(window, error);
 }
 
-bool pt_window_advance(pt_window *window, pt_error **error) {
+bool pt_text_window_advance(pt_text_window *window, pt_error **error) {
     size_t kept = window->filled - (size_t)(window->text - window->bytes);
     memmove(window->bytes, window->text, kept);
     window->filled = kept;
@@ -94,13 +94,13 @@ bool pt_window_advance(pt_window *window, pt_error **error) {
     if (window->filled == kept && !feof(window->file) && !ferror(window->file))
         return pt_fail(error, PT_ERROR_DATA,
                        "the row is longer than %zu MiB, or a quote in it is never closed",
-                       PT_WINDOW_BYTES / PT_MIB);
+                       PT_TEXT_WINDOW_BYTES / PT_MIB);
     return show_whole_lines(window, error);
 }
 
-void pt_window_close(pt_window *window) {
+void pt_text_window_close(pt_text_window *window) {
     if (window->file && window->file != stdin)
         fclose(window->file);
     pt_free(window->bytes);
-    *window = (pt_window){0};
+    *window = (pt_text_window){0};
 }

@@ -7,9 +7,9 @@
 
 #include <pixtally/error.h>
 
-#define PT_WINDOW_BYTES ((size_t)2 << 20)
+#define PT_TEXT_WINDOW_BYTES ((size_t)2 << 20)
 
-typedef struct pt_window {
+typedef struct pt_text_window {
     const char *text, *end; /* the caller moves `text` past what it has used */
     bool finished;          /* nothing follows `end` */
 
@@ -18,14 +18,14 @@ typedef struct pt_window {
     size_t filled;
     enum { PT_UTF8, PT_UTF16_LITTLE, PT_UTF16_BIG } encoding;
     bool returns_end_lines;
-} pt_window;
+} pt_text_window;
 
 /* "-" is standard input. Close the window even if this fails. */
-bool pt_window_open(pt_window *window, const char *path, pt_error **error);
+bool pt_text_window_open(pt_text_window *window, const char *path, pt_error **error);
 
 /* Keeps what is unused and reads on. Fails if the window is full of unused text. */
-bool pt_window_advance(pt_window *window, pt_error **error);
+bool pt_text_window_advance(pt_text_window *window, pt_error **error);
 
-void pt_window_close(pt_window *window);
+void pt_text_window_close(pt_text_window *window);
 
 #endif
