@@ -1,0 +1,128 @@
+/* A dialog made from an operation's properties. */
+#include "gegl/gimp2/job.h"
+
+#include <gegl-plugin.h>
+#include <libgimp/gimp.h>
+#include <libgimp/gimpui.h>
+
+#define SPACING 6
+#define PREVIEW_SIDE 360
+
+typedef struct dialog {
+    pt_job *job;
+    GtkWidget *window, *preview, *message;
+} dialog;
+
+static const Babl *preview_format(gint32 drawable) {
+    if (gimp_drawable_is_rgb(drawable))
+        return babl_format(gimp_drawable_has_alpha(drawable) ? "R'G'B'A u8" : "R'G'B' u8");
+    return babl_format(gimp_drawable_has_alpha(drawable) ? "Y'A u8" : "Y' u8");
+}
+
+/* The filter runs at full size, since its result depends on the scale. */
+static void draw_preview(GimpPreview *preview, const dialog *self) {
+    int width, height, left, top, right, bottom;
+    gimp_preview_get_size(preview, &width, &height);
+    gimp_preview_untransform(preview, 0, 0, &left, &top);
+    gimp_preview_untransform(preview, width, height, &right, &bottom);
+    double scale = MAX((double)width / MAX(right - left, 1), (double)height / MAX(bottom - top, 1));
+    GeglRectangle view = {(int)ceil(left * scale), (int)ceil(top * scale), width, height};
+
+    const Babl *format = preview_format(self->job->drawable);
+    int pitch = width * babl_format_get_bytes_per_pixel(format);
+    g_autofree guchar *pixels = g_malloc0_n(height, pitch);
+    gegl_node_blit(self->job->filter, scale, &view, format, pixels, pitch, GEGL_BLIT_DEFAULT);
+    gimp_preview_draw_buffer(preview, pixels, pitch);
+
+    const char *failure = self->job->failure;
+    gtk_label_set_text(GTK_LABEL(self->message), failure ? failure : "");
+    gtk_widget_set_visible(self->message, failure != NULL);
+}
+
+static void settings_changed(const dialog *self) {
+    g_clear_pointer(&self->job->failure, g_free);
+    gimp_preview_invalidate(GIMP_PREVIEW(self->preview));
+}
+
+static void aux_changed(GimpIntComboBox *box, const dialog *self) {
+    int aux;
+    if (!gimp_int_combo_box_get_active(box, &aux))
+        return;
+    pt_job_set_aux(self->job, aux);
+    settings_changed(self);
+}
+
+static void add_row(GtkTable *table, int row, const char *label, GtkWidget *widget) {
+    gimp_table_attach_aligned(table, 0, row, label, 0, 0.5F, widget, 2, FALSE);
+}
+
+static void add_property(GtkTable *table, int row, GObject *settings, GParamSpec *spec) {
+    const char *name = spec->name;
+    g_autofree char *label = g_strconcat(g_param_spec_get_nick(spec), ":", NULL);
+    if (GEGL_IS_PARAM_SPEC_INT(spec)) {
+        const GeglParamSpecInt *ui = GEGL_PARAM_SPEC_INT(spec);
+        gimp_prop_scale_entry_new(settings, name, table, 0, row, label, ui->ui_step_small,
+                                  ui->ui_step_big, 0, TRUE, ui->ui_minimum, ui->ui_maximum);
+    } else if (GEGL_IS_PARAM_SPEC_DOUBLE(spec)) {
+        const GeglParamSpecDouble *ui = GEGL_PARAM_SPEC_DOUBLE(spec);
+        gimp_prop_scale_entry_new(settings, name, table, 0, row, label, ui->ui_step_small,
+                                  ui->ui_step_big, ui->ui_digits, TRUE, ui->ui_minimum,
+                                  ui->ui_maximum);
+    } else if (G_IS_PARAM_SPEC_BOOLEAN(spec)) {
+        add_row(table, row, NULL, gimp_prop_check_button_new(settings, name, NULL));
+    } else if (G_IS_PARAM_SPEC_ENUM(spec)) {
+        add_row(table, row, label, gimp_prop_enum_combo_box_new(settings, name, 0, 0));
+    } else {
+        add_row(table, row, label, gimp_prop_entry_new(settings, name, -1));
+    }
+}
+
+static GtkWidget *make_controls(dialog *self) {
+    pt_job *job = self->job;
+    guint count;
+    g_autofree GParamSpec **specs =
+        g_object_class_list_properties(G_OBJECT_GET_CLASS(job->settings), &count);
+    GtkTable *table = GTK_TABLE(gtk_table_new(count + 1, 3, FALSE));
+    gtk_table_set_row_spacings(table, SPACING);
+    gtk_table_set_col_spacings(table, SPACING);
+    for (guint i = 0; i < count; i++)
+        add_property(table, (int)i, job->settings, specs[i]);
+    if (gegl_node_has_pad(job->filter, "aux")) {
+        GtkWidget *box = gimp_drawable_combo_box_new(NULL, NULL);
+        gimp_int_combo_box_connect(GIMP_INT_COMBO_BOX(box), job->aux, G_CALLBACK(aux_changed),
+                                   self);
+        add_row(table, (int)count, "Reference:", box);
+    }
+    return GTK_WIDGET(table);
+}
+
+gboolean pt_job_ask(pt_job *job) {
+    gimp_ui_init("pixtally", TRUE);
+    const char *title = gegl_operation_get_key(gegl_node_get_operation(job->filter), "title");
+    dialog self = {
+        .job = job,
+        .window = gimp_dialog_new(title, "pixtally", NULL, 0, NULL, NULL, "_Cancel",
+                                  GTK_RESPONSE_CANCEL, "_OK", GTK_RESPONSE_OK, NULL),
+        .preview = gimp_zoom_preview_new_from_drawable_id(job->drawable),
+        .message = gtk_label_new(NULL),
+    };
+    gimp_window_set_transient(GTK_WINDOW(self.window));
+    gtk_label_set_line_wrap(GTK_LABEL(self.message), TRUE);
+    gtk_widget_set_size_request(self.preview, PREVIEW_SIDE, PREVIEW_SIDE);
+
+    GtkWidget *column = gtk_vbox_new(FALSE, 2 * SPACING);
+    gtk_container_set_border_width(GTK_CONTAINER(column), 2 * SPACING);
+    gtk_box_pack_start(GTK_BOX(column), self.preview, TRUE, TRUE, 0);
+    gtk_box_pack_start(GTK_BOX(column), make_controls(&self), FALSE, FALSE, 0);
+    gtk_box_pack_start(GTK_BOX(column), self.message, FALSE, FALSE, 0);
+    gtk_container_add(GTK_CONTAINER(gtk_dialog_get_content_area(GTK_DIALOG(self.window))), column);
+    gtk_widget_show_all(column);
+
+    g_signal_connect(self.preview, "invalidated", G_CALLBACK(draw_preview), &self);
+    gulong watch =
+        g_signal_connect_swapped(job->settings, "notify", G_CALLBACK(settings_changed), &self);
+    gboolean accepted = gimp_dialog_run(GIMP_DIALOG(self.window)) == GTK_RESPONSE_OK;
+    g_signal_handler_disconnect(job->settings, watch);
+    gtk_widget_destroy(self.window);
+    return accepted;
+}

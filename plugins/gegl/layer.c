@@ -1,0 +1,115 @@
+#include "gegl/layer.h"
+
+#include <pixtally/descriptor.h>
+
+/* In the order in which they stand in for a depth that a filter does not take. */
+static const struct {
+    pt_type type;
+    const char *name;
+} depths[] = {
+    {PT_F32, "float"}, {PT_F64, "double"}, {PT_U32, "u32"}, {PT_U16, "u16"}, {PT_U8, "u8"},
+};
+
+static const char *depth_name(pt_type type) {
+    for (size_t i = 0; i < G_N_ELEMENTS(depths); i++)
+        if (depths[i].type == type)
+            return depths[i].name;
+    return NULL;
+}
+
+static pt_type choose_type(const Babl *source, uint32_t types) {
+    pt_type chosen = PT_F32;
+    for (size_t i = G_N_ELEMENTS(depths); i-- > 0;) {
+        if (!(types & PT_TYPE_BIT(depths[i].type)))
+            continue;
+        chosen = depths[i].type;
+        if (babl_format_get_type(source, 0) == babl_type(depths[i].name))
+            break;
+    }
+    return chosen;
+}
+
+/* Models other than grey and RGB, such as CMYK and Lab, become sRGB. */
+static const Babl *babl_like(const Babl *like, const pt_format *format) {
+    BablModelFlag flags = babl_get_model_flags(like);
+    bool kept = flags & (BABL_MODEL_FLAG_GRAY | BABL_MODEL_FLAG_RGB);
+    const char *curve = "'";
+    if (kept && flags & BABL_MODEL_FLAG_LINEAR)
+        curve = "";
+    else if (kept && flags & BABL_MODEL_FLAG_PERCEPTUAL)
+        curve = "~";
+    g_autofree char *model = format->color == PT_GRAY
+                                 ? g_strconcat("Y", curve, NULL)
+                                 : g_strconcat("R", curve, "G", curve, "B", curve, NULL);
+    g_autofree char *encoding =
+        g_strconcat(model, format->alpha ? "A " : " ", depth_name(format->type), NULL);
+    return babl_format_with_space(
+        encoding, flags & BABL_MODEL_FLAG_CMYK ? NULL : babl_format_get_space(like));
+}
+
+pt_layer pt_layer_describe(const GeglRectangle *box, const Babl *source, uint32_t types) {
+    uint32_t colors = babl_get_model_flags(source) & BABL_MODEL_FLAG_GRAY ? 1 : 3;
+    bool alpha = babl_format_has_alpha(source);
+    pt_format format =
+        pt_format_make(box->width, box->height, colors + alpha, choose_type(source, types));
+    return (pt_layer){*box, format, babl_like(source, &format), NULL};
+}
+
+bool pt_layer_derive(const pt_layer *like, const pt_format *format, pt_layer *layer,
+                     pt_error **error) {
+    if (!depth_name(format->type) || (format->color != PT_GRAY && format->color != PT_RGB))
+        return pt_fail(error, PT_ERROR_UNSUPPORTED, "a layer cannot hold %u channels of %s",
+                       format->channels, pt_type_name(format->type));
+    if (format->width > G_MAXINT / 2 || format->height > G_MAXINT / 2)
+        return pt_fail(error, PT_ERROR_LIMIT, "the picture is too large for a layer; crop it");
+    GeglRectangle box = {like->box.x, like->box.y, (int)format->width, (int)format->height};
+    *layer = (pt_layer){box, *format, babl_like(like->babl, format), NULL};
+    return true;
+}
+
+static GeglRectangle band_of(const pt_layer *layer, uint64_t top, uint64_t rows) {
+    return (GeglRectangle){layer->box.x, layer->box.y + (int)top, layer->box.width, (int)rows};
+}
+
+static bool open_layer(void *user, G_GNUC_UNUSED uint64_t index, pt_frame *frame,
+                       G_GNUC_UNUSED void **cursor, G_GNUC_UNUSED pt_error **error) {
+    const pt_layer *layer = user;
+    frame->format = layer->format;
+    frame->flags = PT_FRAME_CHEAP;
+    return true;
+}
+
+static bool read_rows(void *cursor, uint64_t top, uint64_t rows, void *pixels, size_t pitch,
+                      G_GNUC_UNUSED pt_error **error) {
+    const pt_layer *layer = cursor;
+    GeglRectangle band = band_of(layer, top, rows);
+    gegl_buffer_get(layer->buffer, &band, 1, layer->babl, pixels, (int)pitch, GEGL_ABYSS_NONE);
+    return true;
+}
+
+static bool begin_layer(void *user, pt_frame *frame, pt_error **error) {
+    const pt_layer *layer = user;
+    return pt_format_equal(&frame->format, &layer->format) ||
+           pt_fail(error, PT_ERROR_UNSUPPORTED, "the result is not in the format that was planned");
+}
+
+static bool write_rows(void *user, uint64_t top, uint64_t rows, const void *pixels, size_t pitch,
+                       G_GNUC_UNUSED pt_error **error) {
+    const pt_layer *layer = user;
+    GeglRectangle band = band_of(layer, top, rows);
+    gegl_buffer_set(layer->buffer, &band, 0, layer->babl, pixels, (int)pitch);
+    return true;
+}
+
+pt_input pt_layer_input(pt_layer *layer) {
+    return (pt_input){.size = sizeof(pt_input),
+                      .user = layer,
+                      .frames = 1,
+                      .open = open_layer,
+                      .read = read_rows};
+}
+
+pt_output pt_layer_output(pt_layer *layer) {
+    return (pt_output){
+        .size = sizeof(pt_output), .user = layer, .begin = begin_layer, .write = write_rows};
+}

@@ -1,0 +1,11 @@
+/* What the module and the GIMP 2.10 plug-in agree on. */
+#ifndef PT_GEGL_NAMES_H
+#define PT_GEGL_NAMES_H
+
+#define PT_OPERATION_PREFIX "pixtally:"
+#define PT_MENU_PATH "<Image>/Filters/Pixtally"
+
+/* A warning in this domain means that an operation passed its input through. */
+#define PT_LOG_DOMAIN "Pixtally"
+
+#endif

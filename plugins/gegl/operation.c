@@ -1,0 +1,390 @@
+/* Every operation works on its whole input at once, and GEGL keeps the result in the node's cache.
+ */
+#include "gegl/operation.h"
+
+#include "gegl/names.h"
+#include "gegl/plotting.h"
+#include "gegl/properties.h"
+
+#include <pixtally/chain.h>
+
+/* GIMP drops a filter from an XCF file if the major version has risen. */
+#define OPERATION_VERSION "1:0"
+
+static const char *const aux_pads[] = {"aux", "aux2", "aux3"};
+
+#define MAX_AUX G_N_ELEMENTS(aux_pads)
+
+typedef struct operation_class {
+    GeglOperationFilterClass parent;
+    const pt_descriptor *descriptor;
+    bool plots; /* then the last property is `overlay` */
+    GPtrArray *specs;
+    GArray *bindings;
+    const pt_param *images[MAX_AUX];
+    size_t image_count;
+} operation_class;
+
+typedef struct operation {
+    GeglOperationFilter parent;
+    GMutex lock;
+    GValue *values; /* one for each property */
+    /* Kept between runs, with what its filter has prepared. */
+    pt_chain *chain;
+    char **texts; /* what the chain was last given, for each binding */
+
+    pt_layer input, output, aux[MAX_AUX];
+    bool aux_set[MAX_AUX];
+    bool active; /* otherwise the input passes through */
+    /* Until something changes, so that all chunks of a picture pass through, with one message. */
+    gint failed;
+} operation;
+
+static const operation_class *class_of(const void *self) {
+    return (const operation_class *)G_OBJECT_GET_CLASS(self);
+}
+
+static void log_from_core(G_GNUC_UNUSED void *user, pt_log_level level, const char *message) {
+    g_log(PT_LOG_DOMAIN, level == PT_LOG_WARNING ? G_LOG_LEVEL_MESSAGE : G_LOG_LEVEL_DEBUG, "%s",
+          message);
+}
+
+/* Lives as long as the process. */
+static pt_context *shared_context(pt_error **error) {
+    static GMutex lock;
+    static pt_context *context;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (context)
+        return context;
+    context = pt_context_new(error);
+    /* GIMP's window waits for `process`, which must not wait for a driver. */
+    if (context && pt_context_set(context, "wait", "false", error))
+        pt_context_set_log(context, log_from_core, NULL);
+    else
+        pt_context_free(&context);
+    return context;
+}
+
+static void say(const operation *self, GLogLevelFlags level, const char *message, const char *end) {
+    g_log(PT_LOG_DOMAIN, level, "%s: %s%s", GEGL_OPERATION_GET_CLASS(self)->name, message, end);
+}
+
+static bool send_values(operation *self, pt_error **error) {
+    const operation_class *class = class_of(self);
+    if (!self->chain) {
+        self->chain = pt_chain_new(error);
+        if (!self->chain || !pt_chain_add(self->chain, class->descriptor->name, error)) {
+            pt_chain_free(&self->chain);
+            return false;
+        }
+    }
+    for (guint i = 0; i < class->bindings->len; i++) {
+        const pt_binding *binding = &g_array_index(class->bindings, pt_binding, i);
+        g_autofree char *text = pt_binding_text(binding, self->values);
+        if (g_strcmp0(text, self->texts[i]) == 0)
+            continue;
+        if (!pt_filter_set(pt_chain_filter(self->chain, 0), binding->param->key, text, error))
+            return false;
+        g_free(self->texts[i]);
+        self->texts[i] = g_steal_pointer(&text);
+    }
+    return true;
+}
+
+static GeglRectangle source_box(GeglOperation *base, const char *pad) {
+    const GeglRectangle *box = gegl_operation_source_get_bounding_box(base, pad);
+    return box ? *box : (GeglRectangle){0, 0, 0, 0};
+}
+
+static const Babl *source_format(GeglOperation *base, const char *pad) {
+    const Babl *format = gegl_operation_get_source_format(base, pad);
+    return format ? format : babl_format("RGBA float");
+}
+
+/* An infinite plane that was moved or cut on one side no longer has GEGL's exact marks. */
+static bool is_endless(const GeglRectangle *box) {
+    return box->width >= G_MAXINT / 2 || box->height >= G_MAXINT / 2;
+}
+
+/* An image parameter is read in the input's own encoding, so that their values compare. */
+static bool send_image(operation *self, size_t index, pt_error **error) {
+    GeglOperation *base = GEGL_OPERATION(self);
+    const pt_param *param = class_of(self)->images[index];
+    const char *pad = aux_pads[index];
+    GeglRectangle box = source_box(base, pad);
+    bool present = !gegl_rectangle_is_empty(&box);
+    if (is_endless(&box) || (!present && param->flags & PT_PARAM_REQUIRED))
+        return pt_fail(error, PT_ERROR_ARGUMENT, "the %s pad needs a finite image as the %s", pad,
+                       param->key);
+
+    uint32_t colors = self->input.format.channels - self->input.format.alpha;
+    pt_format format = pt_format_make(box.width, box.height,
+                                      colors + !!babl_format_has_alpha(source_format(base, pad)),
+                                      self->input.format.type);
+    if (!pt_layer_derive(&self->input, &format, &self->aux[index], error))
+        return false;
+    self->aux[index].box = box;
+    if (present == self->aux_set[index])
+        return true;
+    pt_input input = pt_layer_input(&self->aux[index]);
+    if (!pt_filter_set_input(pt_chain_filter(self->chain, 0), param->key, present ? &input : NULL,
+                             error))
+        return false;
+    self->aux_set[index] = present;
+    return true;
+}
+
+/* Brings the chain and the layers up to date. False without an error if there is nothing to do. */
+static bool plan(operation *self, pt_error **error) {
+    GeglOperation *base = GEGL_OPERATION(self);
+    const operation_class *class = class_of(self);
+    GeglRectangle box = source_box(base, "input");
+    if (gegl_rectangle_is_empty(&box) || is_endless(&box))
+        return false;
+    self->input = pt_layer_describe(&box, source_format(base, "input"), class->descriptor->types);
+    if (!send_values(self, error))
+        return false;
+    for (size_t i = 0; i < class->image_count; i++)
+        if (!send_image(self, i, error))
+            return false;
+    pt_format result;
+    return pt_chain_prepare(self->chain, error) &&
+           pt_chain_plan(self->chain, &self->input.format, &result, error) &&
+           pt_layer_derive(&self->input, class->plots ? &self->input.format : &result,
+                           &self->output, error);
+}
+
+static void prepare(GeglOperation *base) {
+    operation *self = (operation *)base;
+    g_mutex_lock(&self->lock);
+    self->active = plan(self, NULL);
+    const Babl *source = source_format(base, "input");
+    gegl_operation_set_format(base, "input", self->active ? self->input.babl : source);
+    gegl_operation_set_format(base, "output", self->active ? self->output.babl : source);
+    g_mutex_unlock(&self->lock);
+}
+
+/* GEGL asks right after a property changes, before it prepares again. */
+static GeglRectangle get_bounding_box(GeglOperation *base) {
+    operation *self = (operation *)base;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    return plan(self, NULL) ? self->output.box : source_box(base, "input");
+}
+
+static GeglRectangle get_required_for_output(GeglOperation *base, const char *pad,
+                                             const GeglRectangle *roi) {
+    if (((operation *)base)->active)
+        return source_box(base, pad);
+    return strcmp(pad, "input") == 0 ? *roi : (GeglRectangle){0, 0, 0, 0};
+}
+
+static GeglRectangle get_cached_region(GeglOperation *base, const GeglRectangle *roi) {
+    const operation *self = (operation *)base;
+    return self->active ? self->output.box : *roi;
+}
+
+static GeglRectangle get_invalidated_by_change(GeglOperation *base, G_GNUC_UNUSED const char *pad,
+                                               const GeglRectangle *roi) {
+    operation *self = (operation *)base;
+    g_atomic_int_set(&self->failed, FALSE);
+    GeglRectangle whole = source_box(base, "input");
+    if (is_endless(&whole) || is_endless(roi))
+        return gegl_rectangle_infinite_plane();
+    gegl_rectangle_bounding_box(&whole, &whole, &self->output.box);
+    gegl_rectangle_bounding_box(&whole, &whole, roi);
+    return whole;
+}
+
+typedef struct watcher {
+    operation *operation;
+    pt_plot *plot;
+} watcher;
+
+static bool take_table(void *user, const pt_table *table, pt_error **error) {
+    const watcher *watch = user;
+    const char *wanted = class_of(watch->operation)->descriptor->table;
+    return !watch->plot || g_strcmp0(table->name, wanted) != 0 ||
+           pt_plot_add(watch->plot, NULL, table, error);
+}
+
+static void take_note(void *user, G_GNUC_UNUSED uint64_t frame, const char *message) {
+    const watcher *watch = user;
+    say(watch->operation, G_LOG_LEVEL_MESSAGE, message, "");
+}
+
+static bool run(operation *self, GeglOperationContext *pads, pt_error **error) {
+    const operation_class *class = class_of(self);
+    pt_context *context = shared_context(error);
+    if (!context)
+        return false;
+    self->input.buffer = GEGL_BUFFER(gegl_operation_context_get_object(pads, "input"));
+    self->output.buffer = gegl_operation_context_get_target(pads, "output");
+    for (size_t i = 0; i < class->image_count; i++) {
+        self->aux[i].buffer = GEGL_BUFFER(gegl_operation_context_get_object(pads, aux_pads[i]));
+        if (self->aux_set[i] && !self->aux[i].buffer)
+            return pt_fail(error, PT_ERROR_DATA, "the %s pad delivered nothing", aux_pads[i]);
+    }
+
+    watcher watch = {.operation = self};
+    pt_observer observer = {
+        .size = sizeof observer, .user = &watch, .table = take_table, .note = take_note};
+    pt_input input = pt_layer_input(&self->input);
+    pt_output output = pt_layer_output(&self->output);
+    bool done;
+    if (class->plots) {
+        bool overlay = g_value_get_boolean(&self->values[class->specs->len - 1]);
+        watch.plot = pt_plot_new(class->descriptor->title, class->descriptor->table, error);
+        done = watch.plot && pt_run(context, self->chain, &input, NULL, &observer, error) &&
+               pt_layer_plot(watch.plot, overlay ? &self->input : NULL, &self->output, error);
+        pt_plot_free(&watch.plot);
+    } else {
+        done = pt_run(context, self->chain, &input, &output, &observer, error);
+    }
+    return done;
+}
+
+/* Returning FALSE would blank the picture, so a failure passes the input through instead. */
+static gboolean process(GeglOperation *base, GeglOperationContext *pads,
+                        G_GNUC_UNUSED const char *pad, G_GNUC_UNUSED const GeglRectangle *roi,
+                        G_GNUC_UNUSED int level) {
+    operation *self = (operation *)base;
+    pt_error *error = NULL;
+    g_mutex_lock(&self->lock);
+    bool done = !g_atomic_int_get(&self->failed) && plan(self, &error) && self->active &&
+                run(self, pads, &error);
+    if (error) {
+        g_atomic_int_set(&self->failed, TRUE);
+        say(self, G_LOG_LEVEL_WARNING, pt_error_message(error), " (picture left unchanged)");
+        pt_error_free(&error);
+    }
+    g_mutex_unlock(&self->lock);
+    if (!done)
+        gegl_operation_context_take_object(pads, "output",
+                                           gegl_operation_context_dup_object(pads, "input"));
+    return TRUE;
+}
+
+static GObjectClass *parent_class(void) {
+    return g_type_class_peek(GEGL_TYPE_OPERATION_FILTER);
+}
+
+static void attach(GeglOperation *base) {
+    const operation_class *class = class_of(base);
+    GEGL_OPERATION_CLASS(parent_class())->attach(base);
+    for (size_t i = 0; i < class->image_count; i++) {
+        GParamSpec *pad =
+            g_param_spec_object(aux_pads[i], class->images[i]->title, class->images[i]->help,
+                                GEGL_TYPE_BUFFER, G_PARAM_READWRITE | GEGL_PARAM_PAD_INPUT);
+        gegl_operation_create_pad(base, pad);
+        g_param_spec_sink(pad);
+    }
+}
+
+static void set_property(GObject *object, guint id, const GValue *value,
+                         G_GNUC_UNUSED GParamSpec *spec) {
+    operation *self = (operation *)object;
+    g_mutex_lock(&self->lock);
+    g_value_copy(value, &self->values[id - 1]);
+    g_atomic_int_set(&self->failed, FALSE);
+    g_mutex_unlock(&self->lock);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec) {
+    operation *self = (operation *)object;
+    g_mutex_lock(&self->lock);
+    g_value_copy(&self->values[id - 1], value);
+    g_mutex_unlock(&self->lock);
+}
+
+static void init_instance(GTypeInstance *instance, gpointer class_pointer) {
+    operation *self = (operation *)instance;
+    const operation_class *class = class_pointer;
+    g_mutex_init(&self->lock);
+    self->texts = g_new0(char *, class->bindings->len);
+    self->values = g_new0(GValue, class->specs->len);
+    for (guint i = 0; i < class->specs->len; i++)
+        g_value_init(&self->values[i], G_PARAM_SPEC_VALUE_TYPE(class->specs->pdata[i]));
+}
+
+static void finalize(GObject *object) {
+    operation *self = (operation *)object;
+    const operation_class *class = class_of(self);
+    pt_chain_free(&self->chain);
+    for (guint i = 0; i < class->bindings->len; i++)
+        g_free(self->texts[i]);
+    for (guint i = 0; i < class->specs->len; i++)
+        g_value_unset(&self->values[i]);
+    g_free(self->texts);
+    g_free(self->values);
+    g_mutex_clear(&self->lock);
+    parent_class()->finalize(object);
+}
+
+static void install_parameters(operation_class *class) {
+    class->specs = g_ptr_array_new();
+    class->bindings = g_array_new(FALSE, FALSE, sizeof(pt_binding));
+    for (const pt_param *const *param = class->descriptor->params; param && *param; param++) {
+        if ((*param)->flags & PT_PARAM_NOT_ON_LAYERS)
+            continue;
+        if ((*param)->type == PT_PARAM_IMAGE && class->image_count < MAX_AUX)
+            class->images[class->image_count++] = *param;
+        pt_binding binding = pt_binding_make(G_OBJECT_CLASS_NAME(class), *param, class->specs);
+        if (binding.count > 0)
+            g_array_append_val(class->bindings, binding);
+    }
+    if (class->plots)
+        g_ptr_array_add(class->specs, pt_overlay_property());
+    for (guint i = 0; i < class->specs->len; i++)
+        g_object_class_install_property(G_OBJECT_CLASS(class), i + 1, class->specs->pdata[i]);
+}
+
+static void set_keys(operation_class *class) {
+    const pt_descriptor *descriptor = class->descriptor;
+    const char *title = descriptor->title ? descriptor->title : descriptor->name;
+    g_autofree char *name = g_strconcat(PT_OPERATION_PREFIX, descriptor->name, NULL);
+    g_autofree char *label = g_strconcat(title, "...", NULL);
+    gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class), "name", name, "title", title,
+                                  "description", descriptor->summary ? descriptor->summary : title,
+                                  "categories", "enhance", "op-version", OPERATION_VERSION,
+                                  "gimp:menu-path", PT_MENU_PATH, "gimp:menu-label", label, NULL);
+    pt_operation_set_reference(GEGL_OPERATION_CLASS(class), descriptor->name,
+                               class->image_count > 0);
+}
+
+static void init_class(gpointer class_pointer, gpointer descriptor) {
+    operation_class *class = class_pointer;
+    class->descriptor = descriptor;
+    class->plots = !(class->descriptor->flags & PT_FILTER_MAKES_IMAGE);
+
+    GObjectClass *object = class_pointer;
+    object->set_property = set_property;
+    object->get_property = get_property;
+    object->finalize = finalize;
+
+    GeglOperationClass *base = class_pointer;
+    base->threaded = FALSE;
+    base->want_in_place = FALSE;
+    base->attach = attach;
+    base->prepare = prepare;
+    base->get_bounding_box = get_bounding_box;
+    base->get_required_for_output = get_required_for_output;
+    base->get_cached_region = get_cached_region;
+    base->get_invalidated_by_change = get_invalidated_by_change;
+    base->process = process;
+
+    install_parameters(class);
+    set_keys(class);
+}
+
+void pt_operation_register(const pt_descriptor *descriptor) {
+    g_autofree char *type_name = g_strconcat("GeglOpPixtally-", descriptor->name, NULL);
+    GTypeInfo info = {
+        .class_size = sizeof(operation_class),
+        .class_init = init_class,
+        .class_data = descriptor,
+        .instance_size = sizeof(operation),
+        .instance_init = init_instance,
+    };
+    if (!g_type_from_name(type_name))
+        g_type_register_static(GEGL_TYPE_OPERATION_FILTER, type_name, &info, 0);
+}
