@@ -34,15 +34,15 @@ struct pt_canvas {
 void pt_chart_draw(const pt_plot *plot, pt_canvas *canvas, bool overlay);
 
 /* A file in the making. Its first error sticks. */
-typedef struct pt_bytes {
+typedef struct pt_plot_file {
     char *data;
     size_t size;
     pt_error *error;
-} pt_bytes;
+} pt_plot_file;
 
-void pt_bytes_append(pt_bytes *bytes, const void *data, size_t size);
+void pt_plot_file_append(pt_plot_file *file, const void *data, size_t size);
 
-void pt_plot_png(const pt_plot *plot, pt_bytes *file);
-void pt_plot_svg(const pt_plot *plot, pt_bytes *file);
+void pt_plot_png(const pt_plot *plot, pt_plot_file *file);
+void pt_plot_svg(const pt_plot *plot, pt_plot_file *file);
 
 #endif

@@ -108,7 +108,7 @@ bool pt_plot_add(pt_plot *plot, const char *series, const pt_table *table, pt_er
 
 bool pt_plot_encode(const pt_plot *plot, const char *codec, void **data, size_t *bytes,
                     pt_error **error) {
-    pt_bytes file = {0};
+    pt_plot_file file = {0};
     if (strcmp(codec, "svg") == 0)
         pt_plot_svg(plot, &file);
     else if (strcmp(codec, "png") == 0)
@@ -124,14 +124,13 @@ bool pt_plot_encode(const pt_plot *plot, const char *codec, void **data, size_t 
     return true;
 }
 
-void pt_bytes_append(pt_bytes *bytes, const void *data, size_t size) {
-    char *grown =
-        bytes->error ? NULL : pt_resize(bytes->data, bytes->size + size, 1, &bytes->error);
+void pt_plot_file_append(pt_plot_file *file, const void *data, size_t size) {
+    char *grown = file->error ? NULL : pt_resize(file->data, file->size + size, 1, &file->error);
     if (!grown)
         return;
-    memcpy(grown + bytes->size, data, size);
-    bytes->data = grown;
-    bytes->size += size;
+    memcpy(grown + file->size, data, size);
+    file->data = grown;
+    file->size += size;
 }
 
 void pt_plot_free(pt_plot **plot) {

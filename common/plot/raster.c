@@ -136,12 +136,12 @@ bool pt_plot_draw(const pt_plot *plot, const pt_plot_view *view, uint32_t *pixel
 }
 
 static cairo_status_t collect(void *user, const unsigned char *data, unsigned size) {
-    pt_bytes *file = user;
-    pt_bytes_append(file, data, size);
+    pt_plot_file *file = user;
+    pt_plot_file_append(file, data, size);
     return file->error ? CAIRO_STATUS_WRITE_ERROR : CAIRO_STATUS_SUCCESS;
 }
 
-void pt_plot_png(const pt_plot *plot, pt_bytes *file) {
+void pt_plot_png(const pt_plot *plot, pt_plot_file *file) {
     if (!need_cairo(&file->error))
         return;
     pt_plot_view view = {.full_width = (uint32_t)(PT_PAGE_WIDTH * PNG_SCALE),

@@ -6,12 +6,12 @@
 
 typedef struct svg {
     pt_canvas canvas;
-    pt_bytes *file;
+    pt_plot_file *file;
     bool in_path;
 } svg;
 
 static void put(const svg *s, const char *text) {
-    pt_bytes_append(s->file, text, strlen(text));
+    pt_plot_file_append(s->file, text, strlen(text));
 }
 
 static void put_number(const svg *s, const char *before, double value, const char *after) {
@@ -34,7 +34,7 @@ static void put_escaped(const svg *s, const char *text) {
         if (strchr("<>&", *text))
             put(s, *text == '<' ? "&lt;" : *text == '>' ? "&gt;" : "&amp;");
         else
-            pt_bytes_append(s->file, text, 1);
+            pt_plot_file_append(s->file, text, 1);
     }
 }
 
@@ -78,7 +78,7 @@ static void svg_label(pt_canvas *canvas, const pt_label *label) {
     put(s, "</text>\n");
 }
 
-void pt_plot_svg(const pt_plot *plot, pt_bytes *file) {
+void pt_plot_svg(const pt_plot *plot, pt_plot_file *file) {
     svg s = {
         .canvas = {PT_PAGE_WIDTH, PT_PAGE_HEIGHT, 0.5, svg_clear, svg_point, svg_stroke, svg_label},
         .file = file,

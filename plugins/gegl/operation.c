@@ -53,16 +53,18 @@ static void log_from_core(G_GNUC_UNUSED void *user, pt_log_level level, const ch
 static pt_context *shared_context(pt_error **error) {
     static GMutex lock;
     static pt_context *context;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    if (context)
-        return context;
-    context = pt_context_new(error);
-    /* GIMP's window waits for `process`, which must not wait for a driver. */
-    if (context && pt_context_set(context, "wait", "false", error))
-        pt_context_set_log(context, log_from_core, NULL);
-    else
-        pt_context_free(&context);
-    return context;
+    g_mutex_lock(&lock);
+    if (!context) {
+        context = pt_context_new(error);
+        /* GIMP's window waits for `process`, which must not wait for a driver. */
+        if (context && pt_context_set(context, "wait", "false", error))
+            pt_context_set_log(context, log_from_core, NULL);
+        else
+            pt_context_free(&context);
+    }
+    pt_context *made = context;
+    g_mutex_unlock(&lock);
+    return made;
 }
 
 static void say(const operation *self, GLogLevelFlags level, const char *message, const char *end) {
@@ -167,8 +169,10 @@ static void prepare(GeglOperation *base) {
 /* GEGL asks right after a property changes, before it prepares again. */
 static GeglRectangle get_bounding_box(GeglOperation *base) {
     operation *self = (operation *)base;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    return plan(self, NULL) ? self->output.box : source_box(base, "input");
+    g_mutex_lock(&self->lock);
+    GeglRectangle box = plan(self, NULL) ? self->output.box : source_box(base, "input");
+    g_mutex_unlock(&self->lock);
+    return box;
 }
 
 static GeglRectangle get_required_for_output(GeglOperation *base, const char *pad,
@@ -219,9 +223,11 @@ static bool run(operation *self, GeglOperationContext *pads, pt_error **error) {
         return false;
     self->input.buffer = GEGL_BUFFER(gegl_operation_context_get_object(pads, "input"));
     self->output.buffer = gegl_operation_context_get_target(pads, "output");
-    for (size_t i = 0; i < class->image_count; i++) {
+    for (size_t i = 0; i < MAX_AUX; i++) {
+        if (!self->aux_set[i])
+            continue;
         self->aux[i].buffer = GEGL_BUFFER(gegl_operation_context_get_object(pads, aux_pads[i]));
-        if (self->aux_set[i] && !self->aux[i].buffer)
+        if (!self->aux[i].buffer)
             return pt_fail(error, PT_ERROR_DATA, "the %s pad delivered nothing", aux_pads[i]);
     }
 
