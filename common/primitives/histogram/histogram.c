@@ -1,0 +1,96 @@
+#include "primitives/histogram/histogram.h"
+
+#include <pixtally/host.h>
+
+#include "base/sizes.h"
+
+pt_histogram *pt_histogram_new_tiled(pt_queue *queue, const pt_format *format,
+                                     const pt_histogram_options *options, pt_tiling tiling) {
+    pt_tones tones = pt_tones_make(queue, format, options);
+    if (pt_queue_failed(queue))
+        return NULL;
+    pt_histogram *histogram = pt_alloc_zeroed(1, sizeof *histogram, pt_queue_error(queue));
+    if (!histogram)
+        return NULL;
+    size_t bytes = pt_times((uint64_t)tiling.columns * tiling.rows,
+                            sizeof(uint64_t) * tones.rule.planes * tones.rule.bins);
+    pt_tones_sharpen(&tones, options);
+    histogram->tones = tones;
+    histogram->tiling = tiling;
+    histogram->counts = pt_buffer_new(queue, bytes);
+    pt_buffer_zero(queue, histogram->counts, 0, bytes);
+    if (!pt_queue_device(queue) && !pt_queue_failed(queue))
+        histogram->counters = pt_counters_new(histogram);
+    if (pt_queue_failed(queue))
+        pt_histogram_free(&histogram);
+    return histogram;
+}
+
+pt_histogram *pt_histogram_new(pt_queue *queue, const pt_format *format,
+                               const pt_histogram_options *options) {
+    static const pt_histogram_options defaults = {.size = sizeof defaults};
+    return pt_histogram_new_tiled(queue, format, options ? options : &defaults,
+                                  (pt_tiling){.columns = 1, .rows = 1});
+}
+
+void pt_histogram_free(pt_histogram **handle) {
+    pt_histogram *histogram = *handle;
+    if (!histogram)
+        return;
+    pt_counters_free(&histogram->counters);
+    pt_buffer_free(histogram->tones.queue, &histogram->counts);
+    pt_buffer_free(histogram->tones.queue, &histogram->tones.edges);
+    pt_free(histogram);
+    *handle = NULL;
+}
+
+pt_tile_layout pt_histogram_layout(const pt_histogram *histogram, const pt_band *band) {
+    const pt_tiling *tiling = &histogram->tiling;
+    const pt_format *format = &band->format;
+    pt_tile_layout layout = {
+        .height = format->height,
+        .tile_height = tiling->tile_height ? tiling->tile_height : format->height,
+        .top = band->top,
+        .bottom = band->top + band->rows,
+        .width = (uint32_t)format->width,
+        .tile_width = (uint32_t)(tiling->tile_width ? tiling->tile_width : format->width),
+        .columns = tiling->columns,
+    };
+    layout.first_row = (uint32_t)(band->top / layout.tile_height);
+    return layout;
+}
+
+void pt_histogram_add(pt_histogram *histogram, const pt_band *band, const pt_band *mask) {
+    if (!histogram || !pt_tones_accept(&histogram->tones, band, mask))
+        return;
+    if (histogram->counters)
+        pt_counters_add(histogram->counters, band, mask);
+    else
+        pt_histogram_add_on_device(histogram, band, mask);
+}
+
+uint32_t pt_histogram_planes(const pt_histogram *histogram) {
+    return histogram ? histogram->tones.rule.planes : 0;
+}
+
+uint32_t pt_histogram_bins(const pt_histogram *histogram) {
+    return histogram ? histogram->tones.rule.bins : 0;
+}
+
+pt_buffer *pt_histogram_counts(pt_histogram *histogram) {
+    if (histogram && histogram->counters)
+        pt_counters_flush(histogram->counters);
+    return histogram ? histogram->counts : NULL;
+}
+
+uint64_t *pt_histogram_read(pt_histogram *histogram) {
+    if (!histogram)
+        return NULL;
+    pt_queue *queue = histogram->tones.queue;
+    size_t entries = (size_t)pt_histogram_planes(histogram) * pt_histogram_bins(histogram);
+    uint64_t *counts = pt_alloc(entries, sizeof *counts, pt_queue_error(queue));
+    if (pt_buffer_read(queue, pt_histogram_counts(histogram), 0, counts, entries * sizeof *counts))
+        return counts;
+    pt_free(counts);
+    return NULL;
+}

@@ -1,0 +1,55 @@
+/* What the histogram and lookup primitives share: which pixels count, and in which bins. */
+#ifndef PT_PRIMITIVES_TONES_TONES_H
+#define PT_PRIMITIVES_TONES_TONES_H
+
+#include <pixtally/histogram.h>
+#include <pixtally/kernel.h>
+
+#include "shared/tones.h"
+
+typedef struct pt_tones {
+    pt_queue *queue;
+    pt_format format;
+    pt_tone_rule rule;
+    pt_buffer *edges; /* only with a margin */
+    bool is_luma;
+} pt_tones;
+
+/* Levels fall into bins by pt_tone_position alone, which suits interpolation. On failure the rule
+ * has no planes. */
+pt_tones pt_tones_make(pt_queue *queue, const pt_format *format,
+                       const pt_histogram_options *options);
+
+/* Makes the bins exactly those of <pixtally/histogram.h>. The caller frees `edges`. */
+void pt_tones_sharpen(pt_tones *tones, const pt_histogram_options *options);
+
+/* The lower edge of a bin; `high` for the one past the last. */
+double pt_tones_edge(const pt_histogram_options *options, uint32_t bin);
+
+/* Whether a sample of that type can equal the value. */
+bool pt_tones_can_hold(pt_type type, double value);
+
+/* The lowest level that a tone curve puts out: 0 for floats. */
+double pt_tones_lowest(pt_type type);
+
+/* Fails the queue unless the bands fit each other and the format. */
+bool pt_tones_accept(const pt_tones *tones, const pt_band *band, const pt_band *mask);
+
+/* A kernel of a program that includes parts/tone_pixels.cl. */
+pt_kernel *pt_tones_kernel(const pt_tones *tones, const pt_program *program, const char *name,
+                           bool has_mask, const char *options);
+
+/* How many runs of parts/tone_pixels.cl cover so many pixels. */
+uint32_t pt_tones_runs(const pt_format *format, uint64_t pixels);
+
+/* The same rows of a mask, stored in `slice`; NULL for none. */
+const pt_band *pt_mask_slice(const pt_band *mask, const pt_band *band, pt_band *slice);
+
+/* A new band of one byte a pixel, set where a colour is not 0 and any alpha is not 0. The caller
+ * frees its buffer. */
+pt_band pt_mask_reduce(pt_queue *queue, const pt_band *image);
+
+/* The most rows from `top` on that one launch may take, so that 32-bit indices are enough. */
+pt_band pt_launch_rows(const pt_band *band, uint64_t top);
+
+#endif

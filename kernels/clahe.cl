@@ -1,0 +1,75 @@
+/* Blending the tables of the four tiles around each pixel. */
+
+#include "parts/tone_output.cl"
+#include "shared/clahe.h"
+
+/* Whole numbers below 2^23, without the slow conversion instruction. */
+static inline float4 as_levels(uint4 whole) {
+    return as_float4(whole | 0x4b000000U) - 0x1p23F;
+}
+
+static inline float4 corners_of(global const void *table, uint start, const pt_tone_rule *rule,
+                                PT_LEVEL level) {
+#if BY_VALUE && SAMPLE_BYTES == 1
+    uint four = ((global const uint *)table)[start + bin_of(rule, 0, level)];
+    return as_levels((uint4)(four, four >> 8, four >> 16, four >> 24) & 0xffU);
+#elif BY_VALUE
+    uint2 four = ((global const uint2 *)table)[start + bin_of(rule, 0, level)];
+    return as_levels((uint4)(four.x, four.x >> 16, four.y, four.y >> 16) & 0xffffU);
+#else
+    float position = pt_tone_position(rule, level);
+    int bin = pt_tone_guess(rule, position);
+    float4 lower = ((global const float4 *)table)[start + bin];
+    float4 upper = ((global const float4 *)table)[start + bin + 1];
+    float fraction = position - bin;
+    return (float4)(pt_clahe_between(lower.x, upper.x, fraction),
+                    pt_clahe_between(lower.y, upper.y, fraction),
+                    pt_clahe_between(lower.z, upper.z, fraction),
+                    pt_clahe_between(lower.w, upper.w, fraction));
+#endif
+}
+
+/* A work-item takes the same run of `depth` rows, so it works out the columns' weights once. */
+kernel void blend_tiles(BAND(in), BAND(mask), BAND(out), pt_tone_rule given_rule,
+                        pt_tone_limits given_limits, uint across, uint rows, ulong top, uint depth,
+                        pt_clahe_rule given_clahe, global const void *restrict table) {
+    const pt_tone_rule rule = given_rule;
+    const pt_tone_limits limits = given_limits;
+    const pt_clahe_rule clahe = given_clahe;
+    uint x = (uint)get_global_id(0) % across, y = (uint)get_global_id(0) / across * depth;
+    uint end = min(y + depth, rows);
+    if (y >= rows)
+        return;
+
+    pixel_run next = load_run(ROW(in, y), x);
+    float weights[RUN];
+    uint starts[RUN];
+    EACH(i, RUN) {
+        float place = pt_clahe_place(x * RUN + i, clahe.per_width);
+        int cell = pt_clahe_cell(place, clahe.columns);
+        weights[i] = pt_clahe_weight(place, cell);
+        starts[i] = pt_clahe_cell_start(&clahe, cell, 0, 0);
+    }
+    for (; y < end; y++) {
+        pixel_run run = next;
+        if (y + 1 < end)
+            next = load_run(ROW(in, y + 1), x);
+        float place = pt_clahe_place(top + y, clahe.per_height);
+        int cell = pt_clahe_cell(place, clahe.rows);
+        float down = pt_clahe_weight(place, cell);
+        uint wanted = load_mask(mask, mask_offset, mask_pitch, y, x);
+        out_run result = base_run(&run, 0, x, false);
+        EACH(i, RUN) {
+            pixel p = pixel_of(&run, i, &rule, wanted);
+            OUT_LEVEL levels[PLANES];
+            EACH(plane, PLANES) {
+                uint start = starts[i] + pt_clahe_cell_start(&clahe, 0, cell, plane);
+                float4 c = corners_of(table, start, &rule, p.levels[plane]);
+                float blend = pt_clahe_blend(c.x, c.y, c.z, c.w, weights[i], down);
+                levels[plane] = level_at(blend, &limits);
+            }
+            put_pixel(&result, i, &p, levels, &rule, &limits);
+        }
+        store_run(ROW(out, y), x, &result);
+    }
+}

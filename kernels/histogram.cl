@@ -1,0 +1,191 @@
+/* Counting levels, tile by tile, and finding their range. A build also defines:
+ *
+ *   ITEMS   the size of a counting work-group
+ *   SLOTS   how many counters it has in local memory: a power of two
+ *   COPIES  how many of them each bin gets; with 32, no two lanes share a bank whatever the data.
+ *           0 if there are more bins than slots, which then act as a cache. */
+
+#include "parts/tone_pixels.cl"
+
+static inline void add_count(global ulong *count, uint amount) {
+#if HAS_INT64_ATOMICS
+    atom_add(count, (ulong)amount);
+#else
+    global uint *halves = (global uint *)count;
+    if (atomic_add(halves, amount) + amount < amount)
+        atomic_inc(halves + 1);
+#endif
+}
+
+#if COPIES
+
+static inline void tally(local uint *slots, global ulong *counts, uint index, uint amount) {
+    atomic_add(slots + get_local_id(0) % COPIES + index * COPIES, amount);
+}
+
+static inline void flush(local const uint *slots, global ulong *counts, uint bins) {
+    for (uint index = get_local_id(0); index < bins; index += ITEMS) {
+        uint sum = 0;
+        for (uint copy = 0; copy < COPIES; copy++)
+            sum += slots[index * COPIES + (index + copy) % COPIES];
+        if (sum)
+            add_count(counts + index, sum);
+    }
+}
+
+#else
+
+/* A slot goes to the first bin that asks, and holds its tag above the count. Real 16-bit data has
+ * few busy levels, so few pixels have to be counted in global memory. */
+#define TAG_SHIFT 24
+/* Keeps the same level of different planes apart. */
+#define PLANE_SKEW (SLOTS / 3)
+
+static inline void tally(local uint *slots, global ulong *counts, uint index, uint amount) {
+    if (!amount)
+        return;
+    local uint *slot = slots + (index + (index >> 16) * PLANE_SKEW) % SLOTS;
+    uint tag = index / SLOTS + 1, old = atomic_add(slot, amount);
+    if (old == 0) {
+        atomic_add(slot, tag << TAG_SHIFT);
+    } else if (old >> TAG_SHIFT != tag) {
+        atomic_sub(slot, amount);
+        add_count(counts + index, amount);
+    }
+}
+
+static inline void flush(local const uint *slots, global ulong *counts, uint bins) {
+    for (uint at = get_local_id(0); at < SLOTS; at += ITEMS) {
+        uint slot = slots[at], first = ((slot >> TAG_SHIFT) - 1) * SLOTS;
+        if (slot)
+            add_count(counts + first + (at - (first >> 16) * PLANE_SKEW) % SLOTS,
+                      slot % (1U << TAG_SHIFT));
+    }
+}
+
+#endif
+
+static inline void count_run(local uint *slots, global ulong *counts, const pt_tone_rule *rule,
+                             global const float *edges, const pixel_run *run, uint wanted) {
+    EACH(plane, PLANES) {
+        uint held = 0, repeats = 0;
+        EACH(i, RUN) {
+            pixel p = pixel_of(run, i, rule, wanted);
+            uint amount = p.counts & is_in_a_bin(rule, p.levels[plane]);
+            uint index = plane * BINS + bin_of(rule, edges, p.levels[plane]);
+            if (COPIES) {
+                tally(slots, counts, index, amount);
+            } else {
+                tally(slots, counts, held, index == held ? 0 : repeats);
+                repeats = (index == held ? repeats : 0) + amount;
+                held = index;
+            }
+        }
+        if (!COPIES)
+            tally(slots, counts, held, repeats);
+    }
+}
+
+/* Counts a rectangle of the padding: each pixel is a reflection, which may lie in another band. */
+static inline void count_padding(local uint *slots, global ulong *counts, const pt_tone_rule *rule,
+                                 global const float *edges, BAND(in), BAND(mask),
+                                 const pt_tile_layout *tiles, uint left, uint right, ulong top,
+                                 ulong bottom, uint item, uint items) {
+    if (left >= right || top >= bottom)
+        return;
+    uint width = right - left;
+    for (ulong at = item; at < (bottom - top) * width; at += items) {
+        ulong y = pt_tile_reflect(top + at / width, tiles->height);
+        uint x = pt_tile_reflect(left + at % width, tiles->width);
+        if (y < tiles->top || y >= tiles->bottom)
+            continue;
+        pixel p;
+        EACH(c, CHANNELS) {
+            p.samples[c] = ((global const SAMPLE *)ROW(in, y - tiles->top))[x * CHANNELS + c];
+        }
+        judge(&p, rule, !SELECTS || !mask || ROW(mask, y - tiles->top)[x]);
+        EACH(plane, PLANES) {
+            tally(slots, counts, plane * BINS + bin_of(rule, edges, p.levels[plane]),
+                  p.counts & is_in_a_bin(rule, p.levels[plane]));
+        }
+    }
+}
+
+/* `parts` groups in a row share each tile. */
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
+count_levels(BAND(in), BAND(mask), pt_tone_rule given_rule, global const float *edges,
+             pt_tile_layout tiles, uint parts, global ulong *counts) {
+    local uint slots[SLOTS];
+    const pt_tone_rule own_rule = given_rule, *rule = &own_rule;
+    for (uint at = get_local_id(0); at < SLOTS; at += ITEMS)
+        slots[at] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    uint column = (uint)get_group_id(0) / parts, row = tiles.first_row + get_group_id(1);
+    uint item = (uint)get_group_id(0) % parts * ITEMS + get_local_id(0), items = parts * ITEMS;
+    uint left = column * tiles.tile_width, padded_right = left + tiles.tile_width;
+    uint right = min(padded_right, tiles.width);
+    ulong tile_top = row * tiles.tile_height, tile_bottom = tile_top + tiles.tile_height;
+    ulong top = max(tile_top, tiles.top), bottom = min(tile_bottom, tiles.bottom);
+    counts += (size_t)(row * tiles.columns + column) * PLANES * BINS;
+
+    if (left < right && top < bottom) {
+        uint first = left / RUN, across = (right + RUN - 1) / RUN - first;
+        uint x = item % across, y = top - tiles.top + item / across, end = bottom - tiles.top;
+        uint step_x = items % across, step_y = items / across;
+        /* Each run is fetched while the one before is counted. */
+        pixel_run next = load_run(ROW(in, min(y, end - 1)), first + x);
+        while (y < end) {
+            pixel_run run = next;
+            uint wanted = load_mask(mask, mask_offset, mask_pitch, y, first + x) &
+                          bits_within(first + x, left, right);
+            x += step_x;
+            y += step_y + (x >= across);
+            x -= x >= across ? across : 0;
+            if (y < end)
+                next = load_run(ROW(in, y), first + x);
+            count_run(slots, counts, rule, edges, &run, wanted);
+        }
+    }
+    const pt_tile_layout own_tiles = tiles;
+    for (uint below = 0; below < 2; below++)
+        count_padding(slots, counts, rule, edges, in, in_offset, in_pitch, mask, mask_offset,
+                      mask_pitch, &own_tiles, below ? left : max(left, tiles.width), padded_right,
+                      below ? max(tile_top, tiles.height) : top, below ? tile_bottom : bottom, item,
+                      items);
+
+    barrier(CLK_LOCAL_MEM_FENCE);
+    flush(slots, counts, PLANES * BINS);
+}
+
+/* Raises `ends` to the complement of the least finite level's key, and to the greatest one's. */
+kernel void find_range(BAND(in), BAND(mask), pt_tone_rule given_rule, uint width, uint rows,
+                       global uint *ends) {
+    local uint group_ends[2];
+    const pt_tone_rule rule = given_rule;
+    if (get_local_id(0) < 2)
+        group_ends[get_local_id(0)] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    uint across = (width + RUN - 1) / RUN, least = ~0U, most = 0;
+    for (uint at = get_global_id(0); at < across * rows; at += get_global_size(0)) {
+        uint x = at % across, y = at / across;
+        pixel_run run = load_run(ROW(in, y), x);
+        uint wanted = load_mask(mask, mask_offset, mask_pitch, y, x) & bits_within(x, 0, width);
+        EACH(i, RUN) {
+            pixel p = pixel_of(&run, i, &rule, wanted);
+            EACH(plane, PLANES) {
+                float level = p.levels[plane];
+                uint key = pt_float_key(as_uint(level));
+                bool counts = p.counts & (!SAMPLE_IS_FLOAT || pt_tone_is_finite(level));
+                least = counts ? min(least, key) : least;
+                most = counts ? max(most, key) : most;
+            }
+        }
+    }
+    atomic_max(group_ends, ~least);
+    atomic_max(group_ends + 1, most);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) < 2)
+        atomic_max(ends + get_local_id(0), group_ends[get_local_id(0)]);
+}
