@@ -1,0 +1,35 @@
+/* PNG's container: where the chunks lie, and what the ancillary ones say. */
+#ifndef PT_IO_PNG_CHUNKS_H
+#define PT_IO_PNG_CHUNKS_H
+
+#include "io/codec.h"
+
+#define PT_PNG_SIGNATURE "\x89PNG\r\n\x1a\n"
+#define PT_PNG_XMP_KEY "XML:com.adobe.xmp"
+
+/* A chunk is its length and name, its data, and a CRC of the name and data. */
+enum { PT_CHUNK_HEAD = 8, PT_CHUNK_TAIL = 4, PT_CHUNK_FRAME = PT_CHUNK_HEAD + PT_CHUNK_TAIL };
+
+/* A file's `places` hold this, then the offset of each ancillary chunk. */
+typedef struct pt_png_map {
+    uint64_t data_start, data_end; /* the run of IDAT chunks */
+    uint64_t data_bytes;           /* what they hold */
+} pt_png_map;
+
+bool pt_png_scan(pt_contents *contents, pt_error **error);
+bool pt_png_read_metadata(const pt_contents *contents, pt_metadata *metadata, pt_error **error);
+bool pt_png_write_metadata(pt_bytes *to, pt_metadata *metadata, pt_error **error);
+
+/* A chunk is begun, its data appended, and it is ended with the size that `to` had at first. */
+bool pt_chunk_begin(pt_bytes *to, const char *name, pt_error **error);
+bool pt_chunk_end(pt_bytes *to, size_t start, pt_error **error);
+bool pt_chunk_append(pt_bytes *to, const char *name, const void *data, size_t bytes,
+                     pt_error **error);
+
+/* Reads a whole chunk into `chunk`, and checks its CRC. */
+bool pt_chunk_read(pt_infile *source, uint64_t offset, pt_bytes *chunk, pt_error **error);
+
+/* Always returns false. */
+bool pt_png_fail(pt_error **error, const char *cause);
+
+#endif

@@ -1,0 +1,134 @@
+/* One thread inflates the next rows while another unfilters the last. */
+#include <string.h>
+
+#include "io/png/codec.h"
+#include "io/png/filters.h"
+#include "io/png/image_data.h"
+#include "io/samples.h"
+#include "io/tasks.h"
+
+#define STEP_BYTES (256 * PT_KIB)
+
+typedef struct fast_rows {
+    pt_rows base;
+    const pt_contents *contents;
+    pt_png_layout layout;
+    pt_png_data *data;
+    uint64_t step_rows, inflated;
+    uint8_t *memory;
+    uint8_t *steps[2];  /* filtered rows; step n is in steps[n % 2] */
+    uint8_t *stored[2]; /* row n of a mapped image; else the last of a band is in stored[0] */
+    uint8_t *indices;
+    const uint8_t *above;
+    /* The rows being unfiltered: */
+    uint64_t top, rows;
+    uint8_t *pixels;
+    size_t pitch;
+} fast_rows;
+
+static size_t line_bytes(const fast_rows *self) {
+    return self->layout.stored_row_bytes + 1;
+}
+
+static bool start(fast_rows *self, pt_error **error) {
+    const pt_png_layout *layout = &self->layout;
+    self->step_rows = pt_clamp(STEP_BYTES / line_bytes(self), 1, layout->format.height);
+    size_t step = self->step_rows * line_bytes(self), row = layout->stored_row_bytes;
+    size_t indices = layout->bits < 8 ? layout->format.width : 0;
+    self->memory = pt_alloc(2 * step + 2 * row + indices, 1, error);
+    if (!self->memory)
+        return false;
+    for (size_t i = 0; i < 2; i++) {
+        self->steps[i] = self->memory + i * step;
+        self->stored[i] = self->memory + 2 * step + i * row;
+    }
+    self->indices = self->stored[1] + row;
+    self->above = memset(self->stored[1], 0, row);
+    self->data = pt_png_data_open(self->contents, error);
+    return self->data != NULL;
+}
+
+static bool inflate_step(fast_rows *self, pt_error **error) {
+    uint64_t height = self->layout.format.height;
+    uint64_t rows = pt_min(self->step_rows, height - self->inflated);
+    uint8_t *to = self->steps[self->inflated / self->step_rows % 2];
+    self->inflated += rows;
+    return pt_png_data_read(self->data, to, rows * line_bytes(self), error) &&
+           (self->inflated < height || pt_png_data_finish(self->data, error));
+}
+
+static void map_row(const fast_rows *self, uint8_t *to, const uint8_t *stored) {
+    const pt_png_layout *layout = &self->layout;
+    size_t width = layout->format.width, channels = layout->format.channels, x = 0;
+    if (layout->bits < 8) {
+        pt_unpack_bits(self->indices, 1, stored, width, layout->bits);
+        stored = self->indices;
+    }
+    /* The next pixel overwrites what is copied too many. */
+    for (; x + 4 <= width; x++)
+        memcpy(to + x * channels, layout->colors[stored[x]], 4);
+    for (; x < width; x++)
+        memcpy(to + x * channels, layout->colors[stored[x]], channels);
+}
+
+static bool unfilter_rows(fast_rows *self, pt_error **error) {
+    const pt_png_layout *layout = &self->layout;
+    size_t bytes = layout->stored_row_bytes;
+    size_t step = layout->mapped ? 1 : pt_format_pixel_bytes(&layout->format);
+    for (uint64_t y = self->top; y < self->top + self->rows; y++) {
+        uint8_t *line =
+            self->steps[y / self->step_rows % 2] + y % self->step_rows * line_bytes(self);
+        uint8_t *to = self->pixels + (y - self->top) * self->pitch;
+        uint8_t *row = layout->mapped ? self->stored[y % 2] : to;
+        if (line[0] >= PT_PNG_FILTERS)
+            return pt_png_fail(error, "a row has an unknown filter");
+        if (layout->bits == 16 && !PT_HOST_IS_BIG)
+            pt_swap_bytes(line + 1, bytes / 2, 2);
+        pt_png_unfilter_row(row, line + 1, self->above, bytes, step, line[0]);
+        self->above = row;
+        if (layout->mapped)
+            map_row(self, to, row);
+    }
+    return true;
+}
+
+static bool run_stage(void *user, size_t stage, unsigned worker, pt_error **error) {
+    (void)worker;
+    return stage == 0 ? inflate_step(user, error) : unfilter_rows(user, error);
+}
+
+static bool read_rows(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixels, size_t pitch,
+                      pt_error **error) {
+    fast_rows *self = (fast_rows *)base;
+    if (!top && !(start(self, error) && inflate_step(self, error)))
+        return false;
+    self->pitch = pitch;
+    for (self->top = top; self->top < top + rows; self->top += self->rows) {
+        uint64_t into_step = self->top % self->step_rows;
+        self->rows = pt_min(self->step_rows - into_step, top + rows - self->top);
+        self->pixels = pixels + (self->top - top) * pitch;
+        bool inflate_next = !into_step && self->inflated < self->layout.format.height;
+        if (!(inflate_next ? pt_run_tasks(self->contents->context, 2, run_stage, self, error)
+                           : unfilter_rows(self, error)))
+            return false;
+    }
+    if (!self->layout.mapped)
+        self->above = memcpy(self->stored[0], self->above, self->layout.stored_row_bytes);
+    return true;
+}
+
+static void close_rows(pt_rows *base) {
+    fast_rows *self = (fast_rows *)base;
+    pt_free(self->data);
+    pt_free(self->memory);
+    pt_free(self);
+}
+
+pt_rows *pt_png_fast_rows(const pt_contents *contents, const pt_png_layout *layout,
+                          pt_error **error) {
+    fast_rows *self = pt_alloc(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    *self = (fast_rows){.base = {read_rows, close_rows}, .contents = contents, .layout = *layout};
+    return &self->base;
+}

@@ -1,0 +1,90 @@
+#include <string.h>
+
+#include "io/png/filters.h"
+
+#if PT_X86
+#include <immintrin.h>
+
+/* Each pixel waits for the one before it, so these loops are as fast as that chain is short. They
+ * move 8 bytes whatever the pixel's size, and return how far they came. */
+
+PT_TARGET_AVX2 PT_INLINE __m128i load_pixel(const uint8_t *from) {
+    return _mm_loadl_epi64((const __m128i *)from);
+}
+
+PT_TARGET_AVX2 static size_t add_left(uint8_t *row, const uint8_t *from, size_t bytes,
+                                      size_t step) {
+    __m128i left = _mm_setzero_si128();
+    size_t i = 0;
+    for (; i + 8 <= bytes; i += step) {
+        left = _mm_add_epi8(left, load_pixel(from + i));
+        _mm_storel_epi64((__m128i *)(row + i), left);
+    }
+    return i;
+}
+
+/* The instruction rounds up and PNG down, which is the same thing for inverted bytes. */
+PT_TARGET_AVX2 static size_t add_average(uint8_t *row, const uint8_t *from, const uint8_t *above,
+                                         size_t bytes, size_t step) {
+    __m128i ones = _mm_set1_epi8(-1), inverted = ones;
+    size_t i = 0;
+    for (; i + 8 <= bytes; i += step) {
+        __m128i mean = _mm_avg_epu8(inverted, _mm_xor_si128(load_pixel(above + i), ones));
+        inverted = _mm_sub_epi8(mean, load_pixel(from + i));
+        _mm_storel_epi64((__m128i *)(row + i), _mm_xor_si128(inverted, ones));
+    }
+    return i;
+}
+
+/* As pt_paeth, in 16-bit lanes whose high bytes stay zero. */
+PT_TARGET_AVX2 static size_t add_paeth(uint8_t *row, const uint8_t *from, const uint8_t *above,
+                                       size_t bytes, size_t step) {
+    __m128i left = _mm_setzero_si128(), corner = left;
+    size_t i = 0;
+    for (; i + 8 <= bytes; i += step) {
+        __m128i up = _mm_cvtepu8_epi16(load_pixel(above + i));
+        __m128i known = _mm_sub_epi16(_mm_mullo_epi16(corner, _mm_set1_epi16(3)), up);
+        __m128i pivot = _mm_sub_epi16(known, left);
+        __m128i low = _mm_min_epi16(left, up), high = _mm_max_epi16(left, up);
+        __m128i choice = _mm_blendv_epi8(low, corner, _mm_cmpgt_epi16(high, pivot));
+        choice = _mm_blendv_epi8(high, choice, _mm_cmpgt_epi16(pivot, low));
+        left = _mm_add_epi8(choice, _mm_cvtepu8_epi16(load_pixel(from + i)));
+        _mm_storel_epi64((__m128i *)(row + i), _mm_packus_epi16(left, left));
+        corner = up;
+    }
+    return i;
+}
+#endif
+
+PT_INLINE void add_up_body(uint8_t *restrict row, const uint8_t *from, const uint8_t *above,
+                           size_t bytes) {
+    for (size_t i = 0; i < bytes; i++)
+        row[i] = from[i] + above[i];
+}
+
+PT_VECTORIZE(add_up,
+             (uint8_t *restrict row, const uint8_t *from, const uint8_t *above, size_t bytes),
+             (row, from, above, bytes))
+
+void pt_png_unfilter_row(uint8_t *row, const uint8_t *from, const uint8_t *above, size_t bytes,
+                         size_t step, pt_png_filter filter) {
+    if (filter == PT_PNG_NONE) {
+        memcpy(row, from, bytes);
+        return;
+    }
+    if (filter == PT_PNG_UP) {
+        add_up(row, from, above, bytes);
+        return;
+    }
+    size_t i = 0;
+#if PT_X86
+    if (pt_simd_level() >= PT_SIMD_AVX2)
+        i = filter == PT_PNG_SUB       ? add_left(row, from, bytes, step)
+            : filter == PT_PNG_AVERAGE ? add_average(row, from, above, bytes, step)
+                                       : add_paeth(row, from, above, bytes, step);
+#endif
+    for (; i < step; i++)
+        row[i] = from[i] + pt_png_predict(filter, 0, above[i], 0);
+    for (; i < bytes; i++)
+        row[i] = from[i] + pt_png_predict(filter, row[i - step], above[i], above[i - step]);
+}
