@@ -1,9 +1,15 @@
 cli_includes = include_directories('.')
 cli_deps = [support_dep, dependency('jansson'), get_variable('plot_dep', [])]
 
+cli_generated = []
+if fs.exists('compare/meson.build')
+  subdir('compare')
+endif
+
 # Linked whole, as nothing refers to a command: each registers itself.
 cli_lib = static_library('cli',
   run_command(find_files, 'cli/**/*.c', '!cli/main.c', check: true).stdout().split(),
+  cli_generated,
   dependencies: cli_deps,
 )
 cli_dep = declare_dependency(
