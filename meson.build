@@ -38,8 +38,21 @@ threads_dep = dependency('threads')
 
 subdir('kernels')
 subdir('common')
-foreach part : ['common/io', 'common/plot', 'cli', 'plugins/gegl', 'tests']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
+subdir('common/io')
+subdir('common/plot')
+subdir('cli')
+subdir('plugins/gegl')
+if get_option('tests') and not meson.is_subproject()
+  subdir('tests')
+endif
+
+pixtally_dep = io_dep
+meson.override_dependency('pixtally', pixtally_dep)
+
+import('pkgconfig').generate(
+  name: 'pixtally',
+  description: 'Image filters with the same bits on every device',
+  # Outside the system's folders, programs must be told where the libraries are.
+  libraries: ['-L${libdir}', '-lpixtally-io', '-lpixtally']
+    + (get_option('prefix') == '/usr' ? [] : ['-Wl,-rpath,${libdir}']),
+)

@@ -1,6 +1,7 @@
 """Fixtures that every test folder shares."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -21,6 +22,11 @@ def pytest_addoption(parser):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("optional") and not item.config.getoption("--optional"):
         pytest.skip("optional: run with --optional")
+    sanitizer = os.environ.get("PIXTALLY_SANITIZER")
+    if sanitizer and item.get_closest_marker("unsanitized"):
+        pytest.skip("it measures memory, or loads the library into a program without the sanitizer")
+    if sanitizer == "thread" and re.search("opencl|oclgrind|device|cache", item.name):
+        pytest.skip("TSan cannot see the locks inside an OpenCL driver")
 
 
 @pytest.fixture
@@ -38,7 +44,7 @@ def pixtally(tmp_path):
             timeout=timeout,
             **options,
         )
-        assert done.returncode == status, done.stderr
+        assert done.returncode in (status if isinstance(status, tuple) else [status]), done.stderr
         return done
 
     return run

@@ -1,12 +1,8 @@
-if not get_option('tests')
-  subdir_done()
-endif
-
 harness = executable('pixtally-check',
   run_command(find_files, 'tests/harness/*.c', 'tests/parity/*.c', 'tests/unit/*.c',
     check: true).stdout().split(),
   include_directories: include_directories('harness'),
-  dependencies: [core_static_dep, get_variable('io_static_dep', [])],
+  dependencies: [core_static_dep, io_static_dep],
   # The oracles are naive on purpose, and gain nothing from a long build.
   override_options: ['optimization=1'],
 )
@@ -14,7 +10,7 @@ harness = executable('pixtally-check',
 # Each tests/programs/NAME.c is a helper that a Python test runs. It uses public interfaces only.
 foreach source : run_command(find_files, 'tests/programs/*.c', check: true).stdout().split()
   executable(fs.stem(source), source,
-    dependencies: [core_dep, get_variable('io_dep', []), math_dep, threads_dep],
+    dependencies: [io_dep, math_dep, threads_dep],
   )
 endforeach
 
@@ -22,3 +18,6 @@ if fs.exists('gegl/meson.build')
   subdir('gegl')
 endif
 subdir('fuzz')
+
+test('checks', harness, timeout: 600)
+test('checks on OpenCL', harness, args: ['--device', 'opencl'], timeout: 1800)

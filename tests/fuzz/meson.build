@@ -5,8 +5,8 @@ foreach source : run_command(find_files, 'tests/fuzz/*.c', '!tests/fuzz/replay.c
   executable('fuzz-' + fs.stem(source), source, fuzzing ? [] : 'replay.c',
     c_args: ['-Wno-missing-prototypes'],
     link_args: fuzzing ? ['-fsanitize=fuzzer'] : [],
-    dependencies: [core_static_dep, get_variable('io_static_dep', []),
-      fs.stem(source) == 'options' ? get_variable('cli_dep', []) : []],
+    dependencies: [core_static_dep, io_static_dep,
+      fs.stem(source) == 'options' ? cli_dep : []],
     override_options: ['optimization=1'],
   )
 endforeach
