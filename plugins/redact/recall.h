@@ -1,0 +1,13 @@
+/* The last search of the process, so that an image editor can restyle a preview without another. */
+#ifndef PT_REDACT_RECALL_H
+#define PT_REDACT_RECALL_H
+
+#include "detect/finder.h"
+
+/* Like pt_finder_run, unless model, parameters and luma are those of the last call. Thread-safe. */
+pt_boxes pt_recall_or_search(pt_step *step, const pt_band *luma);
+
+/* How many searches those calls have made. Thread-safe. */
+uint64_t pt_recall_searches(void);
+
+#endif
