@@ -3,6 +3,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/sizes.h"
 #include "command.h"
@@ -38,6 +41,14 @@ static void occupy_closed_streams(void) {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
             return;
+}
+
+/* Each file of a batch would otherwise return its buffers to the system, and fault them in anew. */
+static void keep_freed_memory(void) {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 2 * PT_MIB);
+    mallopt(M_TRIM_THRESHOLD, 12 * PT_MIB);
+#endif
 }
 
 static void show_log(void *user, pt_log_level level, const char *message) {
@@ -87,6 +98,7 @@ static int dispatch(cli_call *call, pt_error **error) {
 int main(int argc, char **argv) {
     occupy_closed_streams();
     handle_signals();
+    keep_freed_memory();
 
     cli_call call;
     pt_error *error = NULL;

@@ -32,17 +32,5 @@ pixtally = executable('pixtally', 'main.c',
 meson.override_find_program('pixtally', pixtally)
 
 if meson.can_run_host_binaries()
-  foreach form, place : {
-    'man': ['pixtally.1', get_option('mandir') / 'man1'],
-    'bash': ['pixtally.bash', get_option('datadir') / 'bash-completion' / 'completions'],
-  }
-    custom_target(place[0],
-      output: place[0],
-      command: [pixtally, 'help', '--as', form],
-      env: {'PIXTALLY_PLUGIN_PATH': ''},
-      capture: true,
-      install: true,
-      install_dir: place[1],
-    )
-  endforeach
+  subdir('help')
 endif

@@ -280,7 +280,8 @@ bool cli_sequence_commit(cli_sequence *sequence, pt_error **error) {
 cli_origin cli_sequence_origin(const cli_sequence *sequence, uint64_t frame) {
     if (frame == PT_ALL_FRAMES || sequence->work->folds) {
         uint64_t slice = frame == PT_ALL_FRAMES ? 0 : frame; /* of a generated volume */
-        const char *file = sequence->count == 1 ? sequence->sources->input->path : NULL;
+        bool alone = sequence->count == 1 && !sequence->work->inputs.several;
+        const char *file = alone ? sequence->sources->input->path : NULL;
         return (cli_origin){sequence->first, file, slice, slice > 0};
     }
     const source *file = source_of(sequence, frame);
