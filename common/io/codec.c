@@ -5,7 +5,8 @@
 
 #include "base/sizes.h"
 
-static const pt_codec *const codecs[] = {&pt_png_codec, &pt_npy_codec};
+static const pt_codec *const codecs[] = {&pt_png_codec, &pt_tiff_codec, &pt_jpeg_codec,
+                                         &pt_npy_codec};
 
 const pt_codec *pt_codec_by_name(const char *extension) {
     extension += *extension == '.';

@@ -73,8 +73,10 @@ static const pt_compression *find_compression(const pt_codec *codec, const char 
     return NULL;
 }
 
-static pt_encoding choose_encoding(const pt_writer *writer, const pt_page *source) {
+static pt_encoding choose_encoding(const pt_writer *writer, const pt_page *source, pt_type type) {
     pt_encoding encoding = writer->encoding;
+    /* Some readers know the predictor for small integers only. */
+    encoding.predict = !pt_type_is_float(type) && pt_type_size(type) < 8;
     if (encoding.compression)
         return encoding;
     encoding.compression = writer->codec->compressions->name;
@@ -101,7 +103,7 @@ static bool start_frame(pt_writer *writer, const pt_frame *frame, pt_page *sourc
     }
     if (!writer->frames_left)
         return pt_fail(error, PT_ERROR_ARGUMENT, "a writer takes the frames of one run only");
-    pt_encoding encoding = choose_encoding(writer, source);
+    pt_encoding encoding = choose_encoding(writer, source, frame->format.type);
     writer->rows_left = frame->format.height;
     return writer->encoder &&
            writer->encoder->begin(writer->encoder, &encoding, frame, &source->metadata, error);
@@ -167,11 +169,11 @@ pt_writer *pt_writer_open(pt_context *context, const char *path, const char *cod
     const pt_codec *codec = choose_codec(path, codec_name, error);
     pt_writer *writer = codec ? pt_alloc(1, sizeof *writer, error) : NULL;
     if (writer) {
-        *writer = (pt_writer){
-            .path = pt_print(error, "%s", path),
-            .codec = codec,
-            .encoding = {.context = context, .quality = DEFAULT_QUALITY, .predict = true},
-            .output = {sizeof(pt_output), writer, begin_frame, write_rows, end_frame}};
+        *writer =
+            (pt_writer){.path = pt_print(error, "%s", path),
+                        .codec = codec,
+                        .encoding = {.context = context, .quality = DEFAULT_QUALITY},
+                        .output = {sizeof(pt_output), writer, begin_frame, write_rows, end_frame}};
         if (writer->path)
             return writer;
     }

@@ -1,0 +1,135 @@
+/* Each piece of rows is encoded as an image of its own, with the standard tables. Their scans join
+ * into one with restart markers between them. */
+#include <string.h>
+
+#include "io/file.h"
+#include "io/jpeg/jpeg.h"
+#include "io/jpeg/library.h"
+#include "io/pieces.h"
+
+#define PIECE_BYTES (256 * PT_KIB)
+#define OUTPUT_STEP (64 * PT_KIB)
+
+enum { FRAME_MARKER = 0xc0, SCAN_MARKER = 0xda, MARKER_BYTES = 2, FRAME_HEIGHT_AT = 5 };
+
+typedef struct jpeg_encoder {
+    pt_encoder base;
+    pt_file *file;
+    pt_format format;
+    int quality, subsampling;
+    uint64_t piece_rows;
+    pt_pieces *pieces;
+} jpeg_encoder;
+
+typedef struct piece_job {
+    struct jpeg_compress_struct coder;
+    struct jpeg_destination_mgr output;
+    pt_jpeg_errors errors;
+    pt_piece *piece;
+} piece_job;
+
+static boolean extend_output(j_compress_ptr coder) {
+    piece_job *job = (piece_job *)coder;
+    job->output.free_in_buffer = OUTPUT_STEP;
+    job->output.next_output_byte =
+        pt_bytes_extend(&job->piece->encoded, OUTPUT_STEP, &job->errors.error);
+    if (!job->output.next_output_byte)
+        pt_jpeg_escape(&job->errors);
+    return TRUE;
+}
+
+static void start_output(j_compress_ptr coder) {
+    extend_output(coder);
+}
+
+static void end_output(j_compress_ptr coder) {
+    piece_job *job = (piece_job *)coder;
+    job->piece->encoded.size -= job->output.free_in_buffer;
+}
+
+static void compress_piece(const jpeg_encoder *self, piece_job *job) {
+    j_compress_ptr coder = &job->coder;
+    const pt_piece *piece = job->piece;
+    jpeg_create_compress(coder);
+    coder->dest = &job->output;
+    coder->image_width = self->format.width;
+    coder->image_height = piece->rows;
+    coder->input_components = (int)self->format.channels;
+    coder->in_color_space = self->format.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(coder);
+    jpeg_set_quality(coder, self->quality, TRUE);
+    coder->comp_info[0].h_samp_factor = coder->comp_info[0].v_samp_factor = self->subsampling;
+    coder->write_JFIF_header = FALSE;
+    if (self->piece_rows < self->format.height)
+        coder->restart_in_rows = (int)self->piece_rows / (DCTSIZE * self->subsampling);
+    jpeg_start_compress(coder, TRUE);
+    for (uint64_t y = 0; y < piece->rows; y++)
+        jpeg_write_scanlines(coder, &(JSAMPROW){(JSAMPROW)piece->pixels + y * piece->pitch}, 1);
+    jpeg_finish_compress(coder);
+}
+
+static void run_job(const jpeg_encoder *self, piece_job *job) {
+    if (!setjmp(job->errors.escape))
+        compress_piece(self, job);
+}
+
+static bool encode_piece(void *user, pt_piece *piece, pt_bytes *scratch, pt_error **error) {
+    (void)scratch;
+    piece_job job = {.output = {NULL, 0, start_output, extend_output, end_output}, .piece = piece};
+    job.coder.err = pt_jpeg_errors_init(&job.errors);
+    run_job(user, &job);
+    jpeg_destroy_compress(&job.coder);
+    return pt_error_move(error, &job.errors.error);
+}
+
+static bool emit_piece(void *user, pt_piece *piece, pt_error **error) {
+    const jpeg_encoder *self = user;
+    uint8_t *bytes = piece->encoded.data;
+    size_t scan = MARKER_BYTES, size = piece->encoded.size;
+    for (uint8_t marker = 0; marker != SCAN_MARKER;) {
+        marker = bytes[scan + 1];
+        if (marker == FRAME_MARKER)
+            pt_put(bytes + scan + FRAME_HEIGHT_AT, 2, true, self->format.height);
+        scan += MARKER_BYTES + pt_load(bytes + scan + MARKER_BYTES, 2, true);
+    }
+    if (piece->top + piece->rows < self->format.height)
+        bytes[size - 1] = JPEG_RST0 + piece->top / self->piece_rows % 8;
+    size_t start = piece->top ? scan : MARKER_BYTES;
+    return pt_file_append(self->file, bytes + start, size - start, error);
+}
+
+static bool begin(pt_encoder *base, const pt_encoding *encoding, const pt_frame *frame,
+                  pt_metadata *metadata, pt_error **error) {
+    jpeg_encoder *self = (jpeg_encoder *)base;
+    self->file = encoding->file;
+    self->format = frame->format;
+    self->quality = encoding->quality;
+    self->subsampling = frame->format.channels == 1 ? 1 : pt_jpeg_subsampling(encoding->quality);
+    self->piece_rows = pt_round_up(pt_divide_up(PIECE_BYTES, pt_format_row_bytes(&self->format)),
+                                   (uint64_t)DCTSIZE * self->subsampling);
+    self->pieces = pt_pieces_new(encoding->context, &self->format, self->piece_rows,
+                                 (pt_piece_coder){self, encode_piece, emit_piece}, error);
+    pt_bytes start = {0};
+    bool done = self->pieces && pt_jpeg_write_segments(&start, metadata, error) &&
+                pt_file_append(self->file, start.data, start.size, error);
+    pt_bytes_clear(&start);
+    return done;
+}
+
+static bool write_rows(pt_encoder *base, const uint8_t *pixels, size_t pitch, uint64_t rows,
+                       pt_error **error) {
+    return pt_pieces_write(((jpeg_encoder *)base)->pieces, pixels, pitch, rows, error);
+}
+
+static void close_encoder(pt_encoder *base) {
+    pt_pieces_free(&((jpeg_encoder *)base)->pieces);
+    pt_free(base);
+}
+
+pt_encoder *pt_jpeg_create(pt_error **error) {
+    jpeg_encoder *self = pt_alloc(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    *self = (jpeg_encoder){.base = {.begin = begin, .write = write_rows, .close = close_encoder}};
+    return &self->base;
+}
