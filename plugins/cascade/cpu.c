@@ -2,6 +2,7 @@
 
 #include "base/simd.h"
 #include "base/sizes.h"
+#include "primitives/compact/lanes.h"
 #include "shared/luma.h"
 
 /* A tile's planes should stay in the second-level cache. */
@@ -127,15 +128,13 @@ static void sieve_tile(void *user, size_t index, unsigned worker) {
     lay_out_planes(job, sieve->samples, x, top, rows);
 
     /* The tile is one run, in which the margins between its rows are out from the start. */
-    for (size_t row = 0; row < rows; row++) {
-        memset(sieve->flags + row * cpu->pitch, 255, columns);
-        memset(sieve->flags + row * cpu->pitch + columns, 0, cpu->pitch - columns);
-    }
+    for (size_t row = 0; row < rows; row++)
+        cascade_sieve_enter(sieve, row * cpu->pitch, columns, cpu->pitch);
     cascade_sieve_run(sieve, sieve->samples + cpu->fit->reach_y * cpu->pitch + cpu->left,
                       rows * cpu->pitch, 0);
     for (size_t row = 0; row < rows; row++)
-        memcpy((char *)pt_band_row(job->mask, top + row) + x, sieve->flags + row * cpu->pitch,
-               columns);
+        pt_unpack_flags((uint8_t *)pt_band_row(job->mask, top + row) + x,
+                        sieve->words + row * cpu->pitch / CASCADE_BLOCK, columns);
 }
 
 void cascade_cpu_apply(const cascade_cpu *cpu, const pt_band *input, const pt_band *mask) {

@@ -33,11 +33,11 @@ static void release(void *prepared) {
 /* Survival is unknown here, so this supposes that a few stages settle most pixels. */
 static void estimate(const cascade_fit *fit, pt_plan *plan) {
     double pixels = (double)fit->format.width * (double)fit->format.height;
-    double early = (double)pt_min(fit->work, 12);
-    double taps = early + ((double)fit->work - early) / 16;
+    double early = (double)pt_min(fit->work, 6);
+    double taps = early + ((double)fit->work - early) / 10;
     double bytes = (double)pt_format_pixel_bytes(&fit->format) * fit->planes;
-    plan->cpu_seconds = pixels * (0.25e-9 + 0.1e-9 * bytes + 0.06e-9 * taps);
-    plan->gpu_seconds = 40e-6 + pixels * (0.5e-12 * bytes + 0.25e-12 * taps);
+    plan->cpu_seconds = pixels * (0.12e-9 * bytes + 0.07e-9 * taps);
+    plan->gpu_seconds = 40e-6 + pixels * (1e-12 + 0.35e-12 * bytes + 0.3e-12 * taps);
 }
 
 static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *plan, pt_error **error) {

@@ -16,8 +16,8 @@ extern const pt_program pt_program_cascade_tiled;
 #define TILE_BYTES (20 * PT_KIB)
 
 /* Compacting a tile costs a barrier; compacting a slice costs launches and a pass over its list. */
-static const cascade_pace tile_pace = {3, 50};
-static const cascade_pace slice_pace = {10, 100};
+static const cascade_pace tile_pace = {12, 40};
+static const cascade_pace slice_pace = {24, 100};
 
 size_t cascade_tally_bytes(const cascade_device *device, size_t counter_bytes) {
     return (device->program->stage_count - device->program->counted_from) * counter_bytes;
@@ -32,7 +32,7 @@ pt_kernel *cascade_kernel(const cascade_device *device, const pt_program *progra
 
 pt_grid cascade_list_grid(const cascade_device *device, uint64_t count) {
     const pt_device_info *info = pt_queue_device(device->queue);
-    uint64_t most = (uint64_t)info->compute_units * (info->is_gpu ? 32 : 8);
+    uint64_t most = (uint64_t)info->compute_units * (info->is_gpu ? 128 : 8);
     return (pt_grid){{pt_min(pt_divide_up(count, info->group_size), most)}, {info->group_size}};
 }
 

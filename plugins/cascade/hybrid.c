@@ -6,6 +6,7 @@
 
 #include "base/sizes.h"
 #include "cascade/sieve.h"
+#include "primitives/compact/lanes.h"
 
 #include <stdlib.h>
 
@@ -75,10 +76,9 @@ static void sieve_run(void *user, size_t index, unsigned worker) {
     const late_stages *late = user;
     const cascade_sieve *sieve = &late->sieves[worker];
     size_t first = index * late->run, count = pt_min(late->run, late->count - first);
-    memset(sieve->flags, 255, count);
-    memset(sieve->flags + count, 0, late->run - count);
+    cascade_sieve_enter(sieve, 0, count, late->run);
     cascade_sieve_run(sieve, late->samples + first * late->distinct, late->run, late->stage);
-    memcpy(late->verdicts + first, sieve->flags, count);
+    pt_unpack_flags(late->verdicts + first, sieve->words, count);
 }
 
 static void run_batches(late_stages *late, const cascade_device *device, const pt_buffer *planes,

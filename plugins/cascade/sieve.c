@@ -5,12 +5,12 @@
 #include "primitives/compact/lanes.h"
 
 /* A listed pixel costs about as much as this many neighbours in a vector. */
-#define LISTED_COST 6
+#define LISTED_COST 4
 
 cascade_sieve *cascade_sieves_new(cascade_sieve like, unsigned count, size_t places, size_t samples,
                                   pt_error **error) {
     size_t tally = like.program->stage_count * sizeof(uint64_t);
-    size_t sizes[] = {4 * samples, 4 * places, 4 * places, places, places / 8, tally};
+    size_t sizes[] = {4 * samples, 4 * places, 4 * places, places / 8, tally};
     size_t head = pt_round_up(count * sizeof like, 64), each = 0;
     for (size_t i = 0; i < PT_COUNT(sizes); i++)
         each += sizes[i] = pt_round_up(sizes[i], 64);
@@ -20,9 +20,8 @@ cascade_sieve *cascade_sieves_new(cascade_sieve like, unsigned count, size_t pla
         like.samples = (uint32_t *)memory;
         like.places = (uint32_t *)(memory += sizes[0]);
         like.sums = (uint32_t *)(memory += sizes[1]);
-        like.flags = (uint8_t *)(memory += sizes[2]);
-        like.words = (uint32_t *)(memory += sizes[3]);
-        like.survivors = memset(memory + sizes[4], 0, tally);
+        like.words = (uint32_t *)(memory += sizes[2]);
+        like.survivors = memset(memory + sizes[3], 0, tally);
         sieves[i] = like;
     }
     return sieves;
@@ -45,84 +44,136 @@ typedef struct pass {
     bool resumes, keeps; /* the sums of the stage before, and for the next */
 } pass;
 
-PT_INLINE void test_wide(const pass *p, const uint32_t *origin, const int32_t *places,
-                         uint8_t *restrict flags) {
+#define LANES 8
+#define VECTORS (CASCADE_BLOCK / LANES)
+
+typedef uint32_t lanes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef int32_t int_lanes __attribute__((vector_size(4 * LANES)));
+typedef float float_lanes __attribute__((vector_size(4 * LANES)));
+
+/* How a block is summed: constant in each copy of the loops. */
+typedef struct manner {
+    bool listed;
+    uint8_t kind;
+    bool float_samples;
+} manner;
+
+/* cascade_add_float or its integer twin, on each lane. */
+PT_INLINE void add_tap(lanes *sums, const lanes *samples, uint32_t weight, manner how) {
+    if (how.kind == CASCADE_NARROW) {
+        *sums += weight * *samples;
+        return;
+    }
+    float_lanes values = how.float_samples
+                             ? (float_lanes)*samples
+                             : __builtin_convertvector((int_lanes)*samples, float_lanes);
+    *sums = (lanes)((float_lanes)*sums + pt_bits_float(weight) * values);
+}
+
+PT_INLINE void add_neighbours(lanes sums[VECTORS], const pass *p, size_t at, manner how) {
+    for (const cascade_tap *tap = p->taps; tap < p->end; tap++) {
+        const lanes *samples = (const lanes *)(p->origin + at + tap->offset);
+#pragma GCC unroll 4
+        for (int i = 0; i < VECTORS; i++)
+            add_tap(&sums[i], &samples[i], tap->weight, how);
+    }
+}
+
+/* Single loads, as gather instructions are no faster on many processors. */
+PT_INLINE void add_listed(lanes *sums, const pass *p, const uint32_t *at, manner how) {
+    for (const cascade_tap *tap = p->taps; tap < p->end; tap++) {
+        const uint32_t *from = p->origin + tap->offset;
+        lanes samples = {from[at[0]], from[at[1]], from[at[2]], from[at[3]],
+                         from[at[4]], from[at[5]], from[at[6]], from[at[7]]};
+        add_tap(sums, &samples, tap->weight, how);
+    }
+}
+
+/* A bit for each place of the block that passes. */
+PT_INLINE uint32_t test_block(const cascade_sieve *sieve, const pass *p, size_t at, manner how) {
+    lanes sums[VECTORS], *kept = (lanes *)(sieve->sums + at), bits = {0};
+#pragma GCC unroll 4
+    for (int i = 0; i < VECTORS; i++) {
+        sums[i] = p->resumes ? kept[i] : (lanes){0};
+        if (how.listed)
+            add_listed(&sums[i], p, sieve->places + at + i * LANES, how);
+    }
+    if (!how.listed)
+        add_neighbours(sums, p, at, how);
+#pragma GCC unroll 4
+    for (int i = 0; i < VECTORS; i++) {
+        int_lanes above = how.kind == CASCADE_FLOAT
+                              ? (float_lanes)sums[i] > pt_bits_float((uint32_t)p->threshold)
+                              : (int_lanes)sums[i] > (int32_t)p->threshold;
+        bits |= (lanes)above & (lanes){1, 2, 4, 8, 16, 32, 64, 128} << i * LANES;
+        if (p->keeps)
+            kept[i] = sums[i];
+    }
+    uint64_t pairs[LANES / 2];
+    memcpy(pairs, &bits, sizeof pairs);
+    uint64_t pair = pairs[0] | pairs[1] | pairs[2] | pairs[3];
+    return (uint32_t)(pair | pair >> 32);
+}
+
+PT_INLINE uint32_t test_wide_block(const cascade_sieve *sieve, const pass *p, size_t at) {
     int64_t sums[CASCADE_BLOCK] = {0};
     for (const cascade_tap *tap = p->taps; tap < p->end; tap++)
-        for (int i = 0; i < CASCADE_BLOCK; i++)
-            sums[i] += (int64_t)(int32_t)tap->weight *
-                       (int32_t)(origin + tap->offset)[p->listed ? places[i] : i];
-    for (int i = 0; i < CASCADE_BLOCK; i++)
-        flags[i] &= sums[i] > p->threshold ? 255 : 0;
+        for (size_t i = 0; i < CASCADE_BLOCK; i++)
+            sums[i] +=
+                (int64_t)(int32_t)tap->weight *
+                (int32_t)(p->origin + tap->offset)[p->listed ? sieve->places[at + i] : at + i];
+    uint32_t bits = 0;
+    for (size_t i = 0; i < CASCADE_BLOCK; i++)
+        bits |= (uint32_t)(sums[i] > p->threshold) << i;
+    return bits;
 }
 
-PT_INLINE void test_block(const pass *p, const uint32_t *origin, const int32_t *places,
-                          uint32_t *restrict kept, uint8_t *restrict flags, bool listed,
-                          uint8_t kind, bool float_samples) {
-    uint32_t sums[CASCADE_BLOCK], resumed = p->resumes ? UINT32_MAX : 0;
-    for (int i = 0; i < CASCADE_BLOCK; i++)
-        sums[i] = kept[i] & resumed;
-    for (const cascade_tap *tap = p->taps; tap < p->end; tap++) {
-        const uint32_t *samples = origin + tap->offset;
-        uint32_t weight = tap->weight;
-        for (int i = 0; i < CASCADE_BLOCK; i++) {
-            uint32_t sample = samples[listed ? places[i] : i];
-            sums[i] = kind == CASCADE_NARROW
-                          ? sums[i] + weight * sample
-                          : cascade_add_float(sums[i], weight,
-                                              float_samples ? pt_bits_float(sample)
-                                                            : (float)(int32_t)sample);
-        }
-    }
-    int64_t threshold = p->threshold;
-    for (int i = 0; i < CASCADE_BLOCK; i++)
-        flags[i] &= cascade_passes(kind, sums[i], threshold) ? 255 : 0;
-    if (p->keeps)
-        memcpy(kept, sums, sizeof sums);
-}
+typedef struct outcome {
+    size_t alive, blocks;
+} outcome;
 
-PT_INLINE void test_blocks(cascade_sieve sieve, pass p, bool listed, uint8_t kind,
-                           bool float_samples) {
+PT_INLINE outcome test_blocks(cascade_sieve sieve, pass p, manner how) {
+    outcome left = {0};
     for (size_t at = 0; at < p.count; at += CASCADE_BLOCK) {
-        if (!listed && !sieve.words[at / CASCADE_BLOCK])
+        uint32_t word = sieve.words[at / CASCADE_BLOCK];
+        if (!word)
             continue;
-        const uint32_t *origin = listed ? p.origin : p.origin + at;
-        const int32_t *places = (const int32_t *)sieve.places + at;
-        if (kind == CASCADE_WIDE)
-            test_wide(&p, origin, places, sieve.flags + at);
-        else
-            test_block(&p, origin, places, sieve.sums + (p.resumes || p.keeps ? at : 0),
-                       sieve.flags + at, listed, kind, float_samples);
+        word &= how.kind == CASCADE_WIDE ? test_wide_block(&sieve, &p, at)
+                                         : test_block(&sieve, &p, at, how);
+        sieve.words[at / CASCADE_BLOCK] = word;
+        left.alive += (size_t)__builtin_popcount(word);
+        left.blocks += word != 0;
     }
+    return left;
 }
 
-PT_INLINE void test_by_kind(const cascade_sieve *sieve, const pass *p, bool listed) {
+PT_INLINE outcome test_by_kind(const cascade_sieve *sieve, const pass *p, bool listed) {
     if (p->kind == CASCADE_NARROW)
-        test_blocks(*sieve, *p, listed, CASCADE_NARROW, false);
-    else if (p->kind == CASCADE_WIDE)
-        test_blocks(*sieve, *p, listed, CASCADE_WIDE, false);
-    else if (sieve->float_samples)
-        test_blocks(*sieve, *p, listed, CASCADE_FLOAT, true);
+        return test_blocks(*sieve, *p, (manner){listed, CASCADE_NARROW, false});
+    if (sieve->float_samples)
+        return test_blocks(*sieve, *p, (manner){listed, CASCADE_FLOAT, true});
+    return test_blocks(*sieve, *p, (manner){listed, CASCADE_FLOAT, false});
+}
+
+PT_INLINE void test_stage_body(const cascade_sieve *sieve, const pass *p, outcome *left) {
+    if (p->kind == CASCADE_WIDE)
+        *left = test_blocks(*sieve, *p, (manner){.kind = CASCADE_WIDE});
     else
-        test_blocks(*sieve, *p, listed, CASCADE_FLOAT, false);
+        *left = p->listed ? test_by_kind(sieve, p, true) : test_by_kind(sieve, p, false);
+}
+PT_VECTORIZE(test_stage, (const cascade_sieve *sieve, const pass *p, outcome *left),
+             (sieve, p, left))
+
+void cascade_sieve_enter(const cascade_sieve *sieve, size_t first, size_t count, size_t span) {
+    uint32_t *words = sieve->words + first / CASCADE_BLOCK;
+    size_t whole = count / CASCADE_BLOCK;
+    memset(words, 255, whole * sizeof *words);
+    memset(words + whole, 0, (pt_divide_up(span, CASCADE_BLOCK) - whole) * sizeof *words);
+    if (count % CASCADE_BLOCK)
+        words[whole] = (1U << count % CASCADE_BLOCK) - 1;
 }
 
-PT_INLINE void test_stage_body(const cascade_sieve *sieve, const pass *p) {
-    if (p->listed)
-        test_by_kind(sieve, p, true);
-    else
-        test_by_kind(sieve, p, false);
-}
-PT_VECTORIZE(test_stage, (const cascade_sieve *sieve, const pass *p), (sieve, p))
-
-static size_t places_in_live_blocks(const uint32_t *words, size_t count) {
-    size_t live = 0;
-    for (size_t block = 0; block < count / CASCADE_BLOCK; block++)
-        live += words[block] != 0;
-    return live * CASCADE_BLOCK;
-}
-
-/* Moves the survivors to the front of the list, or starts it. Flags then belong to its entries. */
+/* Moves the survivors to the front of the list, or starts it. Bits then belong to its entries. */
 static void compact(const cascade_sieve *sieve, pass *p, size_t alive) {
     if (p->listed)
         pt_keep_values(sieve->places, p->count, sieve->places, 4, sieve->words, p->count);
@@ -131,7 +182,7 @@ static void compact(const cascade_sieve *sieve, pass *p, size_t alive) {
     if (p->keeps)
         pt_keep_values(sieve->sums, p->count, sieve->sums, 4, sieve->words, p->count);
     memset(sieve->places + alive, 0, 4 * (pt_round_up(alive, CASCADE_BLOCK) - alive));
-    memset(sieve->flags, 255, alive);
+    cascade_sieve_enter(sieve, 0, alive, alive);
     p->listed = true;
     p->count = alive;
 }
@@ -140,8 +191,7 @@ void cascade_sieve_run(const cascade_sieve *sieve, const uint32_t *origin, size_
                        uint32_t stage) {
     const cascade_program *program = sieve->program;
     pass p = {.origin = origin, .count = count};
-    pt_pack_flags(sieve->words, sieve->flags, count);
-    for (; stage < program->stage_count; stage++) {
+    for (outcome left = {count, 0}; stage < program->stage_count && left.alive; stage++) {
         const cascade_stage *current = &cascade_stages(program)[stage];
         const cascade_tap *taps = cascade_taps(program) + current->first;
         bool last = stage + 1 == program->stage_count;
@@ -151,20 +201,16 @@ void cascade_sieve_run(const cascade_sieve *sieve, const uint32_t *origin, size_
         p.end = taps + current->count;
         p.threshold = current->threshold;
         p.kind = current->kind;
-        test_stage(sieve, &p);
-        pt_pack_flags(sieve->words, sieve->flags, p.count);
-        size_t alive = pt_count_bits(sieve->words, p.count);
-        sieve->survivors[stage] += alive;
-        if (p.listed ? alive < p.count
+        test_stage(sieve, &p, &left);
+        sieve->survivors[stage] += left.alive;
+        if (p.listed ? left.alive < p.count
                      : sieve->compacts && !last &&
-                           alive * LISTED_COST < places_in_live_blocks(sieve->words, count))
-            compact(sieve, &p, alive);
-        if (alive == 0)
-            break;
+                           left.alive * LISTED_COST < left.blocks * CASCADE_BLOCK)
+            compact(sieve, &p, left.alive);
     }
     if (!p.listed)
         return;
-    memset(sieve->flags, 0, count);
+    memset(sieve->words, 0, count / 8);
     for (size_t i = 0; i < p.count; i++)
-        sieve->flags[sieve->places[i]] = 255;
+        sieve->words[sieve->places[i] / CASCADE_BLOCK] |= 1U << sieve->places[i] % CASCADE_BLOCK;
 }

@@ -12,10 +12,10 @@ typedef struct cascade_sieve {
     const cascade_program *program;
     bool float_samples; /* otherwise int32_t */
     bool compacts;
-    uint8_t *flags;      /* for each place: 255 while it is in the running, else 0 */
+    uint32_t *words;     /* a bit for each place that is in the running */
     uint64_t *survivors; /* of each stage, over all runs */
     uint32_t *samples;   /* for the caller's planes */
-    uint32_t *places, *sums, *words;
+    uint32_t *places, *sums;
 } cascade_sieve;
 
 /* One for each of `count` threads, for runs of up to `places`, a multiple of CASCADE_BLOCK, over
@@ -23,7 +23,10 @@ typedef struct cascade_sieve {
 cascade_sieve *cascade_sieves_new(cascade_sieve like, unsigned count, size_t places, size_t samples,
                                   pt_error **error);
 
-/* Clears the flag of each place from `origin` on that fails a stage from `stage` on. `count` is a
+/* Of `span` places from `first`, the start of a block, puts `count` in the running. */
+void cascade_sieve_enter(const cascade_sieve *sieve, size_t first, size_t count, size_t span);
+
+/* Clears the bit of each place from `origin` on that fails a stage from `stage` on. `count` is a
  * multiple of CASCADE_BLOCK. */
 void cascade_sieve_run(const cascade_sieve *sieve, const uint32_t *origin, size_t count,
                        uint32_t stage);

@@ -89,6 +89,19 @@ PT_TARGET_AVX2 static size_t pack_avx2(uint32_t *words, const uint8_t *flags, si
     }
     return at;
 }
+
+PT_TARGET_AVX2 static size_t unpack_avx2(uint8_t *flags, const uint32_t *words, size_t count) {
+    const long long each = 0x0101010101010101;
+    const __m256i byte_of = _mm256_setr_epi64x(0, each, 2 * each, 3 * each);
+    const __m256i bit_of = _mm256_set1_epi64x((long long)0x8040201008040201);
+    size_t at = 0;
+    for (; at + 32 <= count; at += 32) {
+        __m256i bytes = _mm256_shuffle_epi8(_mm256_set1_epi32((int)words[at / 32]), byte_of);
+        _mm256_storeu_si256((void *)(flags + at),
+                            _mm256_cmpeq_epi8(_mm256_and_si256(bytes, bit_of), bit_of));
+    }
+    return at;
+}
 #endif
 
 PT_INLINE size_t keep_bit_by_bit(keeping k, size_t size) {
@@ -146,6 +159,18 @@ void pt_pack_flags(uint32_t *words, const uint8_t *flags, size_t count) {
             word |= (uint32_t)(flags[at + bit] != 0) << bit;
         words[at / 32] = word;
     }
+}
+
+void pt_unpack_flags(uint8_t *flags, const uint32_t *words, size_t count) {
+    size_t at = 0;
+#if PT_X86
+    if (pt_simd_level() >= PT_SIMD_AVX2)
+        at = unpack_avx2(flags, words, count);
+#endif
+    memset(flags + at, 0, count - at);
+    for (; at < count; at += 32)
+        for (uint32_t word = word_at(words, at, count); word; word &= word - 1)
+            flags[at + (size_t)__builtin_ctz(word)] = 255;
 }
 
 PT_INLINE void add_bits_body(const uint32_t *words, size_t count, size_t *total) {

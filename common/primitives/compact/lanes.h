@@ -18,6 +18,9 @@ size_t pt_keep_places(void *to, size_t room, uint64_t first, size_t size, const 
 /* A bit for each flag that is not 0. The rest of the last word is cleared. */
 void pt_pack_flags(uint32_t *words, const uint8_t *flags, size_t count);
 
+/* The reverse: 255 for each bit that is set, else 0. */
+void pt_unpack_flags(uint8_t *flags, const uint32_t *words, size_t count);
+
 size_t pt_count_bits(const uint32_t *words, size_t count);
 
 #if PT_X86
