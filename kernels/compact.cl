@@ -3,7 +3,9 @@
 #include "parts/shares.cl"
 
 #define TILE (GROUP_SIZE * 32)
-#define IN_FLIGHT 8
+
+/* Loads that an item starts before its first store. */
+#define IN_FLIGHT (IS_GPU ? 32 : 2)
 
 /* A bit for each byte that is not 0. */
 static inline uint bits_of_four(uint flags) {
@@ -75,30 +77,27 @@ kernel void compact_shares(global VALUE *restrict to, ulong to_at, ulong room,
         barrier(CLK_LOCAL_MEM_FENCE);
         global VALUE *restrict out = to + to_at + stored;
         uint fit = (uint)min(sub_sat(room, stored), (ulong)TILE);
-        if (!IS_GPU || total < TILE / 16) {
+        if (total < TILE / 16 || tile + TILE > end) {
             for (; word && rank < fit; word &= word - 1, rank++) {
                 ulong place = tile + 32 * item + popcount(~word & (word - 1));
                 out[rank] = from ? from[from_at + place] : (VALUE)place;
             }
         } else {
             /* Neighbouring items take neighbouring values, so that loads and stores coalesce. */
+            global const VALUE *in = from + from_at + tile + item;
             uint bit = 1U << item % 32;
-            for (uint first = item; first < TILE; first += IN_FLIGHT * GROUP_SIZE) {
+            for (uint first = 0; first < TILE; first += IN_FLIGHT * GROUP_SIZE) {
                 VALUE values[IN_FLIGHT];
-                uint ranks[IN_FLIGHT];
-#pragma unroll
-                for (uint i = 0; i < IN_FLIGHT; i++) {
-                    uint place = first + i * GROUP_SIZE;
-                    uint2 own = ranked[place / 32];
-                    ranks[i] = own.x & bit ? own.y + popcount(own.x & (bit - 1)) : TILE;
-                    values[i] = (VALUE)(tile + place);
-                    if (from && (own.x & bit))
-                        values[i] = from[from_at + tile + place];
-                }
 #pragma unroll
                 for (uint i = 0; i < IN_FLIGHT; i++)
-                    if (ranks[i] < fit)
-                        out[ranks[i]] = values[i];
+                    values[i] = from ? in[first + i * GROUP_SIZE] : (VALUE)(tile + item + first + i * GROUP_SIZE);
+#pragma unroll
+                for (uint i = 0; i < IN_FLIGHT; i++) {
+                    uint2 own = ranked[first / 32 + i * (GROUP_SIZE / 32) + item / 32];
+                    uint at = own.y + popcount(own.x & (bit - 1));
+                    if ((own.x & bit) && at < fit)
+                        out[at] = values[i];
+                }
             }
         }
         stored += total;

@@ -225,7 +225,7 @@ CHECK(cascade_random_models) {
 /* No tile fits into local memory, and in the second image every tap is past an edge. */
 CHECK(cascade_far_taps) {
     if (t->small)
-        return;
+        check_skip(t, "too large for a simulator");
     check_random_model(t, pt_format_make(1100, 140, 2, PT_U8), TEXTURE_NOISE, 6, 1000, 0.7);
     check_random_model(t, pt_format_make(40, 30, 1, PT_U8), TEXTURE_NOISE, 3, 1000000, 0.9);
 }

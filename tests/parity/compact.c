@@ -81,7 +81,7 @@ CHECK(compact_random) {
     }
     /* Several tiles to each of a GPU's work-groups. */
     if (t->effort > 1 && !t->small)
-        check_compaction(t, PT_U32, 40000003, shares[0]);
+        check_compaction(t, PT_U32, 68000003, shares[0]);
 }
 
 UNIT(compact_lanes_in_place) {

@@ -3,8 +3,11 @@
 #include <pixtally/scan.h>
 
 #include "base/sizes.h"
+#include "primitives/scan/arrays.h"
 
 #include <string.h>
+
+extern const pt_program pt_program_scan;
 
 static const pt_type pairs[][2] = {
     {PT_U32, PT_U64}, {PT_I32, PT_I32}, {PT_I32, PT_I64}, {PT_U64, PT_U64}};
@@ -67,10 +70,41 @@ CHECK(scan_random) {
             check_scan(t, pairs[pair][0], pairs[pair][1], sizes[i]);
         for (unsigned round = 0; !t->small && round < 6 * t->effort; round++)
             check_scan(t, pairs[pair][0], pairs[pair][1], random_between(t, 1, 200000));
-        /* Several tiles to each of a GPU's work-groups. */
-        if (t->effort > 1 && !t->small)
-            check_scan(t, pairs[pair][0], pairs[pair][1], 20000003);
     }
+}
+
+/* Only long arrays take one pass on a GPU, or give its work-groups several tiles each. */
+CHECK(scan_long) {
+    const pt_device_info *device = pt_queue_device(t->queue);
+    if (t->small || !device || !device->is_gpu)
+        check_skip(t, "needs a GPU");
+    for (unsigned round = 0; round < 8 * t->effort; round++)
+        check_scan(t, PT_U32, PT_U32, random_between(t, 5000000, 6000000));
+    check_scan(t, PT_U32, PT_U64, 34000003);
+}
+
+/* As if the groups with the first tiles never ran: the next one must not wait for ever. */
+CHECK(scan_outlives_stalled_groups) {
+    const pt_device_info *device = pt_queue_device(t->queue);
+    if (t->small || !device || !(device->features & PT_FEATURE_INT64_ATOMICS))
+        check_skip(t, "needs a real device with 64-bit atomics");
+    enum { STALLED = 35 };
+    size_t tile = 4 * device->group_size, count = (STALLED + 1) * tile;
+    uint32_t *values = (uint32_t *)random_bytes(t, 4 * count), sum = 0, last = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    uint64_t states[STALLED + 2] = {STALLED};
+    pt_buffer *buffers[] = {pt_buffer_new(t->queue, 4 * count), pt_buffer_from(t->queue, values, 4 * count),
+                            pt_buffer_from(t->queue, states, sizeof states)};
+    PT_LAUNCH(t->queue, pt_kernel_get(t->queue, &pt_program_scan, "scan_chained", NULL, "-DFROM=uint -DBITS=32 -DROWS=1"),
+              ((pt_grid){{1}, {device->group_size}}), PT_BUFFER(buffers[0]), PT_VALUE(uint64_t, 0),
+              PT_BUFFER(buffers[1]), PT_VALUE(uint64_t, 0), PT_COUNT_ARGUMENTS((pt_count){.most = count}),
+              PT_BUFFER(buffers[2]), PT_VALUE(uint32_t, 0));
+    pt_buffer_read(t->queue, buffers[0], 4 * (count - 1), &last, sizeof last);
+    check_finish(t);
+    EXPECT(last == sum);
+    for (size_t i = 0; i < PT_COUNT(buffers); i++)
+        pt_buffer_free(t->queue, &buffers[i]);
 }
 
 static void check_known(check *t, const uint32_t *values, const uint64_t *expected, size_t count) {

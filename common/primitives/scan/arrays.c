@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 /* Each group adds up the totals of all before it, which saves a launch but bounds their number. */
-#define GPU_SHARES 4096
+#define GPU_SHARES 8192
 #define SHARES_PER_CORE 4
 
 /* The wait for a turn is usually shorter than a sleep and a wake-up. */
