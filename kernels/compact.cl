@@ -90,7 +90,8 @@ kernel void compact_shares(global VALUE *restrict to, ulong to_at, ulong room,
                 VALUE values[IN_FLIGHT];
 #pragma unroll
                 for (uint i = 0; i < IN_FLIGHT; i++)
-                    values[i] = from ? in[first + i * GROUP_SIZE] : (VALUE)(tile + item + first + i * GROUP_SIZE);
+                    values[i] = from ? in[first + i * GROUP_SIZE]
+                                     : (VALUE)(tile + item + first + i * GROUP_SIZE);
 #pragma unroll
                 for (uint i = 0; i < IN_FLIGHT; i++) {
                     uint2 own = ranked[first / 32 + i * (GROUP_SIZE / 32) + item / 32];

@@ -80,7 +80,8 @@ static inline void store_tile(global SUM *to, ulong tile, ulong end, bool aligne
                    rows[row] + carry);
 }
 
-/* The first of two passes. It goes from the last share to the first, which the scan then finds in the cache. */
+/* The first of two passes. It goes from the last share to the first, which the scan then finds in
+ * the cache. */
 kernel void scan_totals(global const FROM *from, ulong from_at, COUNT(count), global SUM *totals) {
     local SUM scratch[SCAN_SCRATCH];
     ulong count = COUNT_OF(count), size = share_size(count, TILE);
@@ -175,7 +176,8 @@ kernel void scan_chained(global SUM *to, ulong to_at, global const FROM *from, u
     do {
         ulong state = 0;
         if (item < WINDOW)
-            state = item < left ? await_state(states + 1, from + from_at, left - 1 - item) : FULL_SUM;
+            state =
+                item < left ? await_state(states + 1, from + from_at, left - 1 - item) : FULL_SUM;
         ulong nearer = group_scan64(state, wide_scratch, &window);
         carry += nearer < FULL_SUM ? (uint)state : 0;
         left -= WINDOW;

@@ -24,7 +24,7 @@
     STAGE(60, TAP(luma, 0, 0, 3) "," \
           TAP(luma, x1, y1, -1) "," TAP(luma, x2, y2, -1) "," TAP(luma, x3, y3, -1))
 
-/* Bright, and brighter than each eighth of a ring around it, which rules out edges and lines. */
+/* Bright, and brighter than each eighth of a ring around it, which rules out areas and edges. */
 static const char spots[] = MODEL(
     STAGE(64, TAP(luma, 0, 0, 1)) ","
     OUTSHINES( 10, -2,  10,  0,  10,  2) "," OUTSHINES(-10, -2, -10,  0, -10,  2) ","
@@ -37,16 +37,19 @@ static const char spots[] = MODEL(
 
 #define REDNESS(dx, dy) TAP(red, dx, dy, 1) "," TAP(green, dx, dy, -1)
 
-/* Red above green above blue, by shares that rule out orange, yellow, pink and grey. The last stage
- * asks the neighbours too, which removes speckle. */
+/* Above 0 for hues nearer to red than 40 degrees. */
+#define HUE(dx, dy) TAP(red, dx, dy, 2) "," TAP(green, dx, dy, -3) "," TAP(blue, dx, dy, 1)
+
+/* Red above green above blue, by shares that rule out orange, yellow, pink and grey. The last two
+ * stages ask the neighbours, which removes speckle. */
 static const char skin[] = MODEL(
-    STAGE(15, REDNESS(0, 0)) ","
+    STAGE(8, REDNESS(0, 0)) ","
     STAGE(60, TAP(red, 0, 0, 1)) ","
     BALANCE(0, green, 20, red, -13) ","
     BALANCE(0, blue, 5, red, -2) ","
     BALANCE(5, green, 1, blue, -1) ","
-    STAGE(0, TAP(red, 0, 0, 7) "," TAP(green, 0, 0, -11) "," TAP(blue, 0, 0, 4)) ","
-    STAGE(76, REDNESS(-2, 0) "," REDNESS(2, 0) "," REDNESS(0, -2) "," REDNESS(0, 2)));
+    STAGE(0, HUE(-1, -1) "," HUE(1, -1) "," HUE(-1, 1) "," HUE(1, 1)) ","
+    STAGE(76, REDNESS(-4, 0) "," REDNESS(4, 0) "," REDNESS(0, -4) "," REDNESS(0, 4)));
 /* clang-format on */
 
 const char *const cascade_preset_names[] = {"spots", "skin", NULL};

@@ -94,12 +94,16 @@ CHECK(scan_outlives_stalled_groups) {
     for (size_t i = 0; i < count; i++)
         sum += values[i];
     uint64_t states[STALLED + 2] = {STALLED};
-    pt_buffer *buffers[] = {pt_buffer_new(t->queue, 4 * count), pt_buffer_from(t->queue, values, 4 * count),
+    pt_buffer *buffers[] = {pt_buffer_new(t->queue, 4 * count),
+                            pt_buffer_from(t->queue, values, 4 * count),
                             pt_buffer_from(t->queue, states, sizeof states)};
-    PT_LAUNCH(t->queue, pt_kernel_get(t->queue, &pt_program_scan, "scan_chained", NULL, "-DFROM=uint -DBITS=32 -DROWS=1"),
+    PT_LAUNCH(t->queue,
+              pt_kernel_get(t->queue, &pt_program_scan, "scan_chained", NULL,
+                            "-DFROM=uint -DBITS=32 -DROWS=1"),
               ((pt_grid){{1}, {device->group_size}}), PT_BUFFER(buffers[0]), PT_VALUE(uint64_t, 0),
-              PT_BUFFER(buffers[1]), PT_VALUE(uint64_t, 0), PT_COUNT_ARGUMENTS((pt_count){.most = count}),
-              PT_BUFFER(buffers[2]), PT_VALUE(uint32_t, 0));
+              PT_BUFFER(buffers[1]), PT_VALUE(uint64_t, 0),
+              PT_COUNT_ARGUMENTS((pt_count){.most = count}), PT_BUFFER(buffers[2]),
+              PT_VALUE(uint32_t, 0));
     pt_buffer_read(t->queue, buffers[0], 4 * (count - 1), &last, sizeof last);
     check_finish(t);
     EXPECT(last == sum);

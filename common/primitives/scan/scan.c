@@ -30,8 +30,10 @@ static bool scan_in_one_pass(pt_queue *queue, pt_array to, pt_array from, pt_cou
                              bool exclusive) {
     const pt_device_info *device = pt_queue_device(queue);
     size_t rows = device->is_gpu ? GPU_CHAINED_ROWS : 1;
-    pt_grid grid = {{pt_divide_up(count.most, 4 * rows * device->group_size)}, {device->group_size}};
-    if (!(device->features & PT_FEATURE_INT64_ATOMICS) || pt_type_size(to.type) != sizeof(uint32_t) ||
+    pt_grid grid = {{pt_divide_up(count.most, 4 * rows * device->group_size)},
+                    {device->group_size}};
+    if (!(device->features & PT_FEATURE_INT64_ATOMICS) ||
+        pt_type_size(to.type) != sizeof(uint32_t) ||
         (to.buffer == from.buffer && to.offset == from.offset) ||
         grid.groups[0] < 2 * device->compute_units)
         return false;
@@ -46,7 +48,7 @@ static bool scan_in_one_pass(pt_queue *queue, pt_array to, pt_array from, pt_cou
 }
 
 static void scan_in_two_passes(pt_queue *queue, pt_array to, pt_array from, pt_count count,
-                           bool exclusive) {
+                               bool exclusive) {
     unsigned rows = pt_queue_device(queue)->is_gpu ? GPU_ROWS : 1;
     pt_grid grid = pt_share_grid(queue, count.most, 4 * rows);
     pt_buffer *totals = NULL;
