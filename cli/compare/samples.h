@@ -1,0 +1,27 @@
+/* Bringing the pixels of two images into one form. */
+#ifndef CLI_COMPARE_SAMPLES_H
+#define CLI_COMPARE_SAMPLES_H
+
+#include <pixtally/format.h>
+
+#define COMPARE_INTEGER_TYPES(X)                                                                   \
+    X(PT_U8, uint8_t)                                                                              \
+    X(PT_I8, int8_t)                                                                               \
+    X(PT_U16, uint16_t) X(PT_I16, int16_t) X(PT_U32, uint32_t) X(PT_I32, int32_t)                  \
+        X(PT_U64, uint64_t) X(PT_I64, int64_t)
+#define COMPARE_TYPES(X) COMPARE_INTEGER_TYPES(X) X(PT_F32, float) X(PT_F64, double)
+
+typedef struct compare_form {
+    pt_format format;
+    pt_type units; /* the deeper type; `format` has doubles where that cannot hold both sides */
+} compare_form;
+
+/* False if their channels have no common form. Sizes are those of `a`. */
+bool compare_form_of(const pt_format *a, const pt_format *b, compare_form *form);
+
+/* Converts one row. */
+void compare_widen(const pt_format *from, const void *row, const compare_form *to, void *wide);
+
+double compare_sample(pt_type type, const void *row, size_t index);
+
+#endif
