@@ -113,7 +113,9 @@ kernel void move_pairs(global const uint *restrict keys, global const ulong *res
                        uint count, uint share, uint shift, global const uint *counts,
                        global const uint *totals, global uint *restrict to_keys,
                        global ulong *restrict to_values) {
-    local uint entries[SPACED(TILE)], ranks[SPACED(RANK_WORDS * GROUP_SIZE)];
+    local uint entries[SPACED(TILE)];
+    local ulong staged[TILE];
+    local uint *ranks = (local uint *)staged; /* never both in use */
     local uint scratch[GROUP_SIZE + 2 * RAKE], next[DIGITS], shifts[DIGITS];
     uint id = get_local_id(0), group = get_group_id(0), end = min(count, (group + 1) * share);
 
@@ -128,37 +130,41 @@ kernel void move_pairs(global const uint *restrict keys, global const ulong *res
     }
 
     for (uint start = group * share; start < end; start += TILE) {
-        uint size = min(end - start, (uint)TILE);
+        uint size = min(end - start, (uint)TILE), key[PER_ITEM], entry[PER_ITEM], last_of_run = 0;
+        ulong value[PER_ITEM];
         for (uint n = 0; n < PER_ITEM; n++) {
             uint i = n * GROUP_SIZE + id;
-            uint digit = i < size ? keys[start + i] >> shift & (DIGITS - 1) : DIGITS - 1;
-            entries[SPACED(i)] = digit << 16 | i;
+            key[n] = i < size ? keys[start + i] : UINT_MAX;
+            value[n] = i < size ? values[start + i] : 0;
+        }
+        for (uint n = 0; n < PER_ITEM; n++) {
+            uint i = n * GROUP_SIZE + id;
+            entries[SPACED(i)] = (key[n] >> shift & (DIGITS - 1)) << 16 | i;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         for (uint bits = 16; bits < 24; bits += 4)
             sort_tile(entries, bits, ranks, scratch);
 
-        uint key[PER_ITEM], digit[PER_ITEM];
-        ulong value[PER_ITEM];
         for (uint n = 0; n < PER_ITEM; n++) {
-            uint i = n * GROUP_SIZE + id, entry = entries[SPACED(i)];
-            digit[n] = entry >> 16;
-            if (i < size) {
-                key[n] = keys[start + (entry & 0xffff)];
-                value[n] = values[start + (entry & 0xffff)];
-                if (i == 0 || entries[SPACED(i - 1)] >> 16 != digit[n])
-                    shifts[digit[n]] = next[digit[n]] - i;
-            }
+            uint i = n * GROUP_SIZE + id, digit = (entry[n] = entries[SPACED(i)]) >> 16;
+            if (i == 0 || entries[SPACED(i - 1)] >> 16 != digit)
+                shifts[digit] = next[digit] - i;
+            if (i + 1 >= size || entries[SPACED(i + 1)] >> 16 != digit)
+                last_of_run |= 1 << n;
+            staged[i] = value[n];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint n = 0; n < PER_ITEM; n++)
+            entries[n * GROUP_SIZE + id] = key[n];
+        barrier(CLK_LOCAL_MEM_FENCE);
         for (uint n = 0; n < PER_ITEM; n++) {
-            uint i = n * GROUP_SIZE + id;
+            uint i = n * GROUP_SIZE + id, digit = entry[n] >> 16, from = entry[n] & 0xffff;
             if (i < size) {
-                uint to = shifts[digit[n]] + i;
-                to_keys[to] = key[n];
-                to_values[to] = value[n];
-                if (i + 1 == size || entries[SPACED(i + 1)] >> 16 != digit[n])
-                    next[digit[n]] = to + 1;
+                uint to = shifts[digit] + i;
+                to_keys[to] = entries[from];
+                to_values[to] = staged[from];
+                if (last_of_run >> n & 1)
+                    next[digit] = to + 1;
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -52,7 +52,7 @@ bool compare_measure_range(const compare_run *run, compare_page *page, compare_r
 }
 
 static uint8_t to_byte(double value) {
-    return value > 0 ? value < 255 ? (uint8_t)(value + 0.5) : 255 : 0;
+    return value > 0 ? value < 255 ? (uint8_t)lrint(value) : 255 : 0;
 }
 
 /* Any pixel as RGBA. Of bands, it shows the first three. */

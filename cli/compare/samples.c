@@ -5,6 +5,12 @@
 
 #include "base/simd.h"
 
+/* clang-format off */
+#define COMPARE_TYPES(X) \
+    X(PT_U8, uint8_t) X(PT_I8, int8_t) X(PT_U16, uint16_t) X(PT_I16, int16_t) X(PT_U32, uint32_t) \
+    X(PT_I32, int32_t) X(PT_U64, uint64_t) X(PT_I64, int64_t) X(PT_F32, float) X(PT_F64, double)
+/* clang-format on */
+
 static uint32_t colors_of(const pt_format *format) {
     return format->channels - format->alpha;
 }

@@ -4,13 +4,6 @@
 
 #include <pixtally/format.h>
 
-#define COMPARE_INTEGER_TYPES(X)                                                                   \
-    X(PT_U8, uint8_t)                                                                              \
-    X(PT_I8, int8_t)                                                                               \
-    X(PT_U16, uint16_t) X(PT_I16, int16_t) X(PT_U32, uint32_t) X(PT_I32, int32_t)                  \
-        X(PT_U64, uint64_t) X(PT_I64, int64_t)
-#define COMPARE_TYPES(X) COMPARE_INTEGER_TYPES(X) X(PT_F32, float) X(PT_F64, double)
-
 typedef struct compare_form {
     pt_format format;
     pt_type units; /* the deeper type; `format` has doubles where that cannot hold both sides */

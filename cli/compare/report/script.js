@@ -74,7 +74,8 @@ function filter() {
 function factsOf(file) {
   const describe = (side) =>
     side?.width && `${side.width} \u00d7 ${side.height}, ${side.channels} \u00d7 ${side.type}`;
-  const share = brief((100 * file.differing_pixels) / (file.pixels || 1));
+  const [expected, actual] = [file.expected, file.actual].map(describe);
+  const share = +((100 * file.differing_pixels) / (file.pixels || 1)).toPrecision(3);
   const measured = file.rmse !== null;
   return [
     ["Status", make("b", { className: file.status }, file.status)],
@@ -86,8 +87,8 @@ function factsOf(file) {
     ["PSNR", file.psnr !== null && `${brief(file.psnr)} dB`],
     ["Bounds (x, y, w, h)", measured && file.bounds?.join(", ")],
     ["Page shown", file.page !== null && Math.max(file.expected.pages, file.actual.pages) > 1 && `${file.page}`],
-    ["Expected", describe(file.expected)],
-    ["Actual", describe(file.actual)],
+    [expected === actual ? "Both" : "Expected", expected],
+    ["Actual", expected !== actual && actual],
     ["Contrast", file.stretched && "stretched for display"],
   ].filter(([, value]) => value);
 }
@@ -96,6 +97,7 @@ function select(file) {
   view.file?.button.removeAttribute("aria-current");
   view.file = file;
   view.fitted = true;
+  byId("position").textContent = "";
   file.button.setAttribute("aria-current", "true");
   file.button.scrollIntoView({ block: "nearest" });
   byId("name").textContent = file.name;
@@ -259,7 +261,7 @@ byId("search").oninput = filter;
 addEventListener("resize", draw);
 addEventListener("keydown", onKey);
 
-byId("roots").textContent = `Expected ${results.expected}, actual ${results.actual}`;
+byId("roots").textContent = `Expected: ${results.expected}\nActual: ${results.actual}`;
 byId("statuses").append(...STATUSES.map(statusFilter));
 for (const file of files) byId("files").append(listItem(file));
 filter();
