@@ -262,9 +262,9 @@ typedef struct resident {
 
 /* The points are far larger than any cache, so one copy serves. */
 static void add_resident(check *t, void *user, unsigned copy) {
-    (void)t;
     (void)copy;
     resident *work = user;
+    work->scatter.queue = t->queue; /* the harness changes it to profile */
     work->scatter.points = 0;
     pt_scatter_add(&work->scatter, work->columns, work->count);
 }
@@ -285,6 +285,7 @@ static void measure_scatter(check *t, const picture *input, bool weighted, doubl
     picture grid = read_grid(t, &work.scatter);
     bench_result(t, grid.pixels, cell_count(&shape) * sizeof(double));
     bench_measure(t, work.count * columns * sizeof(double), add_resident, &work);
+    work.scatter.queue = t->queue;
     pt_scatter_free(&work.scatter);
     for (int c = 0; c < columns; c++)
         pt_buffer_free(t->queue, &work.columns[c]);
