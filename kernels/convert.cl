@@ -8,41 +8,62 @@
     DO(1, char) DO(2, ushort) DO(3, short) DO(4, uint) DO(5, int) DO(6, ulong) DO(7, long)
 #define TYPE_F32 8
 
-static inline double load_sample(global const uchar *row, uint at, uint type) {
+/* A work-item takes four samples in a row, which a padded row always has. */
+#define FOUR(function)                                                                             \
+    (function(rule, samples.x), function(rule, samples.y), function(rule, samples.z),              \
+     function(rule, samples.w))
+#define TO_DOUBLE(rule, sample) pt_convert_to_double(sample)
+
+static inline double4 load_four(global const uchar *row, uint index, uint type) {
 #define LOAD(number, name)                                                                         \
     if (type == number)                                                                            \
-        return ((global const name *)row)[at];
+        return convert_double4(((global const name##4 *)row)[index]);
     INTEGER_TYPES(LOAD)
     LOAD(TYPE_F32, float)
-    return ((global const double *)row)[at];
+    return ((global const double4 *)row)[index];
 }
 
-static inline void store_sample(global uchar *row, uint at, uint type, const pt_conversion *rule,
-                                double sample) {
+static inline double load_one(global const uchar *row, uint at, uint type) {
+    double4 four = load_four(row, at / 4, type);
+    double2 two = at & 2 ? four.hi : four.lo;
+    return at & 1 ? two.y : two.x;
+}
+
+/* `at` counts the colour samples alone. */
+static inline double load_flat(global const uchar *row, uint type, const pt_conversion *rule,
+                               uint colors, uint at) {
+    uint pixel = at / colors;
+    return pt_convert_over_white(rule, load_one(row, at + pixel, type),
+                                 load_one(row, pixel * (colors + 1) + colors, type));
+}
+
+static inline void store_four(global uchar *row, uint index, uint type, const pt_conversion *rule,
+                              double4 samples) {
 #define STORE(number, name)                                                                        \
     if (type == number)                                                                            \
-        ((global name *)row)[at] = (name)whole;
+        ((global name##4 *)row)[index] = convert_##name##4(whole);
     if (type < TYPE_F32) {
-        double whole = pt_convert_to_whole(rule, sample);
+        double4 whole = (double4)FOUR(pt_convert_to_whole);
         INTEGER_TYPES(STORE)
     } else if (type == TYPE_F32) {
-        ((global float *)row)[at] = pt_convert_to_float(rule, sample);
+        ((global float4 *)row)[index] = (float4)FOUR(pt_convert_to_float);
     } else {
-        ((global double *)row)[at] = pt_convert_to_double(sample);
+        ((global double4 *)row)[index] = (double4)FOUR(TO_DOUBLE);
     }
 }
 
-/* `colors` is the number of channels to flatten, or 0. `across` counts the output's samples. */
+/* `colors` is the number of channels to flatten, or 0. `across` counts the output's fours. */
 kernel void convert_samples(BAND(in), BAND(out), uint in_type, uint out_type, uint colors,
                             pt_conversion given_rule, uint across, uint rows) {
     const pt_conversion rule = given_rule;
     for (uint at = get_global_id(0); at < across * rows; at += get_global_size(0)) {
-        uint x = at % across, y = at / across, pixel = colors ? x / colors : 0;
-        double sample = load_sample(ROW(in, y), x + pixel, in_type);
-        if (colors) {
-            double alpha = load_sample(ROW(in, y), pixel * (colors + 1) + colors, in_type);
-            sample = pt_convert_over_white(&rule, sample, alpha);
-        }
-        store_sample(ROW(out, y), x, out_type, &rule, sample);
+        uint x = at % across, y = at / across;
+        double4 samples = 0;
+        if (!colors)
+            samples = load_four(ROW(in, y), x, in_type);
+        for (uint k = 0; colors && k < 4; k++)
+            samples =
+                (double4)(samples.yzw, load_flat(ROW(in, y), in_type, &rule, colors, 4 * x + k));
+        store_four(ROW(out, y), x, out_type, &rule, samples);
     }
 }

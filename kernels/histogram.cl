@@ -1,9 +1,10 @@
 /* Counting levels, tile by tile, and finding their range. A build also defines:
  *
- *   ITEMS   the size of a counting work-group
- *   SLOTS   how many counters it has in local memory: a power of two
- *   COPIES  how many of them each bin gets; with 32, no two lanes share a bank whatever the data.
- *           0 if there are more bins than slots, which then act as a cache. */
+ *   ITEMS    the size of a counting work-group
+ *   SLOTS    how many counters it has in local memory
+ *   COPIES   how many of them each bin gets; with 32, no two lanes share a bank whatever the data.
+ *            With 0 the slots are a cache for more bins than that, and a power of two.
+ *   WINDOWS  how many groups read the same pixels, each for its own SLOTS of the bins */
 
 #include "parts/tone_pixels.cl"
 
@@ -19,17 +20,23 @@ static inline void add_count(global ulong *count, uint amount) {
 
 #if COPIES
 
+static inline uint window_start(void) {
+    return (uint)get_group_id(0) % WINDOWS * SLOTS;
+}
+
 static inline void tally(local uint *slots, global ulong *counts, uint index, uint amount) {
-    atomic_add(slots + get_local_id(0) % COPIES + index * COPIES, amount);
+    index -= window_start();
+    if (WINDOWS == 1 || index < SLOTS)
+        atomic_add(slots + (index * COPIES | (uint)get_local_id(0) % COPIES), amount);
 }
 
 static inline void flush(local const uint *slots, global ulong *counts, uint bins) {
-    for (uint index = get_local_id(0); index < bins; index += ITEMS) {
+    for (uint index = get_local_id(0); index < min(bins, (uint)SLOTS); index += ITEMS) {
         uint sum = 0;
         for (uint copy = 0; copy < COPIES; copy++)
             sum += slots[index * COPIES + (index + copy) % COPIES];
         if (sum)
-            add_count(counts + index, sum);
+            add_count(counts + window_start() + index, sum);
     }
 }
 
@@ -86,6 +93,24 @@ static inline void count_run(local uint *slots, global ulong *counts, const pt_t
     }
 }
 
+/* Counting is bound by arithmetic, and a test for each pixel would double it. So where pixels can
+ * only be left out by lying beside the tile, those become 0 and are taken off that level's bin. */
+#define BLANKS_OUTSIDE (BY_VALUE && COPIES && !SELECTS && !HAS_ALPHA)
+
+static inline void blank_outside(local uint *slots, const pt_tone_rule *rule, pixel_run *run,
+                                 uint inside) {
+    uint last = 32 - clz(inside), first = last - popcount(inside);
+    uint pixel_bits = 8 * CHANNELS * SAMPLE_BYTES;
+    EACH(k, 4 * CHANNELS) {
+        uint from = min(sub_sat(first * pixel_bits, 32 * k), 32U);
+        uint to = min(sub_sat(last * pixel_bits, 32 * k), 32U);
+        run->words[k] &= (uint)((1UL << to) - (1UL << from));
+    }
+    EACH(plane, PLANES) {
+        tally(slots, 0, plane * BINS + bin_of(rule, 0, 0), popcount(inside) - RUN);
+    }
+}
+
 /* Counts a rectangle of the padding: each pixel is a reflection, which may lie in another band. */
 static inline void count_padding(local uint *slots, global ulong *counts, const pt_tone_rule *rule,
                                  global const float *edges, BAND(in), BAND(mask),
@@ -111,7 +136,7 @@ static inline void count_padding(local uint *slots, global ulong *counts, const 
     }
 }
 
-/* `parts` groups in a row share each tile. */
+/* `parts` times WINDOWS groups in a row share each tile. */
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
 count_levels(BAND(in), BAND(mask), pt_tone_rule given_rule, global const float *edges,
              pt_tile_layout tiles, uint parts, global ulong *counts) {
@@ -121,8 +146,9 @@ count_levels(BAND(in), BAND(mask), pt_tone_rule given_rule, global const float *
         slots[at] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    uint column = (uint)get_group_id(0) / parts, row = tiles.first_row + get_group_id(1);
-    uint item = (uint)get_group_id(0) % parts * ITEMS + get_local_id(0), items = parts * ITEMS;
+    uint group = (uint)get_group_id(0) / WINDOWS;
+    uint column = group / parts, row = tiles.first_row + get_group_id(1);
+    uint item = group % parts * ITEMS + get_local_id(0), items = parts * ITEMS;
     uint left = column * tiles.tile_width, padded_right = left + tiles.tile_width;
     uint right = min(padded_right, tiles.width);
     ulong tile_top = row * tiles.tile_height, tile_bottom = tile_top + tiles.tile_height;
@@ -133,12 +159,16 @@ count_levels(BAND(in), BAND(mask), pt_tone_rule given_rule, global const float *
         uint first = left / RUN, across = (right + RUN - 1) / RUN - first;
         uint x = item % across, y = top - tiles.top + item / across, end = bottom - tiles.top;
         uint step_x = items % across, step_y = items / across;
+        uint ragged_first = left % RUN ? 0 : across, ragged_last = across - (right % RUN != 0);
         /* Each run is fetched while the one before is counted. */
         pixel_run next = load_run(ROW(in, min(y, end - 1)), first + x);
         while (y < end) {
             pixel_run run = next;
-            uint wanted = load_mask(mask, mask_offset, mask_pitch, y, first + x) &
-                          bits_within(first + x, left, right);
+            uint wanted = load_mask(mask, mask_offset, mask_pitch, y, first + x);
+            if (!BLANKS_OUTSIDE)
+                wanted &= bits_within(first + x, left, right);
+            else if (x == ragged_first || x == ragged_last)
+                blank_outside(slots, rule, &run, bits_within(first + x, left, right));
             x += step_x;
             y += step_y + (x >= across);
             x -= x >= across ? across : 0;

@@ -4,6 +4,9 @@
 #include "shared/clahe.h"
 #include "shared/equalize.h"
 
+/* Loads that a work-item has under way at once. */
+#define BATCH (IS_GPU ? 16 : 1)
+
 /* One row of groups a plane. Each group sums the whole plane for itself, which costs less than a
  * launch, and then makes its own part of the table. */
 kernel void equalize_table(global const ulong *restrict counts, uint bins, uint sample_bytes,
@@ -21,12 +24,18 @@ kernel void equalize_table(global const ulong *restrict counts, uint bins, uint 
 
     ulong all = 0, earlier = 0, own = 0;
     uint first = bins;
-#pragma unroll 16
-    for (uint bin = item; bin < bins; bin += GROUP_SIZE) {
-        ulong count = counts[bin];
-        all += count;
-        earlier += bin < group_start ? count : 0;
-        first = min(first, count ? bin : bins);
+    for (uint base = item; base < bins; base += BATCH * GROUP_SIZE) {
+        ulong batch[BATCH];
+#pragma unroll
+        for (uint k = 0; k < BATCH; k++)
+            batch[k] = base + k * GROUP_SIZE < bins ? counts[base + k * GROUP_SIZE] : 0;
+#pragma unroll
+        for (uint k = 0; k < BATCH; k++) {
+            uint bin = base + k * GROUP_SIZE;
+            all += batch[k];
+            earlier += bin < group_start ? batch[k] : 0;
+            first = min(first, batch[k] ? bin : bins);
+        }
     }
     for (uint bin = start; bin < end; bin++)
         own += counts[bin];
@@ -65,11 +74,12 @@ kernel void clahe_table(global const ulong *restrict counts, pt_clahe_rule given
 
     pt_clahe_tile tile = pt_clahe_share_out(&rule, area, all_kept);
     uint edges = pt_clahe_entries(&rule) - rule.bins;
+    float entry = 0;
     if (edges && start == 0)
-        pt_clahe_store(&rule, table, column, row, plane, 0, 0);
+        pt_clahe_store(&rule, table, column, row, plane, 0, &entry, 1);
     for (uint bin = start; bin < end; bin++) {
         kept += min(counts[bin], limit);
-        pt_clahe_store(&rule, table, column, row, plane, bin + edges,
-                       pt_clahe_entry(&rule, &tile, bin, kept));
+        entry = pt_clahe_entry(&rule, &tile, bin, kept);
+        pt_clahe_store(&rule, table, column, row, plane, bin + edges, &entry, 1);
     }
 }

@@ -82,21 +82,24 @@ PT_SHARED float pt_clahe_entry(const pt_clahe_rule *rule, const pt_clahe_tile *t
     return (float)pt_tone_round((float)cumulative * tile->scale);
 }
 
-/* Stores a tile's entry in each cell that it is a corner of; at the border it is several. */
+/* Stores some of a tile's entries in each cell that it is a corner of. At the image's border, a
+ * tile is several corners of one cell. */
 PT_SHARED void pt_clahe_store(const pt_clahe_rule *rule, PT_GLOBAL void *table, uint32_t column,
-                              uint32_t row, uint32_t plane, uint32_t entry, float value) {
+                              uint32_t row, uint32_t plane, uint32_t first, const float *entries,
+                              uint32_t count) {
     uint32_t last_x = 2 * column + 2 + (column + 1 == rule->columns);
     uint32_t last_y = 2 * row + 2 + (row + 1 == rule->rows);
-    for (uint32_t y = 2 * row + (row > 0); y < last_y + 1; y++)
-        for (uint32_t x = 2 * column + (column > 0); x < last_x + 1; x++) {
+    for (uint32_t y = 2 * row + (row > 0); y <= last_y; y++)
+        for (uint32_t x = 2 * column + (column > 0); x <= last_x; x++) {
             uint32_t at =
-                (pt_clahe_cell_start(rule, x / 2, y / 2, plane) + entry) * 4 + y % 2 * 2 + x % 2;
-            if (rule->entry_bytes == 1)
-                ((PT_GLOBAL uint8_t *)table)[at] = (uint8_t)value;
-            else if (rule->entry_bytes == 2)
-                ((PT_GLOBAL uint16_t *)table)[at] = (uint16_t)value;
-            else
-                ((PT_GLOBAL float *)table)[at] = value;
+                (pt_clahe_cell_start(rule, x / 2, y / 2, plane) + first) * 4 + y % 2 * 2 + x % 2;
+            for (uint32_t i = 0; i < count; i++, at += 4)
+                if (rule->entry_bytes == 1)
+                    ((PT_GLOBAL uint8_t *)table)[at] = (uint8_t)entries[i];
+                else if (rule->entry_bytes == 2)
+                    ((PT_GLOBAL uint16_t *)table)[at] = (uint16_t)entries[i];
+                else
+                    ((PT_GLOBAL float *)table)[at] = entries[i];
         }
 }
 

@@ -2,7 +2,6 @@
 #include "engine/builtin.h"
 #include "primitives/convert/convert.h"
 #include "primitives/lookup/lookup.h"
-#include "shared/quotient.h"
 #include "tones/survey.h"
 
 typedef struct stretch_state {
@@ -53,12 +52,11 @@ static pt_buffer *make_ramp(const pt_tones *tones, pt_type type, uint32_t low, u
     float *levels = pt_alloc(count, sizeof *levels, pt_queue_error(tones->queue));
     if (!levels)
         return NULL;
-    float lowest = (float)pt_tones_lowest(type);
-    uint64_t span = (uint64_t)(pt_type_maximum(type) - lowest);
+    double lowest = pt_tones_lowest(type), span = pt_type_maximum(type) - lowest;
     for (size_t bin = 0; bin < bins; bin++) {
-        uint64_t rise = bin < low ? 0 : bin < high ? bin - low : high - low;
-        levels[bin] = type == PT_F32 ? (float)rise / (float)(high - low)
-                                     : (float)pt_nearest_quotient(rise * span, high - low) + lowest;
+        double rise = bin < low ? 0 : bin < high ? (int32_t)(bin - low) : (int32_t)(high - low);
+        double height = rise * span / (high - low);
+        levels[bin] = (float)(type == PT_F32 ? height : rint(height) + lowest);
     }
     for (size_t at = bins; at < count; at++)
         levels[at] = levels[at - bins];

@@ -5,6 +5,8 @@
 
 extern const pt_program pt_program_tone_tables;
 
+enum { BATCH = 256 };
+
 typedef struct table_job {
     const pt_clahe_rule *rule;
     const uint64_t *counts;
@@ -34,13 +36,16 @@ static void make_entries(void *user, size_t first, size_t end, unsigned worker) 
         for (uint32_t bin = 0; bin < rule.bins; bin++)
             kept += pt_min(counts[bin], limit);
         pt_clahe_tile tile = pt_clahe_share_out(&rule, area, kept);
-        if (edges)
-            pt_clahe_store(&rule, job->table, column, row, plane, 0, 0);
+        float entries[BATCH] = {0};
+        pt_clahe_store(&rule, job->table, column, row, plane, 0, entries, edges);
         kept = 0;
-        for (uint32_t bin = 0; bin < rule.bins; bin++) {
-            kept += pt_min(counts[bin], limit);
-            pt_clahe_store(&rule, job->table, column, row, plane, bin + edges,
-                           pt_clahe_entry(&rule, &tile, bin, kept));
+        for (uint32_t start = 0; start < rule.bins; start += BATCH) {
+            uint32_t count = (uint32_t)pt_min(rule.bins - start, BATCH);
+            for (uint32_t i = 0; i < count; i++) {
+                kept += pt_min(counts[start + i], limit);
+                entries[i] = pt_clahe_entry(&rule, &tile, start + i, kept);
+            }
+            pt_clahe_store(&rule, job->table, column, row, plane, start + edges, entries, count);
         }
     }
 }

@@ -7,7 +7,7 @@
 
 extern const pt_program pt_program_convert;
 
-enum { CHUNK = 1024, SAMPLES_PER_ITEM = 4 };
+enum { CHUNK = 1024, FOURS_PER_ITEM = 2 };
 
 typedef struct convert_job {
     const pt_band *to, *from;
@@ -157,11 +157,11 @@ void pt_convert(pt_queue *queue, const pt_band *to, const pt_band *from) {
         return;
     }
     pt_kernel *kernel = pt_kernel_get(queue, &pt_program_convert, "convert_samples", NULL, NULL);
-    for (uint64_t top = to->top, across = format->width * format->channels;
-         top < to->top + to->rows;) {
+    uint64_t across = pt_divide_up(format->width * format->channels, 4);
+    for (uint64_t top = to->top; top < to->top + to->rows;) {
         pt_band out = pt_launch_rows(to, top), in = pt_band_slice(from, top, out.rows);
         size_t groups =
-            pt_divide_up(across * out.rows, (uint64_t)device->group_size * SAMPLES_PER_ITEM);
+            pt_divide_up(across * out.rows, (uint64_t)device->group_size * FOURS_PER_ITEM);
         PT_LAUNCH(queue, kernel, ((pt_grid){{groups}, {device->group_size}}), PT_BAND(&in),
                   PT_BAND(&out), PT_VALUE(uint32_t, in.format.type),
                   PT_VALUE(uint32_t, format->type), PT_VALUE(uint32_t, job.colors),

@@ -4,6 +4,7 @@
 #include <pixtally/descriptor.h>
 #include <pixtally/host.h>
 
+#include "base/simd.h"
 #include "base/sizes.h"
 
 /* A little past float, so that a range of one value can be widened anywhere. */
@@ -20,11 +21,10 @@ bool pt_tones_can_hold(pt_type type, double value) {
            value <= pt_type_maximum(type);
 }
 
-static float float_at_least(double value) {
-    if (value > FLT_MAX)
-        return INFINITY;
-    float nearest = (float)fmax(value, -FLT_MAX);
-    return nearest >= value ? nearest : nextafterf(nearest, INFINITY);
+static inline float float_at_least(double value) {
+    float nearest = (float)value;
+    uint32_t next = pt_float_key(pt_float_bits(nearest)) + (nearest < value);
+    return pt_bits_float(pt_key_bits(next));
 }
 
 static bool check(const pt_format *format, const pt_histogram_options *options, pt_error **error) {
@@ -87,10 +87,19 @@ pt_tones pt_tones_make(pt_queue *queue, const pt_format *format,
     return tones;
 }
 
-double pt_tones_edge(const pt_histogram_options *options, uint32_t bin) {
-    double step = (options->high - options->low) / options->bins;
-    return bin < options->bins ? options->low + bin * step : options->high;
+PT_INLINE double lower_edge(const pt_histogram_options *options, int32_t bin) {
+    return options->low + bin * ((options->high - options->low) / options->bins);
 }
+
+double pt_tones_edge(const pt_histogram_options *options, uint32_t bin) {
+    return bin < options->bins ? lower_edge(options, (int32_t)bin) : options->high;
+}
+
+PT_INLINE void list_edges_body(pt_histogram_options options, float *edges) {
+    for (int32_t bin = 0; bin < (int32_t)options.bins; bin++)
+        edges[bin] = float_at_least(lower_edge(&options, bin));
+}
+PT_VECTORIZE(list_edges, (pt_histogram_options options, float *edges), (options, edges))
 
 void pt_tones_sharpen(pt_tones *tones, const pt_histogram_options *options) {
     pt_tone_rule *rule = &tones->rule;
@@ -105,8 +114,7 @@ void pt_tones_sharpen(pt_tones *tones, const pt_histogram_options *options) {
     float *edges = pt_alloc(rule->bins, sizeof *edges, pt_queue_error(tones->queue));
     if (!edges)
         return;
-    for (uint32_t bin = 0; bin < rule->bins; bin++)
-        edges[bin] = float_at_least(pt_tones_edge(options, bin));
+    list_edges(*options, edges);
     tones->edges = pt_buffer_new(tones->queue, rule->bins * sizeof *edges);
     pt_buffer_write(tones->queue, tones->edges, 0, edges, rule->bins * sizeof *edges);
     pt_free(edges);
