@@ -109,7 +109,7 @@ PT_SHARED float pt_clahe_place(float coordinate, float per_side) {
 }
 
 PT_SHARED int32_t pt_clahe_cell(float place, uint32_t tiles) {
-    int32_t cell = (int32_t)pt_floorf(place) + 1;
+    int32_t cell = (int32_t)place + (place >= 0); /* a place is above -1 */
     return cell < (int32_t)tiles ? cell : (int32_t)tiles;
 }
 

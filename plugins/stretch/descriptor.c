@@ -109,7 +109,7 @@ static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
     const stretch_state *state = pt_step_state(step);
     if (state->stretches)
         pt_lookup(&state->tones, state->survey.table, input, pt_survey_mask(step, input), output);
-    else if (pt_tones_accept(&state->survey.histogram->tones, input, NULL))
+    else
         pt_convert(pt_step_queue(step), output, input);
 }
 

@@ -54,7 +54,8 @@ PT_INLINE float field(uint32_t word, int shift, uint32_t ones) {
 
 PT_INLINE void blend_bytes_body(stretch run, const uint32_t *restrict corners,
                                 uint8_t *restrict results) {
-    for (int32_t i = 0; i < (int32_t)run.count; i++) {
+    /* Whole vectors only, as narrow tiles would otherwise be mostly remainder. */
+    for (int32_t i = 0; i < ((int32_t)run.count + 63) / 64 * 64; i++) {
         uint32_t four = corners[i];
         results[i] = (uint8_t)pt_tone_round(blend(&run, i, field(four, 0, 255), field(four, 8, 255),
                                                   field(four, 16, 255), field(four, 24, 255)));
@@ -131,13 +132,15 @@ static void blend_samples(const pt_remap *remap, const void *user, pt_span_place
                           const void *samples, void *results) {
     (void)remap;
     _Alignas(64) uint32_t corners[PT_SPAN];
+    _Alignas(64) uint8_t blends[PT_SPAN];
     for (size_t done = 0; done < place.count;) {
         stretch run = next_stretch(user, place, done);
         const uint8_t *levels = (const uint8_t *)samples + done;
 #pragma GCC unroll 8
         for (size_t i = 0; i < run.count; i++)
             corners[i] = ((const uint32_t *)run.entries)[levels[i]];
-        blend_bytes(run, corners, (uint8_t *)results + done);
+        blend_bytes(run, corners, blends);
+        memcpy((uint8_t *)results + done, blends, run.count);
         done += run.count;
     }
 }

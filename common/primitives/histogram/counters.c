@@ -98,11 +98,16 @@ void pt_counters_flush(pt_counters *counters) {
         flush(counters, &counters->workers[i]);
 }
 
-static void count_bytes(uint32_t *restrict banks, const uint8_t *restrict samples, size_t count) {
+/* Counting leaves the memory bus idle, so it fetches the pixels that come `next`, `pace` bytes for
+ * each sample. */
+static void count_bytes(uint32_t *restrict banks, const uint8_t *restrict samples, size_t count,
+                        const uint8_t *next, size_t pace) {
     size_t i = 0;
-    for (; i + BANKS <= count; i += BANKS)
+    for (; i + BANKS <= count; i += BANKS) {
+        __builtin_prefetch(next + i * pace);
         for (size_t bank = 0; bank < BANKS; bank++)
             banks[bank * BYTE_BANK + samples[i + bank]]++;
+    }
     for (size_t bank = 0; i < count; i++, bank++)
         banks[bank * BYTE_BANK + samples[i]]++;
 }
@@ -163,21 +168,23 @@ static void count_span(const pt_counters *counters, uint32_t *banks, const void 
 }
 
 static void count_pixels(const pt_counters *counters, uint32_t *banks, const uint8_t *pixels,
-                         const uint8_t *mask, size_t count) {
+                         const uint8_t *mask, size_t count, const uint8_t *next) {
     const pt_tones *tones = &counters->histogram->tones;
     size_t pixel_bytes = pt_format_pixel_bytes(&tones->format);
     if (!pt_span_is_plain(tones, pixels, mask, count)) {
-        for (size_t x = 0; x < count; x += PT_SPAN)
-            count_span(counters, banks, pixels + x * pixel_bytes, mask ? mask + x : NULL,
-                       pt_min(count - x, PT_SPAN));
+        for (size_t x = 0; x < count; x += PT_SPAN) {
+            size_t part = pt_min(count - x, PT_SPAN);
+            pt_span_prefetch(next + x * pixel_bytes, part * pixel_bytes);
+            count_span(counters, banks, pixels + x * pixel_bytes, mask ? mask + x : NULL, part);
+        }
     } else if (tones->format.type != PT_U8) {
         count_words(counters, banks, (const uint16_t *)pixels, count);
     } else if (tones->is_luma) {
         _Alignas(64) uint8_t luma[PT_PACKED_SPAN];
         pt_bytes_luma(pixels, tones->format.channels, count, luma);
-        count_bytes(banks, luma, count);
+        count_bytes(banks, luma, count, next, pixel_bytes);
     } else {
-        count_bytes(banks, pixels, count * pixel_bytes);
+        count_bytes(banks, pixels, count * pixel_bytes, next, 1);
     }
 }
 
@@ -186,13 +193,14 @@ static void count_row(const band_job *job, uint32_t *banks, uint64_t y, size_t l
     const uint8_t *row = pt_band_row(job->band, y);
     const uint8_t *mask = job->mask ? pt_band_row(job->mask, y) : NULL;
     size_t pixel_bytes = pt_format_pixel_bytes(&job->band->format), width = job->layout.width;
+    const uint8_t *below = y + 1 < job->layout.bottom ? row + job->band->pitch : row;
     for (size_t x = left, end = pt_min(right, width); x < end; x += PT_PACKED_SPAN)
         count_pixels(job->counters, banks, row + x * pixel_bytes, mask ? mask + x : NULL,
-                     pt_min(end - x, PT_PACKED_SPAN));
+                     pt_min(end - x, PT_PACKED_SPAN), below + x * pixel_bytes);
     for (size_t x = pt_max(left, width); x < right; x++) {
         size_t source = pt_tile_reflect(x, width);
         count_pixels(job->counters, banks, row + source * pixel_bytes, mask ? mask + source : NULL,
-                     1);
+                     1, row);
     }
 }
 

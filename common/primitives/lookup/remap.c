@@ -177,6 +177,8 @@ static void remap_rows(void *user, size_t first, size_t end, unsigned worker) {
                 continue;
             }
             count = pt_min(count, PT_SPAN);
+            if (y + 1 < remap->in->top + end)
+                pt_span_prefetch(in + remap->in->pitch + x * in_bytes, count * in_bytes);
             remap_unpacked(job, (pt_span_place){x, y, count, 0}, in + x * in_bytes, mask_part,
                            out + x * out_bytes);
         }

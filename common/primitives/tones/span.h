@@ -15,6 +15,12 @@ typedef struct pt_span {
     int32_t counts[PT_SPAN]; /* 1 for a pixel that counts, else 0 */
 } pt_span;
 
+/* Unpacked spans take long enough to work on for later ones to arrive meanwhile. */
+static inline void pt_span_prefetch(const uint8_t *pixels, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += 64)
+        __builtin_prefetch(pixels + at, 0, 2);
+}
+
 /* The planes lie PT_SPAN floats apart. */
 void pt_span_unpack(const pt_format *format, const void *pixels, size_t count, float *planes);
 

@@ -127,11 +127,10 @@ bool pt_tones_accept(const pt_tones *tones, const pt_band *band, const pt_band *
         return false;
     if (given->type != own->type || given->channels != own->channels ||
         given->alpha != own->alpha || given->color != own->color)
-        return pt_fail(error, PT_ERROR_ARGUMENT,
-                       "one histogram cannot mix %u-channel %s with %u-channel %s: convert the "
-                       "images to one kind, or take them one at a time",
-                       own->channels, pt_type_name(own->type), given->channels,
-                       pt_type_name(given->type));
+        return pt_fail(
+            error, PT_ERROR_ARGUMENT,
+            "a histogram made for %u-channel %s cannot take %u-channel %s, or other colours",
+            own->channels, pt_type_name(own->type), given->channels, pt_type_name(given->type));
     if (mask &&
         (mask->format.type != PT_U8 || mask->format.channels != 1 ||
          mask->format.width != given->width || mask->top != band->top || mask->rows != band->rows))
