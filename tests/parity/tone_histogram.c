@@ -164,3 +164,26 @@ UNIT(clahe_limit_is_that_of_doubles) {
         EXPECT(pt_clahe_limit(&rule, area) == pt_max((uint64_t)(clip * (double)area / 256), 1));
     }
 }
+
+static void count_once(check *t, void *user, unsigned copy) {
+    const pt_band *band = (const pt_band *)user + copy;
+    pt_histogram_options options = {.size = sizeof options, .high = 1};
+    options.bins = band->format.type == PT_F32 ? 256 : 0;
+    pt_histogram *histogram = pt_histogram_new(t->queue, &band->format, &options);
+    pt_histogram_add(histogram, band, NULL);
+    pt_histogram_counts(histogram);
+    pt_histogram_free(&histogram);
+}
+
+/* The primitive alone, with the counts left where they are made. */
+BENCH(count) {
+    size_t pitch = pt_format_row_bytes(&input->format);
+    pt_band bands[BENCH_COPIES];
+    for (unsigned i = 0; i < BENCH_COPIES; i++) {
+        bands[i] = pt_band_new(t->queue, &input->format, 0, input->format.height);
+        pt_band_write(t->queue, &bands[i], input->pixels, pitch);
+    }
+    bench_measure(t, pitch * input->format.height, count_once, bands);
+    for (unsigned i = 0; i < BENCH_COPIES; i++)
+        pt_buffer_free(t->queue, &bands[i].buffer);
+}

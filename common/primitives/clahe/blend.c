@@ -131,7 +131,7 @@ static void blend_levels(const pt_remap *remap, const void *user, pt_span_place 
 static void blend_samples(const pt_remap *remap, const void *user, pt_span_place place,
                           const void *samples, void *results) {
     (void)remap;
-    _Alignas(64) uint32_t corners[PT_SPAN];
+    _Alignas(64) uint32_t corners[PT_SPAN] = {0};
     _Alignas(64) uint8_t blends[PT_SPAN];
     for (size_t done = 0; done < place.count;) {
         stretch run = next_stretch(user, place, done);

@@ -10,8 +10,8 @@ extern const pt_program pt_program_histogram;
 #define MAX_GROUP_PIXELS ((uint64_t)1 << 21)
 
 enum {
-    SPARE_SLOTS = 256, /* of local memory, for the driver */
-    ITEMS_PER_UNIT = 1024,
+    SPARE_SLOTS = 256,     /* of local memory, for the driver */
+    ITEMS_PER_UNIT = 1024, /* twice as many with windows, whose loads mostly hit the cache */
 };
 
 /* The options of kernels/histogram.cl. */
@@ -25,7 +25,8 @@ static counting_shape shape_for(const pt_tones *tones) {
     /* Large groups share the cost of clearing and flushing their counters. */
     bool is_large = device->is_gpu && device->max_group_size >= 1024 && device->compute_units > 1;
     uint32_t room = (uint32_t)pt_min(device->local_bytes / sizeof(uint32_t) - SPARE_SLOTS, 65536);
-    counting_shape shape = {is_large ? 512 : device->group_size, room < 8192 ? 4096 : 8192,
+    uint32_t large = pt_format_pixel_bytes(&tones->format) == 1 ? 1024 : 512;
+    counting_shape shape = {is_large ? large : device->group_size, room < 8192 ? 4096 : 8192,
                             device->is_gpu ? 32 : 1, 1};
     while (shape.copies * bins > shape.slots)
         shape.copies /= 2;
