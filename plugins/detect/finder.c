@@ -106,12 +106,12 @@ void pt_finder_release(void *prepared) {
     pt_detector_release(prepared);
 }
 
-/* Measured on photographs with the frontal face models. */
+/* Seconds on one core and on an H100, measured on photographs with the frontal face models. */
 typedef struct window_cost {
     double cpu, gpu;
 } window_cost;
 
-static const window_cost haar_cost = {30e-9, 0.3e-9}, lbp_cost = {10e-9, 0.1e-9};
+static const window_cost haar_cost = {28e-9, 0.16e-9}, lbp_cost = {14e-9, 0.09e-9};
 
 bool pt_finder_plan(const pt_filter *filter, const pt_format *input, pt_plan *plan,
                     pt_error **error) {
@@ -128,7 +128,7 @@ bool pt_finder_plan(const pt_filter *filter, const pt_format *input, pt_plan *pl
     window_cost cost = detector->model.lbp ? lbp_cost : haar_cost;
     plan->passes = 1;
     plan->cpu_seconds = windows * cost.cpu;
-    plan->gpu_seconds = detector->device.usable ? 150e-6 + windows * cost.gpu : plan->cpu_seconds;
+    plan->gpu_seconds = detector->device.usable ? 80e-6 + windows * cost.gpu : plan->cpu_seconds;
     return true;
 }
 

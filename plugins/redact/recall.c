@@ -11,32 +11,45 @@ static pt_digest last_key;
 static pt_boxes last_boxes;
 static atomic_uint_least64_t searches;
 
-static pt_digest digest_rows(pt_digest key, const uint8_t *rows, size_t pitch,
-                             const pt_band *band) {
-    for (uint64_t y = 0; y < band->rows; y++)
-        key = pt_digest_of(key, rows + y * pitch, band->format.width);
+typedef struct digest_job {
+    const uint8_t *pixels;
+    size_t pitch, width;
+    pt_digest *digests; /* one a row */
+} digest_job;
+
+static void digest_rows(void *user, size_t first, size_t end, unsigned worker) {
+    (void)worker;
+    const digest_job *job = user;
+    for (size_t y = first; y < end; y++)
+        job->digests[y] = pt_digest_of((pt_digest){0}, job->pixels + y * job->pitch, job->width);
+}
+
+static pt_digest digest_luma(pt_queue *queue, pt_digest key, const pt_band *luma) {
+    bool on_device = pt_queue_device(queue);
+    uint64_t rows = pt_clamp(8 * PT_MIB / luma->pitch, 1, luma->rows);
+    uint8_t *copy = on_device ? pt_alloc(rows, luma->pitch, pt_queue_error(queue)) : NULL;
+    pt_digest *digests = pt_alloc(rows, sizeof *digests, pt_queue_error(queue));
+    for (uint64_t top = 0; top < luma->rows && !pt_queue_failed(queue); top += rows) {
+        pt_band part = pt_band_slice(luma, top, pt_min(rows, luma->rows - top));
+        if (on_device && !pt_band_read(queue, &part, copy, luma->pitch))
+            break;
+        digest_job job = {on_device ? copy : pt_band_row(luma, top), luma->pitch,
+                          luma->format.width, digests};
+        pt_parallel_ranges(pt_queue_context(queue), part.rows, 4 * job.width, digest_rows, &job);
+        key = pt_digest_of(key, digests, part.rows * sizeof *digests);
+    }
+    pt_free(digests);
+    pt_free(copy);
     return key;
 }
 
 static pt_digest find_key(pt_step *step, const pt_band *luma) {
-    pt_queue *queue = pt_step_queue(step);
     const pt_detector *detector = pt_filter_prepared(pt_step_filter(step));
     pt_search search = pt_finder_search(pt_step_filter(step));
     const double settings[] = {search.scale_factor, search.min_neighbors, search.min_size[0],
                                search.min_size[1],  search.max_size[0],   search.max_size[1]};
     pt_digest key = pt_digest_of(detector->digest, settings, sizeof settings);
-    if (!pt_queue_device(queue))
-        return digest_rows(key, pt_band_row(luma, 0), luma->pitch, luma);
-
-    uint64_t rows = pt_clamp(8 * PT_MIB / luma->pitch, 1, luma->rows);
-    uint8_t *pixels = pt_alloc(rows, luma->pitch, pt_step_error(step));
-    for (uint64_t top = 0; pixels && top < luma->rows; top += rows) {
-        pt_band part = pt_band_slice(luma, top, pt_min(rows, luma->rows - top));
-        if (pt_band_read(queue, &part, pixels, luma->pitch))
-            key = digest_rows(key, pixels, luma->pitch, &part);
-    }
-    pt_free(pixels);
-    return key;
+    return digest_luma(pt_step_queue(step), key, luma);
 }
 
 pt_boxes pt_recall_or_search(pt_step *step, const pt_band *luma) {

@@ -11,7 +11,7 @@
 extern const pt_program pt_program_detect;
 
 enum {
-    TILE_ROWS = 16,
+    MAX_TILE_ROWS = 32,           /* no more than the smallest work-group */
     FIXED_LOCAL_BYTES = 3 * 1024, /* the kernel's own arrays */
     /* A piece needs a row above it and a column to its left, whatever they hold. */
     MARGIN_TOP = 1,
@@ -27,13 +27,17 @@ static size_t local_bytes(const pt_detector *detector, uint32_t rows) {
     return table * sizeof(uint32_t) + each_window * rows * PT_TILE_COLUMNS;
 }
 
-/* 0 if not even one row of windows fits. */
-static uint32_t tile_rows(const pt_device_info *device, const pt_detector *detector) {
-    uint32_t rows = TILE_ROWS;
-    uint64_t budget = pt_min(device->local_bytes, 48 * PT_KIB);
+static uint32_t rows_within(const pt_detector *detector, uint64_t budget, uint32_t rows) {
     while (rows && local_bytes(detector, rows) + FIXED_LOCAL_BYTES > budget)
         rows--;
     return rows;
+}
+
+/* Tall tiles overlap less, but small ones let more groups run at once. 0 if not one row fits. */
+static uint32_t tile_rows(const pt_device_info *device, const pt_detector *detector) {
+    uint64_t most = pt_min(device->local_bytes, 48 * PT_KIB);
+    return (uint32_t)pt_max(rows_within(detector, pt_min(most, 32 * PT_KIB), MAX_TILE_ROWS),
+                            rows_within(detector, most, MAX_TILE_ROWS / 2));
 }
 
 bool pt_device_can_search(const pt_device_info *device, const pt_detector *detector) {
