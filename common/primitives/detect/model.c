@@ -16,6 +16,7 @@ enum { HAAR_NODE_NUMBERS = 4, LBP_NODE_NUMBERS = 11 };
 
 /* The first error sticks, and functions take NULL for an element that was missing. */
 typedef struct reader {
+    const char *bytes;
     pt_model *model;
     pt_error *error;
     pt_model_feature *features;
@@ -32,7 +33,8 @@ PT_PRINTF(3, 4) static void refuse(reader *in, const pt_element *place, const ch
     va_start(values, format);
     vsnprintf(cause, sizeof cause, format, values);
     va_end(values);
-    pt_fail(&in->error, PT_ERROR_DATA, "line %u: %s", place ? place->line : 0, cause);
+    pt_fail(&in->error, PT_ERROR_DATA, "line %u: %s", place ? pt_element_line(place, in->bytes) : 0,
+            cause);
 }
 
 static const pt_element *require(reader *in, const pt_element *parent, const char *name) {
@@ -341,6 +343,7 @@ bool pt_model_parse(pt_model *model, const char *bytes, size_t size, pt_error **
     reader *in = pt_alloc_zeroed(1, sizeof *in, error);
     if (!in)
         return false;
+    in->bytes = bytes;
     in->model = model;
     pt_xml document;
     if (pt_xml_parse(&document, bytes, size, &in->error))

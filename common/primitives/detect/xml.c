@@ -11,12 +11,13 @@ typedef struct open_element {
     size_t index, last_child;
 } open_element;
 
+/* Both arrays are sized beforehand, so they never move. */
 typedef struct builder {
     XML_Parser parser;
     pt_error *error;
     pt_element *elements;
     size_t count;
-    char *strings; /* sized beforehand, so it never moves */
+    char *strings;
     size_t used, capacity;
     open_element open[MAX_DEPTH];
     unsigned depth;
@@ -49,13 +50,7 @@ static void XMLCALL on_start(void *user, const XML_Char *name, const XML_Char **
         refuse(tree, "elements are nested too deeply for a cascade");
     if (tree->error)
         return;
-    pt_element *elements =
-        pt_resize(tree->elements, tree->count + 1, sizeof *elements, &tree->error);
-    if (!elements) {
-        XML_StopParser(tree->parser, XML_FALSE);
-        return;
-    }
-    tree->elements = elements;
+    pt_element *elements = tree->elements;
     size_t index = tree->count++;
     if (tree->depth) {
         open_element *parent = &tree->open[tree->depth - 1];
@@ -68,8 +63,8 @@ static void XMLCALL on_start(void *user, const XML_Char *name, const XML_Char **
         parent->last_child = index;
     }
     tree->open[tree->depth++].index = index;
-    elements[index] =
-        (pt_element){.name = tree->strings + tree->used, .line = (uint32_t)current_line(tree)};
+    elements[index] = (pt_element){.name = tree->strings + tree->used,
+                                   .offset = (uint32_t)XML_GetCurrentByteIndex(tree->parser)};
     append(tree, name, strlen(name) + 1);
     elements[index].text = tree->strings + tree->used;
 }
@@ -100,6 +95,17 @@ static void XMLCALL on_doctype(void *user, const XML_Char *name, const XML_Char 
     refuse(user, "a cascade has no DOCTYPE");
 }
 
+static unsigned count_of(char wanted, const char *bytes, size_t size) {
+    unsigned count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += bytes[i] == wanted;
+    return count;
+}
+
+unsigned pt_element_line(const pt_element *element, const char *bytes) {
+    return 1 + count_of('\n', bytes, element->offset);
+}
+
 bool pt_xml_parse(pt_xml *document, const char *bytes, size_t size, pt_error **error) {
     *document = (pt_xml){0};
     if (size > INT_MAX / 2)
@@ -107,7 +113,9 @@ bool pt_xml_parse(pt_xml *document, const char *bytes, size_t size, pt_error **e
     /* Latin-1 doubles in UTF-8, and markup is longer than our terminators. */
     builder tree = {.capacity = 2 * size + 1};
     tree.strings = document->strings = pt_alloc(tree.capacity, 1, error);
-    if (!tree.strings)
+    tree.elements = document->root =
+        pt_alloc(count_of('<', bytes, size), sizeof *tree.elements, error);
+    if (!tree.strings || !tree.elements)
         return false;
     tree.parser = XML_ParserCreate(NULL);
     if (!tree.parser)
@@ -122,7 +130,6 @@ bool pt_xml_parse(pt_xml *document, const char *bytes, size_t size, pt_error **e
                 "line %lu: not valid XML: %s", current_line(&tree), XML_ErrorString(code));
     }
     XML_ParserFree(tree.parser);
-    document->root = tree.elements;
     return pt_error_move(error, &tree.error);
 }
 

@@ -7,8 +7,8 @@
 /* Elements lie in one array in document order, so links are distances, and 0 is none. */
 typedef struct pt_element {
     const char *name;
-    char *text; /* empty if it has children */
-    uint32_t line;
+    char *text;      /* empty if it has children */
+    uint32_t offset; /* in the file */
     uint32_t children;
     uint32_t to_next;
 } pt_element;
@@ -21,6 +21,9 @@ typedef struct pt_xml {
 /* Messages start with the line. The caller frees the document, even after a failure. */
 bool pt_xml_parse(pt_xml *document, const char *bytes, size_t size, pt_error **error);
 void pt_xml_free(pt_xml *document);
+
+/* Counted only when a message needs it, as that takes another pass over the file. */
+unsigned pt_element_line(const pt_element *element, const char *bytes);
 
 static inline const pt_element *pt_element_first(const pt_element *parent) {
     return parent->children ? parent + 1 : NULL;
