@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "detect/models.h"
 #include "detect_oracle.h"
+#include "primitives/detect/pyramid.h"
 
 typedef struct recipe {
     int width, height;
@@ -175,6 +176,19 @@ CHECK(detect_synthetic_cascades) {
     EXPECT(t->small || boxes > 10000);
 }
 
+UNIT(detect_groups_sparse_and_dense_windows) {
+    size_t groups = 0;
+    for (unsigned round = 0; round < 60 * t->effort; round++) {
+        recipe model = {.lbp = true, .stages = 2 + round % 9, .trees = 6, .nodes = 1};
+        model.width = pick(t, 4, 30);
+        model.height = pick(t, 4, 30);
+        pt_search search = {.scale_factor = round % 2 ? 1.03 : 1.2, .min_neighbors = 1 + round % 4};
+        check_case(t, "round %u", round);
+        groups += compare_recipe(t, model, search, 70, 60);
+    }
+    EXPECT(groups > 100);
+}
+
 CHECK(detect_keeps_every_window) {
     recipe all = {6, 6, .lbp = true, .stages = 3, .trees = 2, .nodes = 1, .bar = -9};
     int side = t->small ? 40 : 600;
@@ -209,6 +223,8 @@ static void compare_installed(void *user, const char *name, const char *path) {
     pt_error *error = NULL;
     const pt_detector *whole = pt_models_load(path, &error);
     check_no_error(t, error);
+    if (g_str_has_prefix(path, "/usr/share/opencv4")) /* as the manual says */
+        EXPECT(pt_device_can_search(&(pt_device_info){.local_bytes = 32 * PT_KIB}, whole));
     picture scene = picture_new(t, pt_format_make(WIDTH, HEIGHT, 1, PT_U8));
     for (int y = 0; y < HEIGHT; y++)
         for (int x = 0; x < WIDTH; x++)

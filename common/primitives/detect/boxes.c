@@ -67,13 +67,40 @@ static size_t find_leader(size_t *leaders, size_t box) {
     return box;
 }
 
-/* Joins a box with the similar ones after it. Those are no smaller, so its own size sets the
- * tolerance, and in each size they fill a rectangle of places. */
-static void link_box(const pt_boxes *boxes, size_t *leaders, size_t index) {
-    const pt_box *box = &boxes->at[index];
-    int64_t slack = (box->width + box->height) / 10;
-    size_t leader = find_leader(leaders, index);
-    for (size_t at = index + 1; at < boxes->count;) {
+static int64_t slack_of(const pt_box *box) {
+    return (box->width + box->height) / 10;
+}
+
+/* A run is boxes of one size in one row, each similar to the next. It starts as a group, so that
+ * even a picture full of windows costs little more than sorting them. */
+static void find_runs(const pt_boxes *boxes, size_t *leaders, size_t *run_ends) {
+    for (size_t first = 0, end = 1; first < boxes->count; end++) {
+        const pt_box *last = &boxes->at[end - 1], *next = last + 1;
+        if (end < boxes->count && order_sizes(last, next) == 0 && next->y == last->y &&
+            next->x - last->x <= slack_of(last))
+            continue;
+        for (size_t i = first; i < end; i++) {
+            leaders[i] = first;
+            run_ends[i] = end;
+        }
+        first = end;
+    }
+}
+
+static bool run_has_x(const pt_boxes *run, int64_t low, int64_t high) {
+    pt_box key = {.x = low, .y = run->at->y, .width = run->at->width, .height = run->at->height};
+    size_t at = seek(run, 0, &key, by_size);
+    return at < run->count && run->at[at].x <= high;
+}
+
+/* Joins a run with the similar boxes after it. Those are no smaller, so its own size sets the
+ * tolerance, and in each size they lie in a rectangle of places. */
+static void link_run(const pt_boxes *boxes, size_t *leaders, const size_t *run_ends, size_t first) {
+    const pt_boxes run = {boxes->at + first, run_ends[first] - first};
+    const pt_box *box = run.at;
+    int64_t slack = slack_of(box), left = box->x - slack, right = box[run.count - 1].x + slack;
+    size_t leader = find_leader(leaders, first);
+    for (size_t at = run_ends[first]; at < boxes->count;) {
         pt_box other = boxes->at[at];
         int64_t wider = other.width - box->width, taller = other.height - box->height;
         if (wider > 2 * slack || taller > 2 * slack)
@@ -82,18 +109,16 @@ static void link_box(const pt_boxes *boxes, size_t *leaders, size_t index) {
             other.y = INT64_MAX;
         } else if (other.y < box->y - slack) {
             other.y = box->y - slack;
-            other.x = box->x - slack;
-        } else if (other.x < box->x - slack) {
-            other.x = box->x - slack;
-        } else if (other.x > box->x + slack - wider) {
+        } else if (other.x > right - wider) {
             other.y++;
-            other.x = box->x - slack;
-        } else {
-            size_t theirs = find_leader(leaders, at++);
-            size_t earlier = theirs < leader ? theirs : leader;
-            leader = leaders[theirs] = leaders[leader] = earlier;
+        } else if (other.x >= left && run_has_x(&run, other.x - slack + wider, other.x + slack)) {
+            size_t theirs = find_leader(leaders, at), earlier = theirs < leader ? theirs : leader;
+            leaders[theirs] = leaders[leader] = earlier;
+            leader = earlier;
+            at = run_ends[at];
             continue;
         }
+        other.x = left;
         at = seek(boxes, at + 1, &other, by_size);
     }
 }
@@ -142,14 +167,14 @@ static void swallow(const pt_boxes *boxes, const pt_box *outer, size_t *swallowe
 }
 
 bool pt_boxes_group(pt_boxes *boxes, uint32_t min_neighbors, pt_error **error) {
-    size_t *marks = pt_alloc(boxes->count, sizeof *marks, error);
+    size_t *marks = pt_alloc(boxes->count, 2 * sizeof *marks, error);
     if (!marks)
         return false;
     sort(boxes, by_size);
-    for (size_t i = 0; i < boxes->count; i++)
-        marks[i] = i;
-    for (size_t i = 0; i < boxes->count; i++)
-        link_box(boxes, marks, i);
+    size_t *run_ends = marks + boxes->count;
+    find_runs(boxes, marks, run_ends);
+    for (size_t first = 0; first < boxes->count; first = run_ends[first])
+        link_run(boxes, marks, run_ends, first);
     average_groups(boxes, marks, min_neighbors);
 
     sort(boxes, by_place);
