@@ -86,7 +86,7 @@ static bool start_ring(pt_feed *feed) {
     const pt_format *format = &feed->frame.format;
     if (feed->ring.memory)
         return true;
-    size_t pitch = pt_format_row_bytes(format);
+    size_t pitch = pt_band_pitch(feed->queue->device, format);
     feed->chunk_rows = pt_min(feed->source.band_rows, format->height);
     bool has_thread = feed->context->threads > feed->context->runs;
     uint64_t rows = feed->reserved ? format->height

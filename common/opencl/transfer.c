@@ -51,26 +51,24 @@ static region piece_of(const region *area, size_t index, size_t rows) {
     return piece;
 }
 
+/* Whether one flat transfer can stand for the rows. Coming down, the gaps between the host's rows
+ * are not ours to write. OpenCL's rectangle transfers are avoided: Rusticl's lose data. */
+static bool is_flat(const region *area, bool upload) {
+    return area->rows == 1 ||
+           (area->pitch == area->host_pitch && (upload || area->pitch == area->row_bytes));
+}
+
 static void move_directly(pt_queue *queue, const region *area, bool upload) {
-    cl_mem cl = area->buffer->cl;
-    cl_int code;
-    /* Coming down, the gaps between the host's rows are not ours to write. */
-    if (area->rows == 1 || (area->pitch == area->host_pitch && area->pitch == area->row_bytes)) {
-        code = upload ? pt_cl.EnqueueWriteBuffer(queue->cl, cl, CL_TRUE, area->offset, span(area),
-                                                 area->host, 0, NULL, NULL)
-                      : pt_cl.EnqueueReadBuffer(queue->cl, cl, CL_TRUE, area->offset, span(area),
-                                                area->host, 0, NULL, NULL);
-    } else {
-        const size_t origin[3] = {area->offset % area->pitch, area->offset / area->pitch, 0};
-        const size_t zero[3] = {0}, shape[3] = {area->row_bytes, area->rows, 1};
-        code = upload ? pt_cl.EnqueueWriteBufferRect(queue->cl, cl, CL_TRUE, origin, zero, shape,
-                                                     area->pitch, 0, area->host_pitch, 0,
-                                                     area->host, 0, NULL, NULL)
-                      : pt_cl.EnqueueReadBufferRect(queue->cl, cl, CL_TRUE, origin, zero, shape,
-                                                    area->pitch, 0, area->host_pitch, 0, area->host,
-                                                    0, NULL, NULL);
+    size_t rows = is_flat(area, upload) ? area->rows : 1;
+    for (size_t i = 0; i < area->rows / rows && !queue->error; i++) {
+        region piece = piece_of(area, i, rows);
+        cl_mem cl = piece.buffer->cl;
+        cl_int code = upload ? pt_cl.EnqueueWriteBuffer(queue->cl, cl, CL_TRUE, piece.offset,
+                                                        span(&piece), piece.host, 0, NULL, NULL)
+                             : pt_cl.EnqueueReadBuffer(queue->cl, cl, CL_TRUE, piece.offset,
+                                                       span(&piece), piece.host, 0, NULL, NULL);
+        pt_queue_check(queue, code, upload ? "take data" : "return data");
     }
-    pt_queue_check(queue, code, upload ? "take data" : "return data");
 }
 
 static bool wait_for_stage(pt_queue *queue, pt_stage *stage) {
@@ -148,7 +146,7 @@ static void move(pt_queue *queue, const region *area, bool upload) {
         return;
     }
     size_t rows = pt_max(pt_context_band_bytes(queue->context), FLAT_ROW) / area->pitch;
-    if (!rows || pt_pinned_contains(queue->device, area->host))
+    if (!rows || (is_flat(area, upload) && pt_pinned_contains(queue->device, area->host)))
         move_directly(queue, area, upload);
     else if (upload)
         upload_staged(queue, area, rows);
