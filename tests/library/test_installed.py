@@ -10,6 +10,7 @@ import pytest
 from oracles import max_pool, read_image
 from paths import IMAGES, ROOT
 
+CELL = IMAGES / "cell.png"
 PLUGIN = ROOT / "examples/plugin/solarize.c"
 
 
@@ -26,8 +27,8 @@ def gegl_path(installed):
 
 
 def test_the_tool_runs(installed, tmp_path):
-    run(installed.prefix / "bin/pixtally", "equalize", IMAGES / "cell.png", "-o", tmp_path / "o.png")
-    expected = cv2.equalizeHist(read_image(IMAGES / "cell.png"))
+    run(installed.prefix / "bin/pixtally", "equalize", CELL, "-o", tmp_path / "o.png")
+    expected = cv2.equalizeHist(read_image(CELL))
     assert np.array_equal(read_image(tmp_path / "o.png"), expected)
     assert (installed.prefix / "share/man/man1/pixtally.1").stat().st_size
     assert len(list((installed.libdir / "gegl-0.4").iterdir())) == 1
@@ -35,9 +36,9 @@ def test_the_tool_runs(installed, tmp_path):
 
 def test_the_example_builds_with_pkg_config(installed, device, tmp_path):
     installed.compile(ROOT / "examples/equalize.c", tmp_path / "example")
-    done = run(tmp_path / "example", IMAGES / "cell.png", tmp_path / "o.png", PIXTALLY_DEVICE=device)
+    done = run(tmp_path / "example", CELL, tmp_path / "o.png", PIXTALLY_DEVICE=device)
     assert (done.stdout, done.stderr) == ("128 255\n", "")
-    expected = max_pool(cv2.equalizeHist(read_image(IMAGES / "cell.png")), 2)
+    expected = max_pool(cv2.equalizeHist(read_image(CELL)), 2)
     assert np.array_equal(read_image(tmp_path / "o.png"), expected)
 
 

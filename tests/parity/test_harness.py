@@ -63,3 +63,34 @@ def test_oclgrind(name, tmp_path):
 def test_plain_device(name):
     """As on a device with small work-groups, and without fp64 or 64-bit atomics."""
     run_check(name, "--device", "opencl", PIXTALLY_PLAIN_DEVICE="1", PIXTALLY_GROUP_SIZE="32")
+
+
+@pytest.mark.optional
+@pytest.mark.parametrize("name", CHECKS)
+def test_intel_opencl(name):
+    vendors = os.environ.get("PIXTALLY_INTEL_VENDORS") or pytest.skip("set PIXTALLY_INTEL_VENDORS")
+    output = run_check(name, "--device", "opencl", OCL_ICD_VENDORS=vendors)
+    assert "pthread" not in output and " on cpu," not in output
+
+
+@pytest.mark.optional
+@pytest.mark.parametrize("name", CHECKS)
+def test_rusticl_opencl(name):
+    """In a Debian 13 root, with this tree's harness and the libraries that it was built with."""
+    root = os.environ.get("PIXTALLY_TRIXIE") or pytest.skip("set PIXTALLY_TRIXIE")
+    script = (
+        'mount --rbind / "$0/mnt"; mount --rbind /proc "$0/proc"; mount --rbind /sys "$0/sys"; '
+        'exec chroot "$0" env LD_LIBRARY_PATH="$LIBRARIES" "/mnt$@"'
+    )
+    folder = "/usr/lib/x86_64-linux-gnu"
+    output = run_check(
+        name,
+        *("--device", "opencl"),
+        before=["unshare", "-m", "sh", "-ec", script, root],
+        LIBRARIES=f"{folder}:/mnt{folder}",
+        RUSTICL_ENABLE="llvmpipe",
+        OCL_ICD_VENDORS="/etc/OpenCL/vendors/rusticl.icd",
+        PIXTALLY_CACHE=f"/mnt{os.environ['PIXTALLY_CACHE']}",
+        PIXTALLY_MODEL_PATH="/mnt/usr/share/opencv4",
+    )
+    assert "llvmpipe" in output
