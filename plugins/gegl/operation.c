@@ -38,6 +38,7 @@ typedef struct operation {
     bool active; /* otherwise the input passes through */
     /* Until something changes, so that all chunks of a picture pass through, with one message. */
     gint failed;
+    const void *producers[1 + MAX_AUX];
 } operation;
 
 static const operation_class *class_of(const void *self) {
@@ -68,7 +69,9 @@ static pt_context *shared_context(pt_error **error) {
 }
 
 static void say(const operation *self, GLogLevelFlags level, const char *message, const char *end) {
-    g_log(PT_LOG_DOMAIN, level, "%s: %s%s", GEGL_OPERATION_GET_CLASS(self)->name, message, end);
+    g_autofree char *name = g_strconcat(class_of(self)->descriptor->name, ": ", NULL);
+    g_log(PT_LOG_DOMAIN, level, PT_OPERATION_PREFIX "%s%s%s",
+          g_str_has_prefix(message, name) ? "" : name, message, end);
 }
 
 static bool send_values(operation *self, pt_error **error) {
@@ -156,9 +159,20 @@ static bool plan(operation *self, pt_error **error) {
                            &self->output, error);
 }
 
+/* GEGL reports no change when a node whose size it has not yet asked for is connected. */
+static void notice_producer(operation *self, size_t index, const char *pad) {
+    const void *producer = gegl_operation_get_source_node(GEGL_OPERATION(self), pad);
+    if (producer != self->producers[index])
+        g_atomic_int_set(&self->failed, FALSE);
+    self->producers[index] = producer;
+}
+
 static void prepare(GeglOperation *base) {
     operation *self = (operation *)base;
     g_mutex_lock(&self->lock);
+    notice_producer(self, MAX_AUX, "input");
+    for (size_t i = 0; i < MAX_AUX && class_of(self)->images[i]; i++)
+        notice_producer(self, i, aux_pads[i]);
     self->active = plan(self, NULL);
     const Babl *source = source_format(base, "input");
     gegl_operation_set_format(base, "input", self->active ? self->input.babl : source);
@@ -277,7 +291,7 @@ static GObjectClass *parent_class(void) {
 static void attach(GeglOperation *base) {
     const operation_class *class = class_of(base);
     GEGL_OPERATION_CLASS(parent_class())->attach(base);
-    for (size_t i = 0; i < class->image_count; i++) {
+    for (size_t i = 0; i < MAX_AUX && class->images[i]; i++) {
         GParamSpec *pad =
             g_param_spec_object(aux_pads[i], class->images[i]->title, class->images[i]->help,
                                 GEGL_TYPE_BUFFER, G_PARAM_READWRITE | GEGL_PARAM_PAD_INPUT);

@@ -1,10 +1,10 @@
 #include "gegl/properties.h"
 
 #include "base/text.h"
+#include "gegl/names.h"
 
 #define FLAGS (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | GEGL_PARAM_PAD_INPUT)
 
-/* The first entry of a list of suggestions: the string property beside it counts. */
 #define TYPED "typed"
 
 static const char *initial_text(const pt_param *param) {
@@ -55,13 +55,13 @@ static GParamSpec *real_property(const pt_param *param, double initial) {
     return spec;
 }
 
-static GParamSpec *string_property(const pt_param *param) {
+static GParamSpec *string_property(const pt_param *param, const char *title) {
     const char *initial = initial_text(param);
     g_autofree char *syntax =
         g_strdup_printf("Written as %s%s.", param->placeholder ? param->placeholder : "text",
                         initial ? "" : ", or left empty");
     g_autofree char *help = describe(param, syntax);
-    return g_param_spec_string(param->key, title_of(param), help, initial ? initial : "", FLAGS);
+    return g_param_spec_string(param->key, title, help, initial ? initial : "", FLAGS);
 }
 
 static char *choice_label(const char *choice) {
@@ -73,27 +73,28 @@ static char *choice_label(const char *choice) {
 /* The choices are numbered in order, after `extra` if there is one. */
 static GParamSpec *enum_property(const char *type_name, const pt_param *param, const char *name,
                                  const GEnumValue *extra) {
-    guint skip = extra != NULL;
     guint count = g_strv_length((char **)param->choices);
-    GEnumValue *values = g_new0(GEnumValue, skip + count + 1); /* kept by the type */
+    GArray *values = g_array_new(TRUE, FALSE, sizeof(GEnumValue));
     int initial = 0;
     if (extra)
-        values[0] = *extra;
+        g_array_append_vals(values, extra, 1);
     for (guint i = 0; i < count; i++) {
         const char *choice = param->choices[i];
-        values[skip + i] = (GEnumValue){(int)(skip + i), choice_label(choice), choice};
+        GEnumValue value = {(int)values->len, choice_label(choice), choice};
+        g_array_append_val(values, value);
         if (!extra && strcmp(choice, initial_text(param)) == 0)
             initial = (int)i;
     }
     g_autofree char *enum_name = g_strconcat(type_name, "+", name, NULL);
-    return gegl_param_spec_enum(name, title_of(param), param->help,
-                                g_enum_register_static(enum_name, values), initial, FLAGS);
+    GType type = g_enum_register_static(enum_name, (void *)g_array_free(values, FALSE));
+    return gegl_param_spec_enum(name, title_of(param), param->help, type, initial, FLAGS);
 }
 
 static void add_suggestions(const char *type_name, const pt_param *param, GPtrArray *specs) {
-    g_autofree char *name = g_strconcat(param->key, "-choice", NULL);
+    g_autofree char *name = g_strconcat(param->key, PT_CHOICE_SUFFIX, NULL);
     g_autofree char *condition = g_strdup_printf("%s {" TYPED "}", name);
-    GParamSpec *text = string_property(param);
+    g_autofree char *title = g_strconcat(title_of(param), " name", NULL);
+    GParamSpec *text = string_property(param, title);
     gegl_param_spec_set_property_key(text, "visible", condition);
     g_ptr_array_add(
         specs, enum_property(type_name, param, name, &(GEnumValue){0, "As typed below", TYPED}));
@@ -124,7 +125,7 @@ static GParamSpec *optional_property(const char *type_name, const pt_param *para
         g_autofree char *help = describe(param, "0 leaves it to the filter.");
         return int_property(param, param->key, title_of(param), help, 0);
     }
-    return string_property(param);
+    return string_property(param, title_of(param));
 }
 
 static GParamSpec *single_property(const char *type_name, const pt_param *param) {
@@ -145,7 +146,7 @@ static GParamSpec *single_property(const char *type_name, const pt_param *param)
     case PT_PARAM_CHOICE:
         return enum_property(type_name, param, param->key, NULL);
     default:
-        return string_property(param);
+        return string_property(param, title_of(param));
     }
 }
 

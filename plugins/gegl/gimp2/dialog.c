@@ -1,5 +1,6 @@
 /* A dialog made from an operation's properties. */
 #include "gegl/gimp2/job.h"
+#include "gegl/names.h"
 
 #include <gegl-plugin.h>
 #include <libgimp/gimp.h>
@@ -26,13 +27,25 @@ static void draw_preview(GimpPreview *preview, const dialog *self) {
     gimp_preview_untransform(preview, 0, 0, &left, &top);
     gimp_preview_untransform(preview, width, height, &right, &bottom);
     double scale = MAX((double)width / MAX(right - left, 1), (double)height / MAX(bottom - top, 1));
-    GeglRectangle view = {(int)ceil(left * scale), (int)ceil(top * scale), width, height};
+    GeglRectangle view = {(int)ceil(left * scale), (int)ceil(top * scale),
+                          MAX((int)((right - left) * scale), 1),
+                          MAX((int)((bottom - top) * scale), 1)};
 
     const Babl *format = preview_format(self->job->drawable);
-    int pitch = width * babl_format_get_bytes_per_pixel(format);
-    g_autofree guchar *pixels = g_malloc0_n(height, pitch);
-    gegl_node_blit(self->job->filter, scale, &view, format, pixels, pitch, GEGL_BLIT_DEFAULT);
-    gimp_preview_draw_buffer(preview, pixels, pitch);
+    gsize bytes = babl_format_get_bytes_per_pixel(format);
+    g_autofree guchar *scaled = g_malloc0_n((gsize)view.width * view.height, bytes);
+    gegl_node_blit(self->job->filter, scale, &view, format, scaled, GEGL_AUTO_ROWSTRIDE,
+                   GEGL_BLIT_DEFAULT);
+
+    /* The widget's shape is only roughly the picture's. */
+    g_autofree guchar *shown = g_malloc_n((gsize)width * height, bytes);
+    for (gsize y = 0; y < (gsize)height; y++)
+        for (gsize x = 0; x < (gsize)width; x++)
+            memcpy(shown + (y * width + x) * bytes,
+                   scaled +
+                       (y * view.height / height * view.width + x * view.width / width) * bytes,
+                   bytes);
+    gimp_preview_draw_buffer(preview, shown, width * (int)bytes);
 
     const char *failure = self->job->failure;
     gtk_label_set_text(GTK_LABEL(self->message), failure ? failure : "");
@@ -56,6 +69,21 @@ static void add_row(GtkTable *table, int row, const char *label, GtkWidget *widg
     gimp_table_attach_aligned(table, 0, row, label, 0, 0.5F, widget, 2, FALSE);
 }
 
+static gboolean is_typed(G_GNUC_UNUSED GBinding *binding, const GValue *choice, GValue *typed,
+                         G_GNUC_UNUSED gpointer user) {
+    g_value_set_boolean(typed, g_value_get_enum(choice) == 0);
+    return TRUE;
+}
+
+static GtkWidget *make_entry(GObject *settings, const char *name) {
+    GtkWidget *entry = gimp_prop_entry_new(settings, name, -1);
+    g_autofree char *list = g_strconcat(name, PT_CHOICE_SUFFIX, NULL);
+    if (g_object_class_find_property(G_OBJECT_GET_CLASS(settings), list))
+        g_object_bind_property_full(settings, list, entry, "sensitive", G_BINDING_SYNC_CREATE,
+                                    is_typed, NULL, NULL, NULL);
+    return entry;
+}
+
 static void add_property(GtkTable *table, int row, GObject *settings, GParamSpec *spec) {
     const char *name = spec->name;
     g_autofree char *label = g_strconcat(g_param_spec_get_nick(spec), ":", NULL);
@@ -73,7 +101,7 @@ static void add_property(GtkTable *table, int row, GObject *settings, GParamSpec
     } else if (G_IS_PARAM_SPEC_ENUM(spec)) {
         add_row(table, row, label, gimp_prop_enum_combo_box_new(settings, name, 0, 0));
     } else {
-        add_row(table, row, label, gimp_prop_entry_new(settings, name, -1));
+        add_row(table, row, label, make_entry(settings, name));
     }
 }
 
@@ -111,12 +139,14 @@ gboolean pt_job_ask(pt_job *job) {
     gtk_widget_set_size_request(self.preview, PREVIEW_SIDE, PREVIEW_SIDE);
 
     GtkWidget *column = gtk_vbox_new(FALSE, 2 * SPACING);
-    gtk_container_set_border_width(GTK_CONTAINER(column), 2 * SPACING);
-    gtk_box_pack_start(GTK_BOX(column), self.preview, TRUE, TRUE, 0);
     gtk_box_pack_start(GTK_BOX(column), make_controls(&self), FALSE, FALSE, 0);
     gtk_box_pack_start(GTK_BOX(column), self.message, FALSE, FALSE, 0);
-    gtk_container_add(GTK_CONTAINER(gtk_dialog_get_content_area(GTK_DIALOG(self.window))), column);
-    gtk_widget_show_all(column);
+    GtkWidget *row = gtk_hbox_new(FALSE, 2 * SPACING);
+    gtk_container_set_border_width(GTK_CONTAINER(row), 2 * SPACING);
+    gtk_box_pack_start(GTK_BOX(row), self.preview, TRUE, TRUE, 0);
+    gtk_box_pack_start(GTK_BOX(row), column, FALSE, FALSE, 0);
+    gtk_container_add(GTK_CONTAINER(gtk_dialog_get_content_area(GTK_DIALOG(self.window))), row);
+    gtk_widget_show_all(row);
 
     g_signal_connect(self.preview, "invalidated", G_CALLBACK(draw_preview), &self);
     gulong watch =

@@ -20,6 +20,8 @@ static GeglNode *add_source(const pt_job *job, gint32 drawable, const GeglRectan
     gegl_buffer_copy(remote, gegl_buffer_get_extent(copy), GEGL_ABYSS_NONE, copy, NULL);
     GeglNode *source =
         gegl_node_new_child(job->graph, "operation", "gegl:buffer-source", "buffer", copy, NULL);
+    /* Otherwise connecting it would leave the filter's old result in place. */
+    gegl_node_get_bounding_box(source);
     g_object_unref(copy);
     g_object_unref(remote);
     return source;

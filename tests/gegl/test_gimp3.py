@@ -1,0 +1,86 @@
+"""Real GIMP 3, in the Debian 13 root that PIXTALLY_TRIXIE names. Entering it takes root."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+from gegl.host import IMAGE_FILTERS, aux_for, cli_result, picture, user_environment
+from paths import ROOT
+
+TRIXIE = os.environ.get("PIXTALLY_TRIXIE")
+pytestmark = [
+    pytest.mark.optional,
+    pytest.mark.skipif(not TRIXIE, reason="set PIXTALLY_TRIXIE to a Debian 13 root with GIMP 3"),
+]
+
+# The mounts last only as long as the command.
+ENTER = """mount --bind "$1" "$0/mnt" && mount -t proc proc "$0/proc" &&
+mount --rbind /dev "$0/dev" && shift && exec chroot "$0" env -i -C /mnt HOME=/mnt "$@"
+"""
+
+HELPERS = """
+(define (open file) (car (gimp-file-load RUN-NONINTERACTIVE file)))
+(define (layer-of image) (vector-ref (car (gimp-image-get-layers image)) 0))
+(define (save image file) (gimp-file-save RUN-NONINTERACTIVE image file -1))
+(define (export image file) (gimp-image-flatten image) (save image file))
+"""
+
+CLAHE = {"clip-limit": 3.5, "tiles": "4x2", "channels": "each"}
+CLAHE_SCRIPT = '"clip-limit" 3.5 "tiles-x" 4 "tiles-y" 2 "channels" "each"'
+
+
+@pytest.fixture
+def gimp(tmp_path):
+    subprocess.run(ROOT / "tools" / "gimp-install", env=user_environment(tmp_path), check=True)
+    Image.fromarray(picture()).save(tmp_path / "in.png")
+
+    def run(script):
+        words = ["unshare", "-m", "sh", "-c", ENTER, TRIXIE, tmp_path]
+        words += ["gimp-console", "-i", "-d", "-f", "--batch-interpreter=plug-in-script-fu-eval"]
+        words += ["-b", f"(begin {HELPERS} {script})", "--quit"]
+        done = subprocess.run(words, capture_output=True, text=True, timeout=600)
+        assert done.returncode == 0 and "Pixtally" not in done.stderr, done.stderr
+
+    return run
+
+
+def read(path):
+    return np.asarray(Image.open(path).convert("RGB"))
+
+
+def test_scripts_apply_each_filter(gimp, pixtally, tmp_path):
+    names = [name for name in IMAGE_FILTERS if aux_for(name) is None]
+    script = """(let ((image (open "in.png")))
+      (gimp-drawable-merge-new-filter (layer-of image) "pixtally:{0}" 0 LAYER-MODE-REPLACE 1.0)
+      (export image "{0}.png"))"""
+    gimp("".join(map(script.format, names)))
+    for name in names:
+        expected = np.broadcast_to(cli_result(pixtally, tmp_path, name, picture()), picture().shape)
+        assert_array_equal(read(tmp_path / f"{name}.png"), expected, name)
+
+
+def test_a_non_destructive_clahe_survives_in_xcf(gimp, pixtally, tmp_path):
+    """clahe.xcf is the saved.xcf of the first release: never make it anew."""
+    shutil.copy(Path(__file__).parent / "clahe.xcf", tmp_path)
+    gimp(
+        f"""(let ((image (open "in.png")))
+          (gimp-drawable-append-new-filter (layer-of image) "pixtally:clahe" 0
+            LAYER-MODE-REPLACE 1.0 {CLAHE_SCRIPT})
+          (save image "saved.xcf"))"""
+    )
+    script = """(export (open "{0}.xcf") "{0}.png")
+      (let* ((image (open "{0}.xcf"))
+             (filters (car (gimp-drawable-get-filters (layer-of image)))))
+        (gimp-drawable-filter-delete (vector-ref filters 0))
+        (export image "{0}-bare.png"))"""
+    gimp(script.format("saved") + script.format("clahe"))
+    expected = cli_result(pixtally, tmp_path, "clahe", picture(), **CLAHE)
+    for name in ("saved", "clahe"):
+        assert_array_equal(read(tmp_path / f"{name}.png"), expected)
+        assert_array_equal(read(tmp_path / f"{name}-bare.png"), picture())
