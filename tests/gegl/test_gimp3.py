@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -63,6 +64,23 @@ def test_scripts_apply_each_filter(gimp, pixtally, tmp_path):
     for name in names:
         expected = np.broadcast_to(cli_result(pixtally, tmp_path, name, picture()), picture().shape)
         assert_array_equal(read(tmp_path / f"{name}.png"), expected, name)
+
+
+def test_a_selection_on_a_moved_16_bit_layer_with_alpha(gimp, pixtally, tmp_path):
+    pixels = picture(4, "uint16")[9:]
+    pixels[..., 3] |= 1
+    cv2.imwrite(str(tmp_path / "deep.png"), cv2.cvtColor(pixels, cv2.COLOR_RGBA2BGRA))
+    gimp(
+        """(let* ((image (open "deep.png")) (layer (layer-of image)))
+          (gimp-layer-set-offsets layer -20 -10)
+          (gimp-image-select-rectangle image CHANNEL-OP-REPLACE 10 50 100 95)
+          (gimp-drawable-merge-new-filter layer "pixtally:clahe" 0 LAYER-MODE-REPLACE 1.0)
+          (gimp-layer-set-offsets layer 0 0)
+          (save image "out.png"))"""
+    )
+    pixels[60:155, 30:130] = cli_result(pixtally, tmp_path, "clahe", pixels[60:155, 30:130])
+    result = cv2.imread(str(tmp_path / "out.png"), cv2.IMREAD_UNCHANGED)
+    assert_array_equal(cv2.cvtColor(result, cv2.COLOR_BGRA2RGBA), pixels)
 
 
 def test_a_non_destructive_clahe_survives_in_xcf(gimp, pixtally, tmp_path):

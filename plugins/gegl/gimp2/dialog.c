@@ -38,7 +38,7 @@ static void draw_preview(GimpPreview *preview, const dialog *self) {
                    GEGL_BLIT_DEFAULT);
 
     /* The widget's shape is only roughly the picture's. */
-    g_autofree guchar *shown = g_malloc_n((gsize)width * height, bytes);
+    guchar *shown = g_malloc_n((gsize)width * height, bytes);
     for (gsize y = 0; y < (gsize)height; y++)
         for (gsize x = 0; x < (gsize)width; x++)
             memcpy(shown + (y * width + x) * bytes,
@@ -46,6 +46,7 @@ static void draw_preview(GimpPreview *preview, const dialog *self) {
                        (y * view.height / height * view.width + x * view.width / width) * bytes,
                    bytes);
     gimp_preview_draw_buffer(preview, shown, width * (int)bytes);
+    g_free(shown);
 
     const char *failure = self->job->failure;
     gtk_label_set_text(GTK_LABEL(self->message), failure ? failure : "");
