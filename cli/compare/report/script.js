@@ -114,7 +114,10 @@ function layer(kind) {
 
 function pane(...kinds) {
   const element = make("div", { className: "pane" }, ...kinds.map(layer));
-  if (view.file.shrink && view.file.bounds) element.append(make("div", { className: "bounds" }));
+  const { shrink, bounds, expected } = view.file;
+  if (shrink && bounds[2] * bounds[3] < expected.width * expected.height) {
+    element.append(make("div", { className: "bounds" }));
+  }
   if (kinds.length > 1) element.append(make("div", { className: "divider" }));
   element.addEventListener("wheel", onWheel, { passive: false });
   element.addEventListener("pointerdown", onPointerDown);
