@@ -55,7 +55,7 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *resul
                        tiling.columns, tiling.rows);
     pt_survey_plan(input, bins > 0, result);
     pt_survey_plan_lookup(input, result);
-    pt_survey_add_cost(input, planes * (input->type == PT_U8 && !bins ? 0.4 : 1.0), result);
+    pt_survey_add_cost(input, planes * (pt_type_size(input->type) == 2 ? 1.8 : 0.5), result);
     result->cpu_seconds += (double)entries * 5e-9;
     return true;
 }

@@ -21,8 +21,8 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *resul
     double samples = (double)input->width * (double)input->height * input->channels;
     result->flags |= output->type != input->type ? PT_FRAME_NEW_VALUES : 0;
     result->needs = copies ? 0 : PT_CONVERT_NEEDS;
-    result->cpu_seconds = samples * (copies ? 0.1e-9 : flattens ? 1.5e-9 : 0.4e-9);
-    result->gpu_seconds = 10e-6 + samples * 5e-12;
+    result->cpu_seconds = samples * (copies ? 0.1e-9 : flattens ? 1.5e-9 : 0.33e-9);
+    result->gpu_seconds = 10e-6 + samples * 2e-12;
     return true;
 }
 

@@ -106,7 +106,7 @@ static void finish(pt_step *step) {
             columns[1 + plane] =
                 (pt_column){pt_format_channel_name(&histogram->tones.format, plane, names[plane]),
                             PT_U64, counts + (size_t)plane * bins, sizeof *counts};
-        pt_step_table(step, "histogram", columns, 1 + planes, bins);
+        pt_step_table(step, "pixels", columns, 1 + planes, bins);
     }
     pt_free(counts);
     pt_free(labels);
@@ -155,7 +155,7 @@ static const pt_descriptor histogram = {
     .flags = PT_FILTER_PLOTS,
     .types = PT_TYPES_COMMON,
     .max_channels = 4,
-    .table = "histogram",
+    .table = "pixels",
     .state_size = sizeof(histogram_state),
     .plan = plan,
     .begin = begin,

@@ -46,15 +46,19 @@ const pt_param pt_param_channels = {
 };
 
 void pt_survey_add_cost(const pt_format *input, double nanoseconds, pt_plan *plan) {
-    /* A GPU takes a pass in about a launch and the time of its memory traffic. */
+    /* A GPU takes a pass at nearly the speed of its memory, unless there are 65536 bins. */
     double pixels = (double)input->width * (double)input->height;
+    double bytes_a_second = input->type == PT_U8 ? 2e12 : 0.8e12;
     plan->cpu_seconds += pixels * nanoseconds * 1e-9;
-    plan->gpu_seconds += 20e-6 + pixels * (double)pt_format_pixel_bytes(input) / 1e12;
+    plan->gpu_seconds += 18e-6 + pixels * (double)pt_format_pixel_bytes(input) / bytes_a_second;
 }
 
 static double nanoseconds_a_pass(const pt_format *input) {
-    double sample = input->type == PT_U8 ? 0.15 : input->type == PT_F32 ? 1.0 : 0.5;
-    return 0.15 + sample * input->channels;
+    if (input->type == PT_U8)
+        return 0.12 + 0.1 * input->channels;
+    if (input->type == PT_F32)
+        return 0.85 + 0.55 * input->channels;
+    return input->channels == 1 ? 0.42 : 0.63 * input->channels;
 }
 
 void pt_survey_plan(const pt_format *input, bool finds_range, pt_plan *plan) {

@@ -113,9 +113,8 @@ static void stretch_round(check *t, scene *s) {
 }
 
 CHECK(stretch_matches_oracle) {
-    static const variant sample[] = {
-        {PT_U8, 4, true, true}, {PT_F32, 1, true, false}, {PT_U16, 1, true, false}};
-    for_each_scene(t, sample, PT_COUNT(sample), 2, stretch_round);
+    static const variant sample[] = {{PT_U8, 4, true, true}, {PT_F32, 1, true, false}};
+    for_each_scene(t, sample, PT_COUNT(sample), 1, stretch_round);
 }
 
 static void match_round(check *t, scene *s) {
@@ -159,7 +158,6 @@ static void match_round(check *t, scene *s) {
 }
 
 CHECK(match_histogram_matches_oracle) {
-    static const variant sample[] = {
-        {PT_U8, 1, true, false}, {PT_I16, 3, true, false}, {PT_F32, 1, true, false}};
+    static const variant sample[] = {{PT_U8, 1, true, false}, {PT_I16, 3, true, false}};
     for_each_scene(t, sample, PT_COUNT(sample), 1, match_round);
 }

@@ -35,7 +35,7 @@ static void histogram_round(check *t, scene *s) {
     b.clamps = false;
 
     outcome result = scene_run(t, s, scene_chain(t, s, command));
-    const gathered *table = outcome_table(t, &result, "histogram");
+    const gathered *table = outcome_table(t, &result, "pixels");
     const uint64_t *counts = scene_histogram(t, s, &b);
     uint64_t sums[4] = {0};
     EXPECT(table->rows == b.bins && table->columns == 1 + s->planes);
@@ -76,7 +76,7 @@ CHECK(histogram_edges_are_exact) {
         snprintf(command, sizeof command, "histogram --bins %u --range %.17g:%.17g", b.bins, b.low,
                  b.high);
         outcome result = scene_run(t, &s, scene_chain(t, &s, command));
-        const gathered *table = outcome_table(t, &result, "histogram");
+        const gathered *table = outcome_table(t, &result, "pixels");
         const uint64_t *counts = scene_histogram(t, &s, &b);
         for (uint32_t bin = 0; bin < b.bins; bin++)
             EXPECT(table->cells[2 * bin + 1].u == counts[bin]);

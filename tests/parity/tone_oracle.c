@@ -80,7 +80,7 @@ void for_each_scene(check *t, const variant *sample, size_t count, size_t simula
     enum { VARIANTS = 4 * 4 * 2 * 2, SHAPES = 7 };
     bool all = !t->small && (!pt_queue_device(t->queue) || t->effort > 1);
     size_t variants = all ? VARIANTS : t->small ? simulated : count;
-    unsigned rounds = t->small ? 2 : all ? 2 * t->effort : SHAPES, shape = t->small ? 5 : 0;
+    unsigned rounds = t->small ? 2 : all ? t->effort * t->effort : SHAPES, shape = t->small ? 5 : 0;
     for (size_t i = 0; i < variants; i++) {
         variant kind = all ? (variant){types[i % 4], i / 4 % 4 + 1, i & 16, i & 32} : sample[i];
         for (unsigned k = 0; k < rounds; k++) {

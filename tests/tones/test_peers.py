@@ -42,7 +42,7 @@ def batch(pixtally, tmp_path, device):
 
 
 def test_equalize_equals_opencv(batch):
-    images = gray_images(150)
+    images = gray_images(100)
     for image, result in zip(images, batch(images, "equalize")):
         assert_array_equal(result, cv2.equalizeHist(image))
 

@@ -138,14 +138,35 @@ PT_TARGET_AVX512 static size_t map_avx512(const uint8_t *table, const uint8_t *l
 }
 #endif
 
+/* With a constant number of channels, compilers vectorise these two for other processors. */
+PT_INLINE void luma_plain(const uint8_t *restrict pixels, const size_t channels, size_t count,
+                          uint8_t *restrict luma) {
+    for (size_t i = 0; i < count; i++, pixels += channels)
+        luma[i] = (uint8_t)pt_luma(pixels[0], pixels[1], pixels[2]);
+}
+
+PT_INLINE void shift_plain(const uint8_t *restrict pixels, const size_t channels,
+                           const uint8_t *luma, const uint8_t *new_luma, size_t count,
+                           uint8_t *restrict out) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t c = 0; c < channels; c++) {
+            int16_t moved =
+                (int16_t)(pixels[i * channels + c] + (c < 3 ? new_luma[i] - luma[i] : 0));
+            moved = (int16_t)(moved > 0 ? moved : 0);
+            out[i * channels + c] = (uint8_t)(moved < UINT8_MAX ? moved : UINT8_MAX);
+        }
+}
+
 void pt_bytes_luma(const uint8_t *pixels, uint32_t channels, size_t count, uint8_t *luma) {
     size_t i = 0;
 #if PT_X86
     if (pt_simd_level() >= PT_SIMD_AVX2)
         i = luma_avx2(pixels, channels, count, luma);
 #endif
-    for (pixels += i * channels; i < count; i++, pixels += channels)
-        luma[i] = (uint8_t)pt_luma(pixels[0], pixels[1], pixels[2]);
+    if (channels == 3)
+        luma_plain(pixels + 3 * i, 3, count - i, luma + i);
+    else
+        luma_plain(pixels + 4 * i, 4, count - i, luma + i);
 }
 
 void pt_bytes_shift(const uint8_t *pixels, uint32_t channels, const uint8_t *luma,
@@ -155,15 +176,10 @@ void pt_bytes_shift(const uint8_t *pixels, uint32_t channels, const uint8_t *lum
     if (pt_simd_level() >= PT_SIMD_AVX2)
         i = shift_avx2(pixels, channels, luma, new_luma, count, out);
 #endif
-    for (; i < count; i++) {
-        int change = new_luma[i] - luma[i];
-        for (size_t at = i * channels; at < i * channels + 3; at++) {
-            int moved = pixels[at] + change;
-            out[at] = (uint8_t)(moved < 0 ? 0 : moved > UINT8_MAX ? UINT8_MAX : moved);
-        }
-        if (channels == 4)
-            out[4 * i + 3] = pixels[4 * i + 3];
-    }
+    if (channels == 3)
+        shift_plain(pixels + 3 * i, 3, luma + i, new_luma + i, count - i, out + 3 * i);
+    else
+        shift_plain(pixels + 4 * i, 4, luma + i, new_luma + i, count - i, out + 4 * i);
 }
 
 void pt_bytes_map(const uint8_t table[256], const uint8_t *levels, size_t count, uint8_t *out) {
