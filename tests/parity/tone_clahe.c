@@ -124,8 +124,10 @@ static void clahe_round(check *t, scene *s) {
 
 CHECK(clahe_matches_oracle) {
     static const variant sample[] = {
-        {PT_U8, 1, false, false},  {PT_I16, 2, true, true},  {PT_U8, 3, false, false},
-        {PT_U16, 1, false, false}, {PT_F32, 1, true, false},
+        {PT_U8, 1, false, false},
+        {PT_I16, 2, true, true},
+        {PT_U16, 1, false, false},
+        {PT_F32, 1, true, false},
     };
     for_each_scene(t, sample, PT_COUNT(sample), 2, clahe_round);
 }

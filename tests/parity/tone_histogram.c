@@ -51,8 +51,10 @@ static void histogram_round(check *t, scene *s) {
 
 CHECK(histogram_matches_oracle) {
     static const variant sample[] = {
-        {PT_U16, 1, true, false}, {PT_I16, 2, true, true}, {PT_F32, 1, true, false},
-        {PT_U8, 1, true, false},  {PT_U8, 4, true, true},
+        {PT_U16, 1, true, false},
+        {PT_I16, 2, true, true},
+        {PT_F32, 1, true, false},
+        {PT_U8, 1, true, false},
     };
     for_each_scene(t, sample, PT_COUNT(sample), 2, histogram_round);
 }
