@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
 from detect.boxes import FACE, needs_models, ours, theirs
 from paths import IMAGES
@@ -124,6 +124,40 @@ def test_thumbnail_and_place_are_dropped(pixtally, tmp_path, portrait, source, t
     written = (tmp_path / f"out.{target}").read_bytes()
     assert thumbnail[-60:] not in written and LATITUDE[:8] not in written
     assert not Image.open(tmp_path / f"out.{target}").getexif().get_ifd(GPS)
+
+
+def test_other_filters_keep_the_place(pixtally, tmp_path, portrait):
+    Image.fromarray(portrait).save(tmp_path / "in.jpg", exif=private_exif(b""))
+    pixtally("equalize", "in.jpg", "-o", "out.jpg")
+    assert Image.open(tmp_path / "out.jpg").getexif().get_ifd(GPS)
+
+
+XMP = (
+    b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF><rdf:Description exif:GPSLatitude="51,14.07N">'
+    b"<xmp:Thumbnails><xmpGImg:image>c2VjcmV0</xmpGImg:image></xmp:Thumbnails>"
+    b"</rdf:Description></rdf:RDF></x:xmpmeta>"
+)
+
+
+@pytest.mark.parametrize("kind", ["jpg", "png", "tif"])
+def test_xmp_place_and_thumbnail_are_dropped(pixtally, tmp_path, portrait, kind):
+    source = tmp_path / f"in.{kind}"
+    if kind == "tif":
+        tifffile.imwrite(source, portrait, extratags=[(700, 1, len(XMP), XMP, True)])
+    elif kind == "png":
+        chunks = PngImagePlugin.PngInfo()
+        chunks.add_itxt("XML:com.adobe.xmp", XMP.decode())
+        Image.fromarray(portrait).save(source, pnginfo=chunks)
+    else:
+        body = b"http://ns.adobe.com/xap/1.0/\0" + XMP
+        Image.fromarray(portrait).save(source)
+        marker = b"\xff\xd8\xff\xe1" + struct.pack(">H", len(body) + 2)
+        source.write_bytes(marker + body + source.read_bytes()[2:])
+    assert XMP in source.read_bytes()
+    pixtally("redact", source, "-o", f"out.{kind}")
+    written = (tmp_path / f"out.{kind}").read_bytes()
+    assert b"51,14.07N" not in written and b"c2VjcmV0" not in written
+    assert "XML:com.adobe.xmp" not in Image.open(tmp_path / f"out.{kind}").info
 
 
 def test_tiff_preview_is_dropped(pixtally, tmp_path, portrait):
