@@ -1,11 +1,19 @@
 /* Pooling with any block size and number of channels, and stacking. */
 #include "parts/pool_cell.cl"
+#include "parts/unrolled.cl"
+
+#define PER_VECTOR (16 / BITS_BYTES)
+
+typedef union {
+    uint4 whole;
+    BITS samples[PER_VECTOR];
+} vector;
 
 static inline uint distance_to_alpha(uint sample, uint channels, uint has_alpha) {
     return has_alpha ? channels - 1 - sample % channels : 0;
 }
 
-/* Small blocks: one work-item for each sample of the result. */
+/* Any block, with one work-item for each sample of the result. */
 kernel void pool_blocks(BAND(in), BAND(out), uint width, ulong rows, uint channels, uint has_alpha,
                         uint size, ulong flip) {
     uint samples = (width + size - 1) / size * channels;
@@ -18,6 +26,46 @@ kernel void pool_blocks(BAND(in), BAND(out), uint width, ulong rows, uint channe
                    min(size, width - x), min((ulong)size, rows - y * size), channels,
                    distance_to_alpha(i, channels, has_alpha), flip);
 }
+
+#if !HAS_EXTRA
+/* Without alpha, a group takes `blocks` blocks of one row. Its work-items add down the columns,
+ * a vector each, and then across the blocks in local memory. */
+kernel void pool_tiles(BAND(in), BAND(out), uint width, ulong rows, uint channels, uint blocks,
+                       uint size, ulong flip, uint tiles) {
+    local LANE columns[GROUP_SIZE * PER_VECTOR];
+    uint id = get_local_id(0), y = (uint)get_group_id(0) / tiles;
+    uint first = ((uint)get_group_id(0) - y * tiles) * blocks, left = first * size;
+    uint pixels = min(blocks * size, width - left), skipped = left * channels % PER_VECTOR;
+    uint tall = min((ulong)size, rows - (ulong)y * size);
+    if (id * PER_VECTOR < skipped + pixels * channels) {
+        global const uchar *from =
+            ROW(in, (ulong)y * size) + (left * channels / PER_VECTOR + id) * 16;
+        cell sums[PER_VECTOR];
+        EACH(k, PER_VECTOR) {
+            sums[k] = empty_cell(true);
+        }
+#pragma unroll 4
+        for (uint row = 0; row < tall; row++) {
+            vector loaded = {*(global const uint4 *)(from + row * in_pitch)};
+            EACH(k, PER_VECTOR) {
+                sums[k] = join(sums[k], cell_of(loaded.samples[k], flip, true));
+            }
+        }
+        EACH(k, PER_VECTOR) {
+            columns[id * PER_VECTOR + k] = sums[k].value;
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint i = id; i < (pixels + size - 1) / size * channels; i += GROUP_SIZE) {
+        uint block = channels == 1 ? i : i / channels, wide = min(size, pixels - block * size);
+        local const LANE *column = columns + skipped + i + block * (size - 1) * channels;
+        cell sum = empty_cell(true);
+        for (uint x = 0; x < wide; x++)
+            sum = join(sum, (cell){column[x * channels], 0, tall, true});
+        ((global BITS *)ROW(out, y))[first * channels + i] = sample_of(sum, flip);
+    }
+}
+#endif
 
 /* Large blocks, first step: each column of each row of blocks. `done` rows of the first lie above
  * the band, and are in `carry`. */
@@ -52,22 +100,17 @@ kernel void pool_across(global const cell *columns, BAND(out), uint width, ulong
 /* Writes each pooled pixel over its block. A work-item makes 16 bytes of up to `tall` rows. */
 kernel void pool_spread(BAND(pooled), BAND(out), uint width, ulong rows, uint channels, uint size,
                         uint done, uint tall) {
-    const uint per_vector = 16 / BITS_BYTES;
-    uint vectors = (width * channels + per_vector - 1) / per_vector;
+    uint vectors = (width * channels + PER_VECTOR - 1) / PER_VECTOR;
     ulong strip = get_global_id(0) / vectors;
-    uint vector = get_global_id(0) - strip * vectors;
-    union {
-        uint4 whole;
-        BITS samples[16 / BITS_BYTES];
-    } value;
+    uint index = get_global_id(0) - strip * vectors;
+    vector value;
     uint rows_left = 0;
     for (ulong y = strip * tall; y < min((strip + 1) * tall, rows); y++, rows_left--) {
         if (!rows_left) {
             global const BITS *from = (global const BITS *)ROW(pooled, (y + done) / size);
-            uint x = vector * per_vector / channels, channel = vector * per_vector % channels;
+            uint x = index * PER_VECTOR / channels, channel = index * PER_VECTOR % channels;
             uint block = x / size, column = x % size, last = (width - 1) / size;
-#pragma unroll
-            for (uint k = 0; k < per_vector; k++) {
+            EACH(k, PER_VECTOR) {
                 value.samples[k] = from[min(block, last) * channels + channel];
                 channel = channel + 1 == channels ? 0 : channel + 1;
                 column += channel == 0;
@@ -76,7 +119,7 @@ kernel void pool_spread(BAND(pooled), BAND(out), uint width, ulong rows, uint ch
             }
             rows_left = size - (y + done) % size;
         }
-        ((global uint4 *)ROW(out, y))[vector] = value.whole;
+        ((global uint4 *)ROW(out, y))[index] = value.whole;
     }
 }
 

@@ -1,6 +1,7 @@
 /* Pooling in one launch with whole-vector loads, for a SIZE that is a small power of two. The build
  * also defines CHANNELS, HAS_ALPHA and PIXELS: how many a work-item takes from each row. */
 #include "parts/pool_cell.cl"
+#include "parts/unrolled.cl"
 
 #define BLOCKS (PIXELS / SIZE)
 #define VECTORS (PIXELS * CHANNELS * BITS_BYTES / 16)
@@ -20,6 +21,7 @@
 
 typedef union {
     uint4 vectors[VECTORS];
+    uint words[4 * VECTORS];
     BITS pixels[PIXELS][CHANNELS];
 } span;
 
@@ -27,8 +29,6 @@ typedef union {
     PIECE pieces[SHRUNK_BYTES / sizeof(PIECE)];
     BITS pixels[BLOCKS][CHANNELS];
 } shrunk;
-
-#define EACH(index, count) _Pragma("unroll") for (uint index = 0; index < (count); index++)
 
 static inline void pool_edge(global const uchar *in, ulong in_pitch, global uchar *out,
                              ulong out_pitch, uint columns, uint rows, uint side, BITS flip) {
@@ -43,6 +43,49 @@ static inline void pool_edge(global const uchar *in, ulong in_pitch, global ucha
                 ((global BITS *)(out + y * out_pitch))[x * CHANNELS + channel] = value;
     }
 }
+
+#if BITS_BYTES <= 2
+
+#define PER_WORD (4 / BITS_BYTES)
+#define MASK (0xffffU >> (16 - 8 * BITS_BYTES))
+
+/* Flips a whole word for all of its samples at once. */
+static inline uint rank_at(const span *row, uint x, uint channel, BITS flip) {
+    uint i = x * CHANNELS + channel, word = row->words[i / PER_WORD] ^ flip * (~0U / MASK);
+    return word >> (i % PER_WORD * 8 * BITS_BYTES) & MASK;
+}
+
+/* Narrow ranks leave room in a word for what a cell keeps beside them. */
+static inline BITS pool_loaded(const span source[SIZE], uint left, uint channel, BITS flip) {
+    uint all = 0, visible = 0;
+    EACH(i, SIZE * SIZE) {
+        uint x = left + i % SIZE, rank = rank_at(&source[i / SIZE], x, channel, flip);
+        bool seen = TO_ALPHA(channel) && rank_at(&source[i / SIZE], x, CHANNELS - 1, flip) != flip;
+        all = IS_SUM ? all + rank : max(all, rank | (uint)seen << 16);
+        visible += IS_SUM && seen ? rank + (1 << 24) : 0;
+    }
+    if (visible)
+        return pt_rounded_quotient32(visible & 0xffffff, visible >> 24) ^ flip;
+    return (IS_SUM ? pt_rounded_quotient32(all, SIZE * SIZE) : all) ^ flip;
+}
+
+#else
+
+static inline BITS pool_loaded(const span source[SIZE], uint left, uint channel, BITS flip) {
+    cell sum = empty_cell(!TO_ALPHA(channel));
+    EACH(x, SIZE) {
+        cell column = empty_cell(!TO_ALPHA(channel));
+        EACH(y, SIZE) {
+            const BITS *pixel = source[y].pixels[left + x];
+            column = join(column, cell_of(pixel[channel], flip,
+                                          !TO_ALPHA(channel) || is_visible(pixel[CHANNELS - 1])));
+        }
+        sum = join(sum, column);
+    }
+    return sample_of(sum, flip);
+}
+
+#endif
 
 kernel void pool_fixed(BAND(in), BAND(out), uint width, uint rows, uint fill, ulong flip) {
     uint spans = (width + PIXELS - 1) / PIXELS, side = fill ? SIZE : 1;
@@ -67,17 +110,7 @@ kernel void pool_fixed(BAND(in), BAND(out), uint width, uint rows, uint fill, ul
     shrunk result;
     EACH(i, BLOCKS * CHANNELS) {
         uint block = i / CHANNELS, channel = i % CHANNELS;
-        cell sum = empty_cell(!TO_ALPHA(channel));
-        EACH(x, SIZE) {
-            cell column = empty_cell(!TO_ALPHA(channel));
-            EACH(y, SIZE) {
-                BITS alpha = source[y].pixels[block * SIZE + x][CHANNELS - 1];
-                column = join(column, cell_of(source[y].pixels[block * SIZE + x][channel], flip,
-                                              !TO_ALPHA(channel) || is_visible(alpha)));
-            }
-            sum = join(sum, column);
-        }
-        result.pixels[block][channel] = sample_of(sum, flip);
+        result.pixels[block][channel] = pool_loaded(source, block * SIZE, channel, flip);
     }
 
     if (!fill) {

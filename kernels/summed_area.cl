@@ -1,4 +1,5 @@
 /* The summed-area table in 64 bits: prefix sums along each row, then down each column. */
+#include "parts/unrolled.cl"
 #include "shared/doubles.h"
 #include "shared/summed_area.h"
 
@@ -11,7 +12,6 @@
 #endif
 
 #define BATCH 8
-#define EACH_IN_BATCH(index) _Pragma("unroll") for (uint index = 0; index < BATCH; index++)
 
 /* One work-item for each channel of each row, as floats must be added in order. */
 kernel void walk_rows(BAND(in), BAND(out), uint width, ulong rows, uint channels) {
@@ -24,10 +24,10 @@ kernel void walk_rows(BAND(in), BAND(out), uint width, ulong rows, uint channels
     TOTAL sum = 0;
     for (uint x = 0; x < width; x += BATCH) {
         SAMPLE batch[BATCH];
-        EACH_IN_BATCH(i) {
+        EACH(i, BATCH) {
             batch[i] = from[(x + i) * channels]; /* rows are padded */
         }
-        EACH_IN_BATCH(i) {
+        EACH(i, BATCH) {
             to[(x + i) * channels] = sum += batch[i];
         }
     }
@@ -44,7 +44,7 @@ kernel void scan_rows(BAND(in), BAND(out), uint width, ulong rows, uint channels
     ulong before = 0;
     for (uint start = 0; start < width; start += BATCH * GROUP_SIZE) {
         ulong sums[BATCH], own = 0;
-        EACH_IN_BATCH(i) {
+        EACH(i, BATCH) {
             uint x = start + id * BATCH + i;
             sums[i] = own += x < width ? from[x * channels] : 0;
         }
@@ -55,11 +55,11 @@ kernel void scan_rows(BAND(in), BAND(out), uint width, ulong rows, uint channels
             barrier(CLK_LOCAL_MEM_FENCE);
             through += id >= distance ? shares[side][id - distance] : 0;
         }
-        EACH_IN_BATCH(i) {
+        EACH(i, BATCH) {
             staged[i][id] = before + through - own + sums[i];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        EACH_IN_BATCH(i) {
+        EACH(i, BATCH) {
             uint at = i * GROUP_SIZE + id;
             if (start + at < width)
                 to[(start + at) * channels] = staged[at % BATCH][at / BATCH];
@@ -90,11 +90,10 @@ kernel void walk_columns(BAND(out), global const TOTAL *carry, uint samples, ulo
     TOTAL sum = carry[i];
     for (ulong y = 0; y < rows; y += 4 * BATCH) {
         TOTAL batch[4 * BATCH];
-#pragma unroll
-        for (uint k = 0; k < 4 * BATCH; k++)
+        EACH(k, 4 * BATCH) {
             batch[k] = y + k < rows ? ((global TOTAL *)ROW(out, y + k))[i] : 0;
-#pragma unroll
-        for (uint k = 0; k < 4 * BATCH; k++) {
+        }
+        EACH(k, 4 * BATCH) {
             sum += batch[k];
             if (y + k < rows)
                 ((global TOTAL *)ROW(out, y + k))[i] = CANONICAL(sum);

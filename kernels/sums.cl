@@ -1,9 +1,9 @@
 /* Exact sums along either axis. At each step a work-item loads a unit of UNIT samples, in pieces of
  * type PIECE, and adds them to its CELLS sums in turn. It loads BATCH units at once. */
 #include "parts/sum_cell.cl"
+#include "parts/unrolled.cl"
 #include "shared/sums_layout.h"
 
-#define EACH(index, count) _Pragma("unroll") for (uint index = 0; index < (count); index++)
 #define PIECES (UNIT * BITS_BYTES / sizeof(PIECE))
 #define PER_CELL (UNIT / CELLS)
 

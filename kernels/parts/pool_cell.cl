@@ -72,7 +72,9 @@ static inline BITS sample_of(cell all, BITS flip) {
 #elif HAS_EXTRA
     return pt_halves_quotient(all.extra, all.value, all.count) ^ flip;
 #elif IS_SUM
-    return pt_rounded_quotient(all.value, all.count) ^ flip;
+    return (sizeof(LANE) == 4 ? pt_rounded_quotient32(all.value, all.count)
+                              : pt_rounded_quotient(all.value, all.count)) ^
+           flip;
 #else
     return all.value ^ flip;
 #endif

@@ -28,6 +28,12 @@ PT_SHARED uint64_t pt_rounded_quotient(uint64_t sum, uint64_t count) {
     return quotient + (2 * (sum - quotient * count) + (quotient & 1) > count);
 }
 
+/* The same in half the bits, which a device divides much faster. */
+PT_SHARED uint32_t pt_rounded_quotient32(uint32_t sum, uint32_t count) {
+    uint32_t quotient = sum / count;
+    return quotient + (2 * (sum - quotient * count) + (quotient & 1) > count);
+}
+
 /* The same for unsigned halves. */
 PT_SHARED uint64_t pt_halves_quotient(uint64_t high, uint64_t low, uint64_t count) {
     uint64_t top = high + (low >> 32);

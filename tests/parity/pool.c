@@ -177,6 +177,8 @@ CHECK(pool_powers_of_two) {
     for (pt_type type = 0; type < PT_TYPE_COUNT; type++)
         for (uint32_t channels = 1; channels <= 4; channels++) {
             check_fixed_size(t, type, channels, false, 2, 6);
+            if (pt_type_size(type) <= 2)
+                check_fixed_size(t, type, channels, true, 2, 6);
             check_fixed_size(t, type, channels, (type + channels) % 3, 2 << (type + channels) % 3,
                              7);
         }

@@ -16,6 +16,10 @@ void pt_pool_stream_on_cpu(pt_queue *queue, const pt_reducer *reducer, uint64_t 
 void pt_pool_spread_on_cpu(pt_queue *queue, uint64_t size, const pt_band *pooled,
                            const pt_band *output);
 
+/* Faster still, on the CPU. False, having done nothing, for a format or processor that it lacks. */
+bool pt_pool_two_by_two(pt_queue *queue, const pt_reducer *reducer, bool fill, const pt_band *input,
+                        const pt_band *output);
+
 /* Pools with `fill` too if it can do so at once; otherwise does nothing, and returns false. */
 bool pt_pool_on_device(pt_queue *queue, const pt_reducer *reducer, uint64_t size, bool fill,
                        const pt_band *input, const pt_band *output);

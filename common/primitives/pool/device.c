@@ -34,6 +34,17 @@ static unsigned fixed_span(uint64_t size, const pt_band *input) {
     return pixels * pixel_bytes * size <= MOST_BYTES_IN_REGISTERS ? pixels : 0;
 }
 
+/* How many blocks a group of pool_tiles can take; 0 where that kernel is unfit. */
+static uint64_t blocks_in_tile(const pt_queue *queue, const pt_reducer *reducer, uint64_t size,
+                               const pt_format *format) {
+    size_t group = pt_queue_device(queue)->group_size,
+           block_bytes = size * pt_format_pixel_bytes(format);
+    if (format->alpha || reducer->loops->planes > 1 || pt_format_row_bytes(format) < group)
+        return 0;
+    /* A tile may start inside a vector. */
+    return (group - (block_bytes % VECTOR_BYTES != 0)) * VECTOR_BYTES / block_bytes;
+}
+
 bool pt_pool_on_device(pt_queue *queue, const pt_reducer *reducer, uint64_t size, bool fill,
                        const pt_band *input, const pt_band *output) {
     const pt_format *format = &input->format;
@@ -49,6 +60,16 @@ bool pt_pool_on_device(pt_queue *queue, const pt_reducer *reducer, uint64_t size
                   PT_BAND(input), PT_BAND(output), PT_VALUE(uint32_t, format->width),
                   PT_VALUE(uint32_t, input->rows), PT_VALUE(uint32_t, fill),
                   PT_VALUE(uint64_t, reducer->flip));
+    } else if (!fill && blocks_in_tile(queue, reducer, size, format)) {
+        uint64_t blocks = blocks_in_tile(queue, reducer, size, format);
+        uint64_t tiles = pt_divide_up(output->format.width, blocks);
+        PT_LAUNCH(queue, pt_pool_kernel(queue, reducer, "pool_tiles"),
+                  pt_pool_grid(queue, tiles * block_rows * pt_queue_device(queue)->group_size),
+                  PT_BAND(input), PT_BAND(output), PT_VALUE(uint32_t, format->width),
+                  PT_VALUE(uint64_t, input->rows), PT_VALUE(uint32_t, format->channels),
+                  PT_VALUE(uint32_t, pt_divide_up(output->format.width, tiles)),
+                  PT_VALUE(uint32_t, size), PT_VALUE(uint64_t, reducer->flip),
+                  PT_VALUE(uint32_t, tiles));
     } else if (!fill) {
         PT_LAUNCH(queue, pt_pool_kernel(queue, reducer, "pool_blocks"),
                   pt_pool_grid(queue, output->format.width * format->channels * block_rows),

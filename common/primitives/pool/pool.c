@@ -54,7 +54,8 @@ static bool pool_in_one_step(pt_queue *queue, const pt_reducer *reducer, uint64_
         return false;
     if (pt_queue_device(queue))
         return pt_pool_on_device(queue, reducer, size, fill, input, output);
-    pt_pool_on_cpu(queue, reducer, size, fill, input, output);
+    if (size != 2 || !pt_pool_two_by_two(queue, reducer, fill, input, output))
+        pt_pool_on_cpu(queue, reducer, size, fill, input, output);
     return true;
 }
 

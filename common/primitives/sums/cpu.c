@@ -1,5 +1,4 @@
-/* Shares sums out among threads. Both axes come down to adding the columns of a matrix: a row is
- * cut into pieces of whole pixels, which are added as if they lay one above the other. */
+/* Shares sums out among threads. */
 #include <pixtally/host.h>
 
 #include "base/sizes.h"
@@ -62,22 +61,13 @@ static size_t piece_samples(size_t channels, size_t sample_bytes, uint64_t pixel
     return piece * channels;
 }
 
-/* Adds packed pixels to the lanes of their channels, with those up to `piece` as scratch. */
-static void add_pixels(pt_tally *tally, const uint8_t *pixels, size_t samples, size_t channels,
-                       size_t piece) {
-    size_t bytes = pt_type_size(tally->type), whole = samples / piece;
-    pt_tally_add(tally, 0, pixels, piece * bytes, whole, piece);
-    pt_tally_add(tally, 0, pixels + whole * piece * bytes, 0, 1, samples % piece);
-    pt_tally_move(tally, channels, tally, channels, piece - channels);
-}
-
 static void sum_whole_rows(void *user, size_t first, size_t end, unsigned worker) {
     const job *work = user;
     pt_tally *tally = &work->tallies[worker];
     size_t channels = work->band->format.channels;
     for (size_t y = first; y < end; y++) {
-        add_pixels(tally, pt_band_row(work->band, work->band->top + y), work->samples, channels,
-                   tally->lanes);
+        pt_tally_add_pixels(tally, pt_band_row(work->band, work->band->top + y), work->samples,
+                            channels);
         pt_tally_get(tally, work->sums + y * channels, channels);
         pt_tally_clear(tally, channels);
     }
@@ -86,8 +76,8 @@ static void sum_whole_rows(void *user, size_t first, size_t end, unsigned worker
 static void add_part_of_row(void *user, size_t first, size_t end, unsigned worker) {
     const job *work = user;
     size_t channels = work->band->format.channels;
-    add_pixels(&work->tallies[worker], work->row + first * channels * work->sample_bytes,
-               (end - first) * channels, channels, work->tallies->lanes);
+    pt_tally_add_pixels(&work->tallies[worker], work->row + first * channels * work->sample_bytes,
+                        (end - first) * channels, channels);
 }
 
 static void share_each_row(pt_context *context, job *work) {
@@ -135,7 +125,7 @@ static void add_share(void *user, size_t index, unsigned worker) {
     const uint8_t *corner = (uint8_t *)pt_band_row(band, band->top + top) + x * work->sample_bytes;
     pt_tally *tally = &work->tallies[share];
     if (tally->lanes > work->samples && band->pitch == work->samples * work->sample_bytes)
-        add_pixels(tally, corner, rows * work->samples, work->samples, tally->lanes);
+        pt_tally_add_pixels(tally, corner, rows * work->samples, work->samples);
     else
         pt_tally_add(tally, x, corner, band->pitch, rows, pt_min(TILE, work->samples - x));
 }

@@ -10,11 +10,12 @@
 extern const pt_program pt_program_sums;
 
 #define LOCAL_BYTES 31000
-#define GROUPS_PER_UNIT 8
+#define GROUPS_PER_UNIT 4
+#define ROUNDS_UNSLICED 8 /* a second launch costs about as much as this many rounds of loads */
 #define BYTES_IN_FLIGHT 64
 #define ADJACENT_TEAMS 32 /* so that a group reads whole cache lines of each row */
 #define ADJACENT_RANKS 8
-#define STEPS_OF_ITEM 16        /* enough to outweigh joining the ranks */
+#define STEPS_OF_ITEM 64        /* enough to outweigh joining the ranks */
 #define MOST_STEPS_OF_ITEM 2048 /* 16 samples each, of 16 bits, fit in an int */
 
 /* What a build of sums.cl loads at each step. */
@@ -42,9 +43,12 @@ static shape column_shape(pt_type type) {
     return (shape){type, samples, samples};
 }
 
+/* Each batch of floats ends with a costly addition for each cell, so those are longer. */
 static unsigned batch_of(shape form) {
-    size_t batch = pt_clamp(BYTES_IN_FLIGHT / (form.unit * pt_type_size(form.type)), 1, 16);
-    return form.type == PT_F32 ? pt_min(batch, PT_RUN_LENGTH * form.cells / form.unit) : batch;
+    size_t bytes = form.unit * pt_type_size(form.type), each = form.unit / form.cells;
+    if (form.type == PT_F32)
+        return pt_min(PT_RUN_LENGTH / each, 2 * BYTES_IN_FLIGHT / bytes);
+    return pt_clamp(BYTES_IN_FLIGHT / bytes / (each > 8 ? 2 : 1), 1, 16);
 }
 
 static pt_kernel *kernel_for(pt_queue *queue, shape form, const char *name) {
@@ -61,35 +65,43 @@ static pt_kernel *kernel_for(pt_queue *queue, shape form, const char *name) {
                                         : "uint4");
 }
 
+/* Whether a group does better with half the teams, and so twice the ranks. */
+static bool wants_more_ranks(const pt_device_info *device, const pt_sums_layout *layout,
+                             uint64_t groups, uint64_t batch) {
+    uint64_t ranks = device->group_size / layout->teams, steps = layout->steps;
+    bool idle = groups < (uint64_t)device->compute_units * GROUPS_PER_UNIT && steps > ranks * batch;
+    if (layout->ranks_are_adjacent)
+        return idle || ranks < pt_min(ADJACENT_RANKS, steps) || steps >= 2 * ranks * STEPS_OF_ITEM;
+    if (layout->teams > ADJACENT_TEAMS)
+        return idle || steps > ranks * STEPS_OF_ITEM;
+    /* A small matrix is better read in narrow strips than in two launches. */
+    return groups * layout->teams < 2 * (uint64_t)device->compute_units && idle &&
+           steps <= device->group_size * batch * ROUNDS_UNSLICED;
+}
+
 static pt_sums_layout lay_out(const pt_device_info *device, shape form, uint64_t sums,
                               uint64_t steps, bool ranks_are_adjacent) {
-    uint64_t group = device->group_size, all_teams = pt_divide_up(sums, form.cells);
-    uint64_t wanted = (uint64_t)device->compute_units * GROUPS_PER_UNIT, batch = batch_of(form);
-    size_t room = LOCAL_BYTES - form.cells * group * cell_bytes(form.type);
-    uint64_t teams = group;
-    for (; teams > 1; teams /= 2) {
-        uint64_t ranks = group / teams;
-        bool must = teams * form.cells * long_bytes(form.type) > room || teams / 2 >= all_teams;
-        bool idle = all_teams < teams * wanted && steps > ranks * batch;
-        bool should = ranks_are_adjacent ? (ranks < ADJACENT_RANKS && ranks < steps) || idle ||
-                                               steps >= 2 * ranks * STEPS_OF_ITEM
-                                         : teams > ADJACENT_TEAMS && (idle || steps > 64 * ranks);
-        if (!must && !should)
-            break;
-    }
-    uint64_t groups = pt_divide_up(all_teams, teams), round = group / teams * batch;
-    uint64_t slice_steps = pt_max(steps, 1);
-    /* Slices cost a second launch, which a few rounds of loads do not pay for. */
-    if (steps > 8 * round) {
-        slice_steps = pt_round_up(pt_divide_up(steps, pt_max(wanted / groups, 1)), round);
-        slice_steps = pt_min(slice_steps, group / teams * MOST_STEPS_OF_ITEM);
-    }
-    return (pt_sums_layout){.sums = sums,
-                            .steps = steps,
-                            .slice_steps = slice_steps,
-                            .slice_groups = groups,
-                            .teams = teams,
-                            .ranks_are_adjacent = ranks_are_adjacent};
+    pt_sums_layout layout = {.sums = sums,
+                             .steps = steps,
+                             .slice_steps = pt_max(steps, 1),
+                             .teams = device->group_size,
+                             .ranks_are_adjacent = ranks_are_adjacent};
+    uint64_t all_teams = pt_divide_up(sums, form.cells), batch = batch_of(form);
+    size_t room = LOCAL_BYTES - form.cells * device->group_size * cell_bytes(form.type);
+    while (layout.teams > 1 &&
+           (layout.teams * form.cells * long_bytes(form.type) > room ||
+            layout.teams / 2 >= all_teams ||
+            wants_more_ranks(device, &layout, pt_divide_up(all_teams, layout.teams), batch)))
+        layout.teams /= 2;
+    layout.slice_groups = pt_divide_up(all_teams, layout.teams);
+
+    uint64_t ranks = device->group_size / layout.teams, round = ranks * batch;
+    uint64_t slices =
+        pt_max((uint64_t)device->compute_units * GROUPS_PER_UNIT / layout.slice_groups, 1);
+    if (steps > round * ROUNDS_UNSLICED)
+        layout.slice_steps =
+            pt_min(pt_round_up(pt_divide_up(steps, slices), round), ranks * MOST_STEPS_OF_ITEM);
+    return layout;
 }
 
 static uint64_t slices_of(const pt_sums_layout *layout) {

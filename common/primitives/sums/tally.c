@@ -4,14 +4,13 @@
 
 #include "base/simd.h"
 #include "base/sizes.h"
+#include "primitives/sums/adders.h"
 #include "shared/exact_sum.h"
 #include "shared/wide_integers.h"
 
-/* Rows are added this many at a time, so that lanes are seldom loaded and stored. */
-#define DEPTH 8
-#define TILE_BYTES 8192
+#define PREFETCH_BYTES PT_KIB
 
-static const _Alignas(64) uint64_t zeros[TILE_BYTES / sizeof(uint64_t)];
+static const _Alignas(64) uint64_t zeros[PT_ATTEMPT_LANES];
 
 static bool has_two_parts(pt_type type) {
     return pt_type_is_float(type) || pt_type_size(type) == 8;
@@ -58,10 +57,14 @@ void pt_tallies_free(pt_tally **tallies, size_t count) {
     *tallies = NULL;
 }
 
-void pt_tally_clear(pt_tally *tally, size_t count) {
-    memset(tally->low, 0, count * sizeof(uint64_t));
+static void zero_lanes(pt_tally *tally, size_t first, size_t count) {
+    memset((uint64_t *)tally->low + first, 0, count * sizeof(uint64_t));
     if (tally->high)
-        memset(tally->high, 0, count * sizeof(uint64_t));
+        memset((uint64_t *)tally->high + first, 0, count * sizeof(uint64_t));
+}
+
+void pt_tally_clear(pt_tally *tally, size_t count) {
+    zero_lanes(tally, 0, count);
     free_longs(tally, count);
 }
 
@@ -112,160 +115,105 @@ static void add_column(pt_tally *tally, size_t lane, const uint8_t *sample, size
     set_pair(tally, lane, pair);
 }
 
-/* Each of these adds DEPTH rows to `count` lanes. A float lane that cannot take them exactly is
- * left as it was, and marked in `refused`; `*any` says whether there is one. */
-#define ADDER(name)                                                                                \
-    PT_INLINE void name##_body(void *low, void *high, const void *const rows[DEPTH], size_t count, \
-                               void *refused, bool *any) {                                         \
-        name##_loop(low, high, rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6],      \
-                    rows[7], count, refused, any);                                                 \
-    }                                                                                              \
-    PT_VECTORIZE(name,                                                                             \
-                 (void *low, void *high, const void *const rows[DEPTH], size_t count,              \
-                  void *refused, bool *any),                                                       \
-                 (low, high, rows, count, refused, any))
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): types cannot be put in parentheses */
-#define ADDER_LOOP(name, lane, sample)                                                             \
-    PT_INLINE void name##_loop(lane *restrict low, lane *restrict high __attribute__((unused)),    \
-                               const sample *a, const sample *b, const sample *c, const sample *d, \
-                               const sample *e, const sample *f, const sample *g, const sample *h, \
-                               size_t count, sample *restrict refused __attribute__((unused)),     \
-                               bool *any __attribute__((unused)))
-
-#define SUM_OF(F) (F(a[i]) + F(b[i]) + F(c[i]) + F(d[i]) + F(e[i]) + F(f[i]) + F(g[i]) + F(h[i]))
-
-#define NARROW_ADDER(name, sample, wide)                                                           \
-    ADDER_LOOP(name, uint64_t, sample) {                                                           \
-        for (size_t i = 0; i < count; i++)                                                         \
-            low[i] += (wide)SUM_OF((wide));                                                        \
-    }                                                                                              \
-    ADDER(name)
-
-#define WIDE_ADDER(name, HIGH_HALF)                                                                \
-    ADDER_LOOP(name, uint64_t, uint64_t) {                                                         \
-        for (size_t i = 0; i < count; i++) {                                                       \
-            low[i] += SUM_OF(pt_low_half);                                                         \
-            high[i] += SUM_OF(HIGH_HALF);                                                          \
-        }                                                                                          \
-    }                                                                                              \
-    ADDER(name)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-#define UNSIGNED_HIGH_HALF(value) pt_high_half(value, false)
-#define SIGNED_HIGH_HALF(value) pt_high_half(value, true)
-
-NARROW_ADDER(add_u8, uint8_t, uint16_t)
-NARROW_ADDER(add_i8, int8_t, int16_t)
-NARROW_ADDER(add_u16, uint16_t, uint32_t)
-NARROW_ADDER(add_i16, int16_t, int32_t)
-NARROW_ADDER(add_u32, uint32_t, uint64_t)
-NARROW_ADDER(add_i32, int32_t, int64_t)
-WIDE_ADDER(add_u64, UNSIGNED_HIGH_HALF)
-WIDE_ADDER(add_i64, SIGNED_HIGH_HALF)
-
-#define RUN_OF(x, y) pt_run_join(pt_run_of((x)[i]), pt_run_of((y)[i]))
-
-ADDER_LOOP(add_f32, double, uint32_t) {
-    uint32_t all = 0;
-    for (size_t i = 0; i < count; i++) {
-        pt_run run = pt_run_join(pt_run_join(RUN_OF(a, b), RUN_OF(c, d)),
-                                 pt_run_join(RUN_OF(e, f), RUN_OF(g, h)));
-        pt_pair old = {high[i], low[i]}, next = old;
-        uint32_t failed = pt_pair_try(&next, run.sum) != 0;
-        failed |= !pt_run_is_exact(run);
-        high[i] = failed ? old.high : next.high;
-        low[i] = failed ? old.low : next.low;
-        refused[i] = failed;
-        all |= failed;
-    }
-    *any = all;
+/* A float lane that could not take its rows exactly is put back, and added the slow way. */
+static void redo_lanes(pt_tally *tally, size_t first, const pt_attempt *attempt, size_t count,
+                       const uint8_t *corner, size_t pitch, size_t rows) {
+    for (size_t i = 0; i < count; i++)
+        if (attempt->rest[i] != 0) {
+            set_pair(tally, first + i, (pt_pair){attempt->high[i], attempt->low[i]});
+            add_column(tally, first + i, corner + i * pt_type_size(tally->type), pitch, rows);
+        }
 }
-ADDER(add_f32)
-
-ADDER_LOOP(add_f64, double, uint64_t) {
-    uint64_t all = 0;
-    for (size_t i = 0; i < count; i++) {
-        pt_pair old = {high[i], low[i]}, next = old;
-        const uint64_t values[DEPTH] = {a[i], b[i], c[i], d[i], e[i], f[i], g[i], h[i]};
-        uint64_t failed = 0;
-#pragma GCC unroll 8
-        for (int k = 0; k < DEPTH; k++)
-            failed |= pt_double_bits(pt_pair_try(&next, pt_bits_double(values[k])));
-        failed <<= 1;
-        high[i] = failed ? old.high : next.high;
-        low[i] = failed ? old.low : next.low;
-        refused[i] = failed;
-        all |= failed;
-    }
-    *any = all;
-}
-ADDER(add_f64)
-
-static __typeof__(add_u8) *const adders[PT_TYPE_COUNT] = {
-    [PT_U8] = add_u8,   [PT_I8] = add_i8,   [PT_U16] = add_u16, [PT_I16] = add_i16,
-    [PT_U32] = add_u32, [PT_I32] = add_i32, [PT_U64] = add_u64, [PT_I64] = add_i64,
-    [PT_F32] = add_f32, [PT_F64] = add_f64,
-};
 
 void pt_tally_add(pt_tally *tally, size_t first, const void *matrix, size_t pitch, uint64_t rows,
                   size_t columns) {
-    size_t bytes = pt_type_size(tally->type), tile = TILE_BYTES / bytes;
-    _Alignas(64) union {
-        uint32_t narrow[TILE_BYTES / sizeof(uint32_t)];
-        uint64_t wide[TILE_BYTES / sizeof(uint64_t)];
-    } refused;
-    for (uint64_t y = 0; y < rows; y += DEPTH)
+    size_t bytes = pt_type_size(tally->type);
+    size_t tile = tally->longs ? PT_ATTEMPT_LANES : sizeof zeros / bytes;
+    pt_adder add = pt_adders[tally->type];
+    pt_attempt attempt;
+    pt_rows batch = {.ahead = pitch > PREFETCH_BYTES
+                                  ? PREFETCH_BYTES
+                                  : pt_max(PT_DEPTH * pitch, 4 * PREFETCH_BYTES)};
+    for (uint64_t y = 0; y < rows; y += PT_DEPTH) {
+        batch.count = pt_min(PT_DEPTH, rows - y);
         for (size_t x = 0; x < columns; x += tile) {
             const uint8_t *corner = (const uint8_t *)matrix + y * pitch + x * bytes;
-            size_t depth = pt_min(DEPTH, rows - y), count = pt_min(tile, columns - x);
-            const void *starts[DEPTH];
-            for (size_t k = 0; k < DEPTH; k++)
-                starts[k] = k < depth ? (const void *)(corner + k * pitch) : zeros;
-            size_t lane = first + x;
-            bool any = false;
-            adders[tally->type]((uint64_t *)tally->low + lane,
-                                tally->high ? (uint64_t *)tally->high + lane : NULL, starts, count,
-                                &refused, &any);
-            for (size_t i = 0; any && i < count; i++)
-                if (bytes == 4 ? refused.narrow[i] : refused.wide[i])
-                    add_column(tally, lane + i, corner + i * bytes, pitch, depth);
+            for (size_t k = 0; k < PT_DEPTH; k++)
+                batch.starts[k] = k < batch.count ? (const void *)(corner + k * pitch) : zeros;
+            size_t lane = first + x, count = pt_min(tile, columns - x);
+            attempt.failed = false;
+            add((uint64_t *)tally->low + lane, tally->high ? (uint64_t *)tally->high + lane : NULL,
+                &batch, count, &attempt);
+            if (attempt.failed)
+                redo_lanes(tally, lane, &attempt, count, corner, pitch, batch.count);
         }
-}
-
-static void move_integers(uint64_t *to, size_t period, uint64_t *from, size_t count) {
-    for (size_t lane = 0; lane < period; lane++) {
-        uint64_t sum = 0;
-        for (size_t i = lane; i < count; i += period)
-            sum += from[i];
-        to[lane] += sum;
     }
-    memset(from, 0, count * sizeof *from);
 }
 
-void pt_tally_move(pt_tally *to, size_t period, pt_tally *from, size_t from_first, size_t count) {
-    if (!to->longs) {
-        move_integers(to->low, period, (uint64_t *)from->low + from_first, count);
-        if (to->high)
-            move_integers(to->high, period, (uint64_t *)from->high + from_first, count);
+void pt_tally_add_pixels(pt_tally *tally, const void *pixels, size_t samples, size_t channels) {
+    if (pt_pixel_adders[tally->type] && PT_PERIOD % channels == 0) {
+        pt_pixel_adders[tally->type](tally->low, pixels, samples, channels);
         return;
     }
-    for (size_t lane = 0; lane < period; lane++) {
-        pt_pair sum = pair_at(to, lane);
-        for (size_t i = from_first + lane; i < from_first + count; i += period) {
-            pt_pair other = pair_at(from, i);
-            add_double(to, lane, &sum, other.high);
-            if (other.low != 0)
-                add_double(to, lane, &sum, other.low);
-            set_pair(from, i, (pt_pair){0, 0});
-            if (from->longs[i] && long_sum(to, lane)) {
-                pt_long_add_long(to->longs[lane], to->type == PT_F32, from->longs[i]);
-                pt_free(from->longs[i]);
-                from->longs[i] = NULL;
-            }
-        }
-        set_pair(to, lane, sum);
+    size_t piece = tally->lanes, piece_bytes = piece * pt_type_size(tally->type);
+    size_t whole = samples / piece;
+    pt_tally_add(tally, 0, pixels, piece_bytes, whole, piece);
+    pt_tally_add(tally, 0, (const uint8_t *)pixels + whole * piece_bytes, 0, 1, samples % piece);
+    pt_tally_move(tally, channels, tally, channels, piece - channels);
+}
+
+static uint64_t total_of(const uint64_t *lanes, size_t first, size_t end, size_t period) {
+    uint64_t sum = 0;
+    for (size_t i = first; i < end; i += period)
+        sum += lanes[i];
+    return sum;
+}
+
+/* Joins every `period`-th pair to `*sum`, unless that loses something. Without branches, the
+ * additions overlap. */
+static bool try_to_join(pt_pair *sum, const pt_tally *from, size_t first, size_t end,
+                        size_t period) {
+    pt_pair next = *sum;
+    uint64_t lost = 0;
+    for (size_t i = first; i < end; i += period) {
+        pt_pair other = pair_at(from, i);
+        lost |= pt_double_bits(pt_pair_try(&next, other.high));
+        lost |= pt_double_bits(pt_two_sum(&next.low, other.low));
     }
+    if (lost << 1)
+        return false;
+    *sum = next;
+    return true;
+}
+
+static void move_floats(pt_tally *to, size_t lane, pt_tally *from, size_t first, size_t end,
+                        size_t period) {
+    pt_pair sum = pair_at(to, lane);
+    if (!try_to_join(&sum, from, first, end, period))
+        for (size_t i = first; i < end; i += period) {
+            add_double(to, lane, &sum, pair_at(from, i).high);
+            add_double(to, lane, &sum, pair_at(from, i).low);
+        }
+    set_pair(to, lane, sum);
+    for (size_t i = first; i < end && from->has_longs; i += period)
+        if (from->longs[i] && long_sum(to, lane)) {
+            pt_long_add_long(to->longs[lane], to->type == PT_F32, from->longs[i]);
+            pt_free(from->longs[i]);
+            from->longs[i] = NULL;
+        }
+}
+
+void pt_tally_move(pt_tally *to, size_t period, pt_tally *from, size_t first, size_t count) {
+    for (size_t lane = 0, end = first + count; lane < period; lane++) {
+        if (to->longs) {
+            move_floats(to, lane, from, first + lane, end, period);
+            continue;
+        }
+        ((uint64_t *)to->low)[lane] += total_of(from->low, first + lane, end, period);
+        if (to->high)
+            ((uint64_t *)to->high)[lane] += total_of(from->high, first + lane, end, period);
+    }
+    zero_lanes(from, first, count);
 }
 
 void pt_tally_get(pt_tally *tally, uint64_t *sums, size_t count) {

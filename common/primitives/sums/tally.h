@@ -25,9 +25,14 @@ void pt_tallies_free(pt_tally **tallies, size_t count);
 void pt_tally_add(pt_tally *tally, size_t first, const void *matrix, size_t pitch, uint64_t rows,
                   size_t columns);
 
-/* Moves the sums of `count` lanes, from `from_first` on, into the first `period` lanes of `to`, in
+/* Adds packed pixels to the lanes of their channels. The other lanes are zero, and serve as
+ * scratch: the pixels are cut into pieces of that length, which are added as if one above the
+ * other. */
+void pt_tally_add_pixels(pt_tally *tally, const void *pixels, size_t samples, size_t channels);
+
+/* Moves the sums of `count` lanes, from `first` on, into the first `period` lanes of `to`, in
  * turn. The two may be one tally. */
-void pt_tally_move(pt_tally *to, size_t period, pt_tally *from, size_t from_first, size_t count);
+void pt_tally_move(pt_tally *to, size_t period, pt_tally *from, size_t first, size_t count);
 
 /* Stores the 64-bit results of the first `count` lanes. */
 void pt_tally_get(pt_tally *tally, uint64_t *sums, size_t count);
