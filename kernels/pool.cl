@@ -42,13 +42,13 @@ kernel void pool_tiles(BAND(in), BAND(out), uint width, ulong rows, uint channel
             ROW(in, (ulong)y * size) + (left * channels / PER_VECTOR + id) * 16;
         cell sums[PER_VECTOR];
         EACH(k, PER_VECTOR) {
-            sums[k] = empty_cell(true);
+            sums[k] = EMPTY_CELL(true);
         }
 #pragma unroll 4
         for (uint row = 0; row < tall; row++) {
             vector loaded = {*(global const uint4 *)(from + row * in_pitch)};
             EACH(k, PER_VECTOR) {
-                sums[k] = join(sums[k], cell_of(loaded.samples[k], flip, true));
+                join_sample(&sums[k], loaded.samples[k], flip, true);
             }
         }
         EACH(k, PER_VECTOR) {
@@ -59,9 +59,9 @@ kernel void pool_tiles(BAND(in), BAND(out), uint width, ulong rows, uint channel
     for (uint i = id; i < (pixels + size - 1) / size * channels; i += GROUP_SIZE) {
         uint block = channels == 1 ? i : i / channels, wide = min(size, pixels - block * size);
         local const LANE *column = columns + skipped + i + block * (size - 1) * channels;
-        cell sum = empty_cell(true);
+        cell sum = EMPTY_CELL(true);
         for (uint x = 0; x < wide; x++)
-            sum = join(sum, (cell){column[x * channels], 0, tall, true});
+            join(&sum, (cell){column[x * channels], 0, tall, true});
         ((global BITS *)ROW(out, y))[first * channels + i] = sample_of(sum, flip);
     }
 }
@@ -76,11 +76,12 @@ kernel void pool_down(BAND(in), global cell *columns, global const cell *carry, 
     ulong top = block ? block * size - done : 0, end = min((block + 1) * size - done, rows);
     if (top >= rows)
         return;
-    cell sum = empty_cell(false);
+    cell sum = EMPTY_CELL(false);
     if (done && !block)
         sum = carry[i];
-    columns[get_global_id(0)] = join_column(sum, ROW(in, top) + i * BITS_BYTES, in_pitch, end - top,
-                                            distance_to_alpha(i, channels, has_alpha), flip);
+    join_column(&sum, ROW(in, top) + i * BITS_BYTES, in_pitch, end - top,
+                distance_to_alpha(i, channels, has_alpha), flip);
+    columns[get_global_id(0)] = sum;
 }
 
 kernel void pool_across(global const cell *columns, BAND(out), uint width, ulong rows,
@@ -91,9 +92,9 @@ kernel void pool_across(global const cell *columns, BAND(out), uint width, ulong
     if (y >= rows)
         return;
     columns += (y * width + left) * channels + i % channels;
-    cell sum = empty_cell(false);
+    cell sum = EMPTY_CELL(false);
     for (uint x = 0; x < min(size, width - left); x++)
-        sum = join(sum, columns[x * channels]);
+        join(&sum, columns[x * channels]);
     ((global BITS *)ROW(out, y))[i] = sample_of(sum, flip);
 }
 
@@ -124,10 +125,8 @@ kernel void pool_spread(BAND(pooled), BAND(out), uint width, ulong rows, uint ch
 }
 
 /* A stack is one or two planes of lanes, `plane` apart. The band starts at lane `first`. */
-static inline cell stacked(global const LANE *lanes, ulong plane, ulong count) {
-    cell sum = {lanes[0], HAS_EXTRA ? lanes[plane] : 0, count, true};
-    return sum;
-}
+#define STACKED(lanes, plane, count)                                                               \
+    ((cell){(lanes)[0], HAS_EXTRA ? (lanes)[plane] : 0, count, true})
 
 kernel void stack_add(BAND(in), global LANE *lanes, ulong first, ulong plane, uint samples,
                       ulong rows, ulong flip) {
@@ -136,7 +135,8 @@ kernel void stack_add(BAND(in), global LANE *lanes, ulong first, ulong plane, ui
         return;
     lanes += first + get_global_id(0);
     BITS sample = ((global const BITS *)ROW(in, y))[get_global_id(0) - y * samples];
-    cell sum = join(stacked(lanes, plane, 0), cell_of(sample, flip, true));
+    cell sum = STACKED(lanes, plane, 0);
+    join_sample(&sum, sample, flip, true);
     lanes[0] = sum.value;
     if (HAS_EXTRA)
         lanes[plane] = sum.extra;
@@ -149,7 +149,7 @@ kernel void stack_result(BAND(out), global const LANE *lanes, ulong first, ulong
     uint i = get_global_id(0) - y * samples;
     if (y >= rows)
         return;
-    cell sum = stacked(lanes + first + get_global_id(0), plane, frames);
+    cell sum = STACKED(lanes + first + get_global_id(0), plane, frames);
     if (!wants_total) {
         ((global BITS *)ROW(out, y))[i] = sample_of(sum, flip);
         return;

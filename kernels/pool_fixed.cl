@@ -60,9 +60,10 @@ static inline BITS pool_loaded(const span source[SIZE], uint left, uint channel,
     uint all = 0, visible = 0;
     EACH(i, SIZE * SIZE) {
         uint x = left + i % SIZE, rank = rank_at(&source[i / SIZE], x, channel, flip);
-        bool seen = TO_ALPHA(channel) && rank_at(&source[i / SIZE], x, CHANNELS - 1, flip) != flip;
+        bool seen =
+            TO_ALPHA(channel) != 0 && rank_at(&source[i / SIZE], x, CHANNELS - 1, flip) != flip;
         all = IS_SUM ? all + rank : max(all, rank | (uint)seen << 16);
-        visible += IS_SUM && seen ? rank + (1 << 24) : 0;
+        visible += IS_SUM * seen * (rank + (1 << 24));
     }
     if (visible)
         return pt_rounded_quotient32(visible & 0xffffff, visible >> 24) ^ flip;
@@ -72,15 +73,15 @@ static inline BITS pool_loaded(const span source[SIZE], uint left, uint channel,
 #else
 
 static inline BITS pool_loaded(const span source[SIZE], uint left, uint channel, BITS flip) {
-    cell sum = empty_cell(!TO_ALPHA(channel));
+    cell sum = EMPTY_CELL(!TO_ALPHA(channel));
     EACH(x, SIZE) {
-        cell column = empty_cell(!TO_ALPHA(channel));
+        cell column = EMPTY_CELL(!TO_ALPHA(channel));
         EACH(y, SIZE) {
             const BITS *pixel = source[y].pixels[left + x];
-            column = join(column, cell_of(pixel[channel], flip,
-                                          !TO_ALPHA(channel) || is_visible(pixel[CHANNELS - 1])));
+            join_sample(&column, pixel[channel], flip,
+                        !TO_ALPHA(channel) || is_visible(pixel[CHANNELS - 1]));
         }
-        sum = join(sum, column);
+        join(&sum, column);
     }
     return sample_of(sum, flip);
 }

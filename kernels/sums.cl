@@ -10,6 +10,12 @@
 typedef union {
     PIECE pieces[PIECES];
     BITS samples[UNIT];
+#if BITS_BYTES <= 2 && UNIT > 1
+    uint words[UNIT * BITS_BYTES / 4];
+#define SAMPLE_AT(unit, i) ((BITS)((unit).words[(i)*BITS_BYTES / 4] >> ((i)*BITS_BYTES % 4 * 8)))
+#else
+#define SAMPLE_AT(unit, i) (unit).samples[i]
+#endif
 } unit;
 
 typedef struct {
@@ -79,7 +85,7 @@ typedef cell running;
 
 /* Adds what the batch holds for one cell, if that is cheap. */
 static inline bool add_batch(running *sum, const unit batch[BATCH], uint k, local uint *spill) {
-#define TERM(i) batch[(i) / PER_CELL].samples[(i) % PER_CELL * CELLS + k]
+#define TERM(i) SAMPLE_AT(batch[(i) / PER_CELL], (i) % PER_CELL * CELLS + k)
 #if BITS_BYTES <= 2
     EACH(i, BATCH * PER_CELL) {
         *sum += TERM(i);

@@ -27,7 +27,24 @@ static inline bool is_visible(BITS alpha) {
     return (BITS)(alpha << IS_FLOAT) != 0;
 }
 
-static inline cell cell_of(BITS sample, BITS flip, bool visible) {
+#define EMPTY_CELL(visible) ((cell){0, 0, 0, visible})
+
+/* What is visible displaces what is not. */
+static inline void join(cell *sum, cell other) {
+    if (sum->visible > other.visible)
+        return;
+    if (sum->visible < other.visible)
+        *sum = EMPTY_CELL(true);
+#if IS_SUM
+    sum->value += other.value;
+    sum->extra += other.extra;
+    sum->count += other.count;
+#else
+    sum->value = max(sum->value, other.value);
+#endif
+}
+
+static inline void join_sample(cell *sum, BITS sample, BITS flip, bool visible) {
     cell one = {0, 0, 1, visible};
 #if IS_FLOAT && IS_SUM
     one.value = pt_term_of(FLOAT_OF(sample));
@@ -40,28 +57,7 @@ static inline cell cell_of(BITS sample, BITS flip, bool visible) {
 #else
     one.value = (BITS)(sample ^ flip);
 #endif
-    return one;
-}
-
-static inline cell empty_cell(bool visible) {
-    cell none = {0, 0, 0, visible};
-    return none;
-}
-
-/* What is visible displaces what is not. */
-static inline cell join(cell a, cell b) {
-    if (a.visible > b.visible)
-        return a;
-    if (a.visible < b.visible)
-        a = empty_cell(true);
-#if IS_SUM
-    a.value += b.value;
-    a.extra += b.extra;
-    a.count += b.count;
-#else
-    a.value = max(a.value, b.value);
-#endif
-    return a;
+    join(sum, one);
 }
 
 static inline BITS sample_of(cell all, BITS flip) {
@@ -82,21 +78,23 @@ static inline BITS sample_of(cell all, BITS flip) {
 
 /* Adds `rows` samples, top to bottom. Their alpha is `to_alpha` samples on; 0 means that they have
  * none. */
-static inline cell join_column(cell sum, global const uchar *first, ulong pitch, uint rows,
+static inline void join_column(cell *sum, global const uchar *first, ulong pitch, uint rows,
                                uint to_alpha, BITS flip) {
 #pragma unroll 4
     for (uint y = 0; y < rows; y++) {
         global const BITS *sample = (global const BITS *)(first + y * pitch);
-        sum = join(sum, cell_of(*sample, flip, !to_alpha || is_visible(sample[to_alpha])));
+        join_sample(sum, *sample, flip, !to_alpha || is_visible(sample[to_alpha]));
     }
-    return sum;
 }
 
 /* One channel of a block: down each column, then from left to right. Float means depend on it. */
 static inline BITS pool_block(global const uchar *first, ulong pitch, uint columns, uint rows,
                               uint channels, uint to_alpha, BITS flip) {
-    cell sum = empty_cell(false);
-    for (uint x = 0; x < columns; x++, first += channels * BITS_BYTES)
-        sum = join(sum, join_column(empty_cell(false), first, pitch, rows, to_alpha, flip));
+    cell sum = EMPTY_CELL(false);
+    for (uint x = 0; x < columns; x++, first += channels * BITS_BYTES) {
+        cell column = EMPTY_CELL(false);
+        join_column(&column, first, pitch, rows, to_alpha, flip);
+        join(&sum, column);
+    }
     return sample_of(sum, flip);
 }

@@ -166,22 +166,20 @@ static void check_fixed_size(check *t, pt_type type, uint32_t channels, bool is_
     }
 }
 
-CHECK(pool_powers_of_two) {
+CHECK(pool_size_two) {
     check_fixed_size(t, PT_F32, 1, false, 2, 0);
     check_fixed_size(t, PT_U8, 3, false, 2, 0);
-    if (t->small)
-        return;
-    check_fixed_size(t, PT_U16, 2, true, 4, 0);
-    if (samples_builds(t))
-        return;
-    for (pt_type type = 0; type < PT_TYPE_COUNT; type++)
-        for (uint32_t channels = 1; channels <= 4; channels++) {
-            check_fixed_size(t, type, channels, false, 2, 6);
-            if (pt_type_size(type) <= 2)
-                check_fixed_size(t, type, channels, true, 2, 6);
-            check_fixed_size(t, type, channels, (type + channels) % 3, 2 << (type + channels) % 3,
-                             7);
-        }
+    for (pt_type type = 0; type < PT_TYPE_COUNT && !samples_builds(t); type++)
+        for (uint32_t channels = 1; channels <= 4; channels++)
+            for (int is_sum = 0; is_sum <= (pt_type_size(type) <= 2); is_sum++)
+                check_fixed_size(t, type, channels, is_sum, 2, 6);
+}
+
+CHECK(pool_powers_of_two) {
+    check_fixed_size(t, PT_U16, 2, true, 4, 4);
+    for (pt_type type = 0; type < PT_TYPE_COUNT && !samples_builds(t); type++)
+        for (uint32_t channels = 1; channels <= 4; channels++)
+            check_fixed_size(t, type, channels, random_bits(t) & 1, 2 << (type + channels) % 3, 7);
 }
 
 /* The filters stream only very large images, so this calls the primitive. */
