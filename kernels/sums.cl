@@ -146,7 +146,9 @@ kernel void sum_samples(pt_sums_layout layout, DESTINATION, BAND(in), uint acros
             }
         }
         EACH(k, CELLS) {
-            if (add_batch(&sums[k], batch, k, spill + k * LONG_WORDS))
+            /* A row's padding may hold anything, and is not worth the slow way. */
+            if (add_batch(&sums[k], batch, k, spill + k * LONG_WORDS) ||
+                team * CELLS + k >= layout.sums)
                 continue;
 #if IS_FLOAT
 #pragma unroll 1

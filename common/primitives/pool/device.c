@@ -50,6 +50,7 @@ bool pt_pool_on_device(pt_queue *queue, const pt_reducer *reducer, uint64_t size
     const pt_format *format = &input->format;
     uint64_t block_rows = pt_divide_up(input->rows, size);
     unsigned span = fixed_span(size, input);
+    uint64_t blocks = blocks_in_tile(queue, reducer, size, format);
     if (span) {
         pt_kernel *kernel = pt_kernel_get(
             queue, &pt_program_pool_fixed, "pool_fixed", NULL,
@@ -60,8 +61,7 @@ bool pt_pool_on_device(pt_queue *queue, const pt_reducer *reducer, uint64_t size
                   PT_BAND(input), PT_BAND(output), PT_VALUE(uint32_t, format->width),
                   PT_VALUE(uint32_t, input->rows), PT_VALUE(uint32_t, fill),
                   PT_VALUE(uint64_t, reducer->flip));
-    } else if (!fill && blocks_in_tile(queue, reducer, size, format)) {
-        uint64_t blocks = blocks_in_tile(queue, reducer, size, format);
+    } else if (!fill && blocks) {
         uint64_t tiles = pt_divide_up(output->format.width, blocks);
         PT_LAUNCH(queue, pt_pool_kernel(queue, reducer, "pool_tiles"),
                   pt_pool_grid(queue, tiles * block_rows * pt_queue_device(queue)->group_size),

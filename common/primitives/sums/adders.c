@@ -73,7 +73,7 @@
             }                                                                                      \
             wide rest[STRIP] = {0};                                                                \
             for (size_t i = 0; i < count % STRIP; i++)                                             \
-                rest[i] = from[i];                                                                 \
+                rest[i] += from[i];                                                                \
             int32_t folded[STRIP / 2];                                                             \
             for (size_t i = 0, j = STRIP / 2; i < STRIP / 2; i++, j++)                             \
                 folded[i] = strip[i] + strip[j] + rest[i] + rest[j];                               \
