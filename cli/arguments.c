@@ -135,6 +135,8 @@ static bool parse_word(parser *p) {
         return word[1] == '-' ? parse_long(p, word + 2) : parse_letters(p, word);
     if (!p->call->about)
         return add_command(p, word);
+    if (!*word)
+        return pt_fail(p->error, PT_ERROR_ARGUMENT, "an input's name is empty");
     if (strcmp(word, "then") != 0) {
         g_ptr_array_add(p->call->operands, (void *)word);
         return true;

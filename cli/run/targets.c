@@ -1,6 +1,7 @@
 #include "run/targets.h"
 
 #include <errno.h>
+#include <pixtally/plugin.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -251,15 +252,25 @@ pt_writer *cli_open_writer(const cli_call *call, const char *path, const char *c
     return writer;
 }
 
+/* The table's name, with the flags that change its meaning: "sums, mean". */
+static char *value_label(const cli_target *target, const cli_call *call) {
+    const pt_filter *filter = pt_chain_filter(call->chain, target->step);
+    GString *label = g_string_new(target->table);
+    for (const pt_param *const *param = target->filter->params; param && *param; param++)
+        if ((*param)->type == PT_PARAM_BOOL && pt_filter_bool(filter, (*param)->key))
+            g_string_append_printf(label, ", %s", (*param)->key);
+    return g_string_free(label, false);
+}
+
 bool cli_target_write_table(const cli_target *target, const cli_call *call, cli_table *table,
                             const cli_input *input, bool several, pt_error **error) {
-    g_autofree char *path = cli_target_path(target, input);
+    g_autofree char *path = cli_target_path(target, input), *y_label = value_label(target, call);
     cli_table_style style = {
         .codec = table_codec(target, path, error),
         .file_column = several || strcmp(target->table, BOXES) == 0,
         .bare = target->implied && !target->format,
         .title = target->filter->title ? target->filter->title : target->filter->name,
-        .y_label = target->table,
+        .y_label = y_label,
     };
     return style.codec && cli_target_make_room(target, path, error) &&
            cli_table_write(table, call->context, &style, path, error);

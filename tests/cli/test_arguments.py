@@ -153,3 +153,14 @@ def test_lost_output_is_an_error(picture, tmp_path, line, sink):
             preexec_fn=(lambda: os.close(1)) if sink == "closed" else None,
         )
     assert done.returncode == 2 and b"standard output" in done.stderr
+
+
+def test_a_mask_lies_over_the_upright_picture(pixtally, picture, tree, tmp_path):
+    image, exif = picture("plain.png", (4, 6)), Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(image).save(tmp_path / "turned.tif", exif=exif)
+    Image.fromarray(np.rot90(image, -1)).save(tmp_path / "upright.tif")
+    Image.fromarray(np.tri(6, 4, dtype=np.uint8)).save(tmp_path / "mask.png")
+    pixtally("equalize", "--mask", "mask.png", "turned.tif", "upright.tif", "-o", "out/")
+    turned, upright = (tifffile.imread(tmp_path / "out" / name) for name in tree("out"))
+    assert turned.shape == (6, 4) and np.array_equal(turned, upright)

@@ -1,5 +1,6 @@
 """Many files in one call: trees, templates, failures, shards and resuming."""
 
+import itertools
 import json
 import os
 import pty
@@ -279,3 +280,31 @@ def test_ten_thousand_files_take_flat_memory(picture, tmp_path, command, output)
             shutil.copyfile(tmp_path / "one.png", tmp_path / f"{count}/{n}.png")
         peaks.append(peak_kilobytes(tmp_path, command, str(count), "-o", output))
     assert peaks[1] - peaks[0] < 3000  # their names
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["max-pool in -o out/", "equalize --across in -o out/", "sums in -o out/all.json"],
+)
+def test_running_out_of_memory_never_passes_for_success(picture, tree, tmp_path, line):
+    picture("in/a.png")
+    picture("in/b.tif", pages=2)
+
+    def run(fault):
+        shutil.rmtree(tmp_path / "out", ignore_errors=True)
+        (tmp_path / "out").mkdir()
+        words = [PIXTALLY, *line.split(), "--device", "cpu", "--threads", "1"]
+        env = {**os.environ, "PIXTALLY_FAULT": fault}
+        return subprocess.run(words, cwd=tmp_path, env=env, capture_output=True, text=True)
+
+    assert run("").returncode == 0
+    whole = tree("out")
+    for number in itertools.count(1, 7):
+        done = run(f"alloc:{number}")
+        if done.returncode == 0:
+            assert tree("out") == whole
+            if run(f"alloc:{number}+").returncode == 0:
+                break
+        else:
+            assert done.returncode == 2 and "memory" in done.stderr, number
+    assert number > 20

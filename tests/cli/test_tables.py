@@ -163,8 +163,8 @@ def test_an_empty_table_has_its_header(pixtally, picture, tmp_path):
 def test_plots_name_their_series(pixtally, picture, pixels, tmp_path):
     picture("<a>&.png")
     picture("b.tif", pages=2)
-    pixtally("histogram", "<a>&.png", "b.tif", "-o", "plot.svg")
+    pixtally("histogram", "--cumulative", "<a>&.png", "b.tif", "-o", "plot.svg")
     words = " ".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())
-    assert all(label in words for label in ("<a>&.png", "b.tif, page 1", "bin"))
+    assert all(label in words for label in ("<a>&.png", "b.tif, page 1", "bin", "cumulative"))
     pixtally("sums", "b.tif", "-o", "plot.png")
     assert pixels("plot.png").shape[1] > 300 and pixels("plot.png").std() > 0
