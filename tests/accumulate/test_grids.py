@@ -154,6 +154,14 @@ def test_refusals(pixtally, tmp_path, options, cause):
     assert not (tmp_path / "out.npy").exists()
 
 
+@pytest.mark.skipif(
+    os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") > 6e10, reason="the grid would fit"
+)
+def test_a_grid_beyond_memory_is_refused(pixtally):
+    options = "--grid 1600x1600x1600 --sigma 1 --device cpu - -o out.npy".split()
+    assert "fewer cells" in pixtally("accumulate", *options, input="1,1,1\n", status=2).stderr
+
+
 def peak_bytes(tmp_path, block, repeats):
     command = [PIXTALLY, "accumulate", "-", "--grid", "256x256x256", "-o", tmp_path / "out.npy"]
     with subprocess.Popen([*command, "--device", "cpu"], stdin=subprocess.PIPE) as process:

@@ -92,6 +92,7 @@ def test_without_a_header_a_volume_takes_z_third(read):
     [
         ("x,y,weight\n0,0,1.234\n", 1.234),
         ("x;y;weight\n0;0;1,234\n", 1.234),
+        ('x,y,weight,tags\n0.5,0,1.234,"1,2"\n', 1.234),
         ("x;y;weight\n0.5;0;1.234\n", 1.234),
         ("x\ty\tweight\n0,5\t0\t1,234\n", 1.234),
         ("x;y;weight\n0;0;1.234\n0;0;1.000,5\n", 2234.5),

@@ -152,7 +152,7 @@ static pt_notation find_notation(const char *text, const char *end, char delimit
         bool customary = i == (delimiter == ';');
         if (groups[i])
             roles[i] = decimal[i] ? PT_MARK_UNKNOWN : PT_MARK_GROUPS;
-        else if (decimal[!i])
+        else if (decimal[!i] && !(decimal[i] && customary))
             roles[i] = PT_MARK_UNKNOWN;
         else
             roles[i] = decimal[i] || groups[!i] || customary ? PT_MARK_DECIMAL : PT_MARK_UNKNOWN;

@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "base/os.h"
 #include "base/sizes.h"
 
 bool pt_scatter_check(const pt_scatter_shape *shape, pt_error **error) {
@@ -37,6 +38,11 @@ static pt_cell_axis make_axis(const pt_scatter_shape *shape, unsigned a) {
 }
 
 static pt_buffer *new_zeroed(pt_queue *queue, size_t bytes) {
+    /* The system would promise the memory, and kill the process as it is zeroed. */
+    if (!pt_queue_device(queue) && bytes > pt_os_memory())
+        pt_fail(pt_queue_error(queue), PT_ERROR_MEMORY,
+                "the grid needs %zu MiB, which is more memory than there is; use fewer cells",
+                bytes / PT_MIB);
     pt_buffer *buffer = pt_buffer_new(queue, bytes);
     pt_buffer_zero(queue, buffer, 0, bytes);
     return buffer;
