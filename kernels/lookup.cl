@@ -10,7 +10,9 @@ kernel void look_up(BAND(in), BAND(mask), BAND(out), pt_tone_rule given_rule,
                     global const float *edges, global const OUT *restrict given_table) {
     const pt_tone_rule own_rule = given_rule, *rule = &own_rule;
     const pt_tone_limits limits = given_limits;
-    uint first = (uint)get_group_id(0) * (RUNS * GROUP_SIZE) + get_local_id(0);
+    /* From the bottom up: counting has just left the last rows in the cache. */
+    uint group = (uint)(get_num_groups(0) - 1 - get_group_id(0));
+    uint first = group * (RUNS * GROUP_SIZE) + get_local_id(0);
 
     /* All loads start before any result is needed. */
     pixel_run runs[RUNS];
