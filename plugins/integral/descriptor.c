@@ -11,10 +11,10 @@ static bool plan_integral(const pt_filter *filter, const pt_format *input, pt_pl
     plan->flags |= PT_FRAME_NEW_VALUES | PT_FRAME_NEW_COLOR;
     plan->needs = pt_summed_area_needs(input->type);
     double samples = (double)input->width * (double)input->height * input->channels;
-    plan->cpu_seconds = samples * (pt_type_is_float(input->type) ? 2e-9 : 1e-9);
+    plan->cpu_seconds = samples * (pt_type_is_float(input->type) ? 1.2e-9 : 0.6e-9);
     /* A device walks down each column in order, and along each row of floats. */
     double chain = (double)input->height + (pt_type_is_float(input->type) ? input->width : 0);
-    plan->gpu_seconds = 20e-6 + samples * 12e-12 + chain * 80e-9;
+    plan->gpu_seconds = 20e-6 + samples * 6e-12 + chain * 65e-9;
     return true;
 }
 

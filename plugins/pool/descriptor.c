@@ -42,8 +42,9 @@ static bool plan_pooling(const pt_filter *filter, const pt_format *input, pt_pla
     plan->scratch = size > 2 ? pt_format_pixel_bytes(input) : 0;
 
     double bytes = (double)pt_format_row_bytes(input) * (double)input->height * (fill ? 2 : 1);
-    plan->cpu_seconds = bytes / (reduction == PT_REDUCE_MEAN ? 4e9 : 12e9);
-    plan->gpu_seconds = 10e-6 + bytes / (size == 2 || size == 4 ? 2400e9 : 800e9);
+    double cpu_rate = size == 2 ? 20e9 : 8e9, gpu_rate = size == 2 || size == 4 ? 2800e9 : 1000e9;
+    plan->cpu_seconds = bytes / cpu_rate * (reduction == PT_REDUCE_MEAN ? 3 : 1);
+    plan->gpu_seconds = 15e-6 + bytes / gpu_rate;
     return true;
 }
 

@@ -43,7 +43,7 @@ static bool plan_sums(const pt_filter *filter, const pt_format *input, pt_plan *
     if (!by_rows(filter) && input->height * pt_type_size(input->type) <= SHORT_COLUMN_BYTES)
         plan->align = input->height;
     double bytes = (double)pt_format_row_bytes(input) * (double)input->height;
-    plan->cpu_seconds = bytes / 15e9;
+    plan->cpu_seconds = bytes / (pt_type_is_float(input->type) ? 15e9 : 25e9);
     plan->gpu_seconds = 30e-6 + bytes / 2400e9;
     return true;
 }

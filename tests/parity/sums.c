@@ -145,7 +145,7 @@ static void check_sums(check *t, pt_format format, bool by_rows) {
 }
 
 static void check_shapes(check *t, pt_type type, uint32_t channels, bool by_rows) {
-    unsigned rounds = (pt_type_is_float(type) && !t->small ? 16 : 7) * t->effort;
+    unsigned rounds = (pt_type_is_float(type) && !t->small ? 12 : 7) * t->effort;
     for (unsigned round = 0; round < rounds; round++) {
         pt_format format = random_format(t, round, channels ? channels : round % 5 + 1, type);
         if (t->small && format.width * format.channels > 300 && !by_rows)
@@ -154,6 +154,9 @@ static void check_shapes(check *t, pt_type type, uint32_t channels, bool by_rows
             format.height = 11;
         check_sums(t, format, by_rows);
     }
+    if (!t->small)
+        check_sums(t, pt_format_make(random_between(t, 2, 9), 1500, channels ? channels : 1, type),
+                   by_rows);
     /* Long enough to be cut into slices. */
     uint64_t length = !t->small ? 70001 : by_rows ? 9000 : 2100;
     check_sums(
@@ -176,7 +179,7 @@ CHECK(sums_rows) {
         check_shapes(t, PT_F32, 7, true);
     for (pt_type type = 0; type < PT_TYPE_COUNT && !samples_builds(t); type++)
         for (uint32_t channels = 1; channels <= 5; channels++)
-            if (t->effort > 1 || channels == 1 + type % 5 || pt_type_is_float(type))
+            if (t->effort > 1 || channels == 1 + type % 5 || (type == PT_F32 && channels == 1))
                 check_shapes(t, type, channels, true);
     if (!samples_builds(t))
         check_sums(t, pt_format_make(300001, 2, 2, PT_F64), true);

@@ -108,7 +108,7 @@ static void add_rows(const job *work, unsigned worker, lanes columns, size_t x, 
 static bool is_mixed(const job *work, size_t x, size_t pixels, uint64_t top, uint64_t rows) {
     size_t transparent = 0;
     for (uint64_t y = 0; y < rows && work->input->format.alpha; y++) {
-        transparent += pt_count_transparent(work->reducer, pixel_at(work->input, x, top + y),
+        transparent += pt_blank_transparent(work->reducer, NULL, pixel_at(work->input, x, top + y),
                                             pixels, work->channels);
         if (transparent && transparent < (y + 1) * pixels)
             return true;

@@ -16,12 +16,9 @@ void pt_repeat_pixels(void *to, const void *from, size_t runs, size_t size, size
 /* Stores `count` unsigned integers of `bytes` each. */
 void pt_fill_samples(void *to, uint64_t value, size_t bytes, size_t count);
 
-/* For the pixels of a row with alpha. */
-size_t pt_count_transparent(const pt_reducer *reducer, const void *row, size_t pixels,
+/* Counts the transparent pixels of a row with alpha. Unless `to` is NULL it also copies the row,
+ * with blanks for those and a mark for the alpha of the others. */
+size_t pt_blank_transparent(const pt_reducer *reducer, void *to, const void *row, size_t pixels,
                             size_t channels);
-
-/* Copies a row, with blanks for transparent pixels and a mark for the alpha of the others. */
-void pt_blank_transparent(const pt_reducer *reducer, void *to, const void *row, size_t pixels,
-                          size_t channels);
 
 #endif

@@ -48,6 +48,8 @@ typedef void (*walker)(void *sums, const void *from, const void *above, void *to
             name##_channels(sums, from, above, to, pixels, 1, 1);                                  \
         else if (channels == 3)                                                                    \
             name##_channels(sums, from, above, to, pixels, channels, 3);                           \
+        else if (channels == 4)                                                                    \
+            name##_channels(sums, from, above, to, pixels, channels, 4);                           \
         else                                                                                       \
             for (size_t c = 0; c < channels; c++)                                                  \
                 name##_channels((total *)sums + c, (const sample *)from + c,                       \

@@ -1,6 +1,9 @@
 /* Shares sums out among threads. */
 #include <pixtally/host.h>
 
+#include <string.h>
+
+#include "base/simd.h"
 #include "base/sizes.h"
 #include "primitives/sums/back_ends.h"
 #include "primitives/sums/overflow.h"
@@ -8,6 +11,8 @@
 #define TILE 8192                   /* columns that one task takes */
 #define TASK_BYTES (256 * PT_KIB)   /* the least that is worth a thread */
 #define LONG_ROW_BYTES (4 * PT_MIB) /* one that threads share */
+#define SHORT_ROW_SAMPLES 48
+#define TURNED_SAMPLES 2048
 #define VECTOR_BYTES 64
 #define MOST_PIXELS_IN_PIECE 512
 
@@ -73,6 +78,38 @@ static void sum_whole_rows(void *user, size_t first, size_t end, unsigned worker
     }
 }
 
+PT_INLINE void transpose(uint8_t *to, const uint8_t *from, size_t pitch, size_t rows, size_t width,
+                         size_t channels, size_t bytes) {
+    for (size_t x = 0; x < width; x++, to += rows * channels * bytes)
+        for (size_t c = 0; c < channels; c++, from += bytes)
+            for (size_t y = 0; y < rows; y++)
+                memcpy(to + (y * channels + c) * bytes, from + y * pitch, bytes);
+}
+
+/* Rows too short to pay for their own loop are turned into columns, many at a time. */
+static void sum_short_rows(void *user, size_t first, size_t end, unsigned worker) {
+    const job *work = user;
+    const pt_band *band = work->band;
+    pt_tally *tally = &work->tallies[worker];
+    size_t width = band->format.width, channels = band->format.channels, bytes = work->sample_bytes;
+    _Alignas(VECTOR_BYTES) uint8_t turned[TURNED_SAMPLES * sizeof(uint64_t)];
+    for (size_t y = first, rows; y < end; y += rows) {
+        rows = pt_min(TURNED_SAMPLES / work->samples, end - y);
+        const uint8_t *from = pt_band_row(band, band->top + y);
+        if (bytes == 1)
+            transpose(turned, from, band->pitch, rows, width, channels, 1);
+        else if (bytes == 2)
+            transpose(turned, from, band->pitch, rows, width, channels, 2);
+        else if (bytes == 4)
+            transpose(turned, from, band->pitch, rows, width, channels, 4);
+        else
+            transpose(turned, from, band->pitch, rows, width, channels, 8);
+        pt_tally_add(tally, 0, turned, rows * channels * bytes, width, rows * channels);
+        pt_tally_get(tally, work->sums + y * channels, rows * channels);
+        pt_tally_clear(tally, rows * channels);
+    }
+}
+
 static void add_part_of_row(void *user, size_t first, size_t end, unsigned worker) {
     const job *work = user;
     size_t channels = work->band->format.channels;
@@ -97,15 +134,15 @@ static void share_each_row(pt_context *context, job *work) {
 static void sum_rows(pt_queue *queue, const pt_band *band, pt_buffer *sums, size_t offset) {
     job work = job_for(band, sums, offset);
     size_t row_bytes = work.samples * work.sample_bytes;
-    if (!give_each_worker_a_tally(
-            queue, &work,
-            piece_samples(band->format.channels, work.sample_bytes, band->format.width)))
+    bool is_short = work.samples <= SHORT_ROW_SAMPLES;
+    size_t piece = piece_samples(band->format.channels, work.sample_bytes, band->format.width);
+    if (!give_each_worker_a_tally(queue, &work, is_short ? TURNED_SAMPLES : piece))
         return;
     if (row_bytes >= LONG_ROW_BYTES)
         share_each_row(pt_queue_context(queue), &work);
     else
-        pt_parallel_ranges(pt_queue_context(queue), band->rows, row_bytes + 256, sum_whole_rows,
-                           &work);
+        pt_parallel_ranges(pt_queue_context(queue), band->rows, row_bytes + 64,
+                           is_short ? sum_short_rows : sum_whole_rows, &work);
     finish(queue, &work);
 }
 
