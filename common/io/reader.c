@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "io/adapters.h"
+#include "io/metadata/change.h"
 
 struct pt_reader {
     char *name;
@@ -182,13 +183,31 @@ const pt_codec *pt_reader_codec(const pt_reader *reader) {
     return reader->codec;
 }
 
+/* The chosen page does not depend on the first, so damage there is no error. */
+static bool inherit_from_first(const pt_reader *reader, pt_page *page, pt_error **error) {
+    pt_page first = {0};
+    pt_error *cause = NULL;
+    pt_rows *rows = reader->codec->open(&reader->contents, 0, &first, &cause);
+    if (rows) {
+        rows->close(rows);
+        pt_imagej_inherit(&page->metadata.fields, &first.metadata.fields, &cause);
+    }
+    pt_metadata_clear(&first.metadata);
+    if (pt_error_status(cause) != PT_ERROR_MEMORY)
+        pt_error_free(&cause);
+    return pt_error_move(error, &cause);
+}
+
 bool pt_reader_page(pt_reader *reader, uint64_t frame, pt_page *page, pt_error **error) {
     pt_rows *rows = open_page(reader, frame, page, error);
     if (!rows)
         return name_error(reader, error);
     rows->close(rows);
     page->metadata.pages = reader->contents.pages;
-    return true;
+    if (!reader->first_page || inherit_from_first(reader, page, error))
+        return true;
+    pt_metadata_clear(&page->metadata);
+    return name_error(reader, error);
 }
 
 bool pt_reader_describe(pt_reader *reader, uint64_t frame, pt_page_info *info, pt_error **error) {

@@ -16,6 +16,9 @@ void pt_geo_remove(pt_fields *fields);
 /* Descriptions that ImageJ, OME and tifffile use to say how pages form a stack. */
 void pt_stack_correct(pt_metadata *metadata, const pt_change *change);
 
+/* Only a stack's first page has ImageJ's description, and with it the unit of length. */
+bool pt_imagej_inherit(pt_fields *fields, const pt_fields *first_page, pt_error **error);
+
 /* The pages that an ImageJ description claims, or 0. */
 uint64_t pt_imagej_pages(const pt_fields *fields);
 

@@ -201,6 +201,13 @@ static bool geometry_to_fields(pt_metadata *metadata, pt_error **error) {
 bool pt_metadata_to_fields(pt_metadata *metadata, pt_error **error) {
     pt_fields *fields = &metadata->fields;
     const pt_bytes *profile = &metadata->profile, *xmp = &metadata->xmp;
+    /* EXIF allows short ones, but libtiff warns of them. */
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        uint32_t key = PT_KEY(PT_EXIF_GROUP, EXIFTAG_PIXELXDIMENSION + axis);
+        if (pt_fields_get(fields, key, PT_FIELD_SHORT, NULL) &&
+            !pt_fields_set_number(fields, key, PT_FIELD_LONG, pt_fields_number(fields, key), error))
+            return false;
+    }
     return geometry_to_fields(metadata, error) && texts_to_fields(metadata, error) &&
            (!profile->size || pt_fields_set(fields, TIFFTAG_ICCPROFILE, PT_FIELD_UNDEFINED,
                                             profile->size, profile->data, error)) &&

@@ -18,6 +18,11 @@ uint64_t pt_imagej_pages(const pt_fields *fields) {
     return line ? g_ascii_strtoull(line + sizeof key - 1, NULL, 10) : 0;
 }
 
+bool pt_imagej_inherit(pt_fields *fields, const pt_fields *first_page, pt_error **error) {
+    return description(fields) || !is_imagej(description(first_page)) ||
+           pt_fields_set_text(fields, TIFFTAG_IMAGEDESCRIPTION, description(first_page), error);
+}
+
 static void remove_lines(pt_fields *fields, const char *const *keys) {
     char *text = description(fields), *kept = text;
     for (const char *line = text, *end; *line; line = end) {

@@ -5,6 +5,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "io/deflate/deflate.h"
 #include "io/file.h"
 #include "io/pieces.h"
 #include "io/png/codec.h"
@@ -13,21 +14,16 @@
 #define PIECE_BYTES (256 * PT_KIB)
 #define ZLIB_HEADER "\x78\x01"
 
-enum { SAMPLES = 4, SAMPLE_BYTES = 768, ISAL_LEVEL = 1, NO_COMPRESSION = -1 };
+enum { SAMPLES = 4, SAMPLE_BYTES = 768, NO_COMPRESSION = -1 };
 
 typedef struct png_encoder {
     pt_encoder base;
     pt_file *file;
     pt_format format;
-    int level; /* zlib's, or 0 for ISA-L */
+    int level; /* zlib's, or 0 for pt_deflate */
     pt_pieces *pieces;
     uint32_t adler;
 } png_encoder;
-
-typedef struct isal_memory {
-    struct isal_zstream stream;
-    uint8_t level_buffer[ISAL_DEF_LVL1_DEFAULT];
-} isal_memory;
 
 static size_t filtered_bytes(const png_encoder *self, const pt_piece *piece) {
     return piece->rows * (pt_format_row_bytes(&self->format) + 1);
@@ -89,23 +85,7 @@ static void filter_piece(const png_encoder *self, const pt_piece *piece, uint8_t
     }
 }
 
-/* Both return the room that is left, or 0 on failure. */
-static size_t deflate_fast(isal_memory *memory, uint8_t *from, size_t bytes, uint8_t *to,
-                           size_t room, bool last) {
-    struct isal_zstream *stream = &memory->stream;
-    isal_deflate_stateless_init(stream);
-    stream->next_in = from;
-    stream->avail_in = (uint32_t)bytes;
-    stream->next_out = to;
-    stream->avail_out = (uint32_t)room;
-    stream->level = ISAL_LEVEL;
-    stream->level_buf = memory->level_buffer;
-    stream->level_buf_size = sizeof memory->level_buffer;
-    stream->end_of_stream = last;
-    stream->flush = last ? NO_FLUSH : FULL_FLUSH;
-    return isal_deflate_stateless(stream) == COMP_OK ? stream->avail_out : 0;
-}
-
+/* Returns the size, or 0 on failure. */
 static size_t deflate_at_level(int level, const uint8_t *from, size_t bytes, uint8_t *to,
                                size_t room, bool last) {
     z_stream stream = {
@@ -115,30 +95,31 @@ static size_t deflate_at_level(int level, const uint8_t *from, size_t bytes, uin
         return 0;
     bool done = deflate(&stream, last ? Z_FINISH : Z_SYNC_FLUSH) == (last ? Z_STREAM_END : Z_OK);
     deflateEnd(&stream);
-    return done ? stream.avail_out : 0;
+    return done ? stream.total_out : 0;
 }
 
 static bool encode_piece(void *user, pt_piece *piece, pt_bytes *scratch, pt_error **error) {
     const png_encoder *self = user;
-    size_t bytes = filtered_bytes(self, piece), room = bytes + bytes / 8 + PT_KIB;
+    size_t bytes = filtered_bytes(self, piece), room = pt_deflate_bound(bytes);
     bool last = piece->top + piece->rows == self->format.height;
     pt_bytes *chunk = &piece->encoded;
     scratch->size = 0;
-    if (!pt_bytes_extend(scratch, sizeof(isal_memory) + bytes, error) ||
+    if (!pt_bytes_extend(scratch, pt_deflate_memory_bytes() + bytes, error) ||
         !pt_chunk_begin(chunk, "IDAT", error) ||
         (!piece->top && !pt_bytes_append(chunk, ZLIB_HEADER, 2, error)))
         return false;
-    uint8_t *filtered = scratch->data + sizeof(isal_memory);
+    uint8_t *filtered = scratch->data + pt_deflate_memory_bytes();
     uint8_t *to = pt_bytes_extend(chunk, room, error);
     if (!to)
         return false;
     filter_piece(self, piece, filtered);
     piece->checksum = isal_adler32(1, filtered, bytes);
-    size_t left = self->level
-                      ? deflate_at_level(self->level, filtered, bytes, to, room, last)
-                      : deflate_fast((isal_memory *)scratch->data, filtered, bytes, to, room, last);
-    chunk->size -= left;
-    if (!left)
+    pt_deflate_input input = {
+        filtered, bytes, bytes / piece->rows, 1, pt_format_pixel_bytes(&self->format), last};
+    size_t size = self->level ? deflate_at_level(self->level, filtered, bytes, to, room, last)
+                              : pt_deflate(to, &input, scratch->data);
+    chunk->size -= room - size;
+    if (!size)
         return pt_fail(error, PT_ERROR_MEMORY, "out of memory while compressing");
     /* The last chunk waits for the checksum of all. */
     return last || pt_chunk_end(chunk, 0, error);

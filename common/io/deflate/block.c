@@ -1,0 +1,197 @@
+#include "io/deflate/block.h"
+
+#include <string.h>
+
+#include "base/simd.h"
+#include "io/bytes.h"
+
+/* Four literals then fit in the writer's 64 bits. */
+enum { LITERAL_LIMIT = 14, DISTANCE_LIMIT = 15, TABLE_LIMIT = 7 };
+enum { STORED = 0, DYNAMIC = 2, TABLE_SYMBOLS = 19, REPEAT = 16, FEW_ZEROS = 17, MANY_ZEROS = 18 };
+
+typedef struct tally {
+    uint32_t literal[PT_LITERAL_SYMBOLS], distance[PT_DISTANCE_SYMBOLS];
+    uint64_t extra_bits;
+} tally;
+
+typedef struct codes {
+    const pt_code_lengths *lengths;
+    uint16_t literal[PT_LITERAL_SYMBOLS], distance[PT_DISTANCE_SYMBOLS];
+} codes;
+
+PT_INLINE void add_bits(pt_bit_writer *out, uint64_t bits, unsigned count) {
+    out->bits |= bits << out->count;
+    out->count += count;
+}
+
+PT_INLINE void flush_bits(pt_bit_writer *out) {
+    uint64_t bits = PT_HOST_IS_BIG ? __builtin_bswap64(out->bits) : out->bits;
+    memcpy(out->to, &bits, sizeof bits);
+    out->to += out->count / 8;
+    out->bits >>= out->count & 56;
+    out->count %= 8;
+}
+
+PT_INLINE void put_bits(pt_bit_writer *out, uint64_t bits, unsigned count) {
+    add_bits(out, bits, count);
+    flush_bits(out);
+}
+
+void pt_block_store(pt_bit_writer *out, const uint8_t *data, size_t bytes, bool last) {
+    put_bits(out, STORED << 1 | last, 3);
+    put_bits(out, 0, -out->count % 8);
+    put_bits(out, bytes | (bytes ^ 0xffff) << 16, 32);
+    memcpy(out->to, data, bytes);
+    out->to += bytes;
+}
+
+static void count_symbols(tally *counts, const uint8_t *data, const pt_sequence *sequence) {
+    /* Separate tables keep equal neighbours from waiting for each other. */
+    enum { WAYS = 8 };
+    uint16_t partial[WAYS][256 + 8] = {0};
+    for (;; sequence++) {
+        const uint8_t *end = data + sequence->literals;
+        for (; data + WAYS <= end; data += WAYS)
+            for (size_t way = 0; way < WAYS; way++)
+                partial[way][data[way]]++;
+        for (size_t way = 0; way < WAYS - 1; way++)
+            partial[way][data[way]] += data + way < end;
+        if (!sequence->length)
+            break;
+        pt_symbol length = pt_length_symbol(sequence->length);
+        pt_symbol distance = pt_distance_symbol(sequence->distance);
+        counts->literal[length.number]++;
+        counts->distance[distance.number]++;
+        counts->extra_bits += length.extra_bits + distance.extra_bits;
+        data = end + sequence->length;
+    }
+    for (size_t way = 0; way < WAYS; way++)
+        for (size_t i = 0; i < 256; i++)
+            counts->literal[i] += partial[way][i];
+    counts->literal[PT_END_OF_BLOCK] = 1;
+}
+
+static size_t used_symbols(const uint8_t *lengths, size_t symbols) {
+    while (!lengths[symbols - 1])
+        symbols--;
+    return symbols;
+}
+
+/* Turns the code lengths into the symbols that send them, each with its extra bits above it. */
+static size_t shorten_runs(uint16_t *to, const uint8_t *lengths, size_t total) {
+    size_t count = 0;
+    for (size_t i = 0, run; i < total; i += run) {
+        bool repeats = lengths[i] && i && lengths[i] == lengths[i - 1];
+        size_t longest = !lengths[i] ? 138 : repeats ? 6 : 1;
+        for (run = 1; run < longest && i + run < total && lengths[i + run] == lengths[i];)
+            run++;
+        run = run < 3 ? 1 : run;
+        to[count++] = run == 1   ? lengths[i]
+                      : repeats  ? REPEAT | (run - 3) << 8
+                      : run < 11 ? FEW_ZEROS | (run - 3) << 8
+                                 : MANY_ZEROS | (run - 11) << 8;
+    }
+    return count;
+}
+
+static void write_tables(pt_bit_writer *out, const pt_code_lengths *lengths, bool last) {
+    static const uint8_t order[TABLE_SYMBOLS] = {16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
+                                                 11, 4,  12, 3, 13, 2, 14, 1, 15};
+    static const uint8_t extra_bits[TABLE_SYMBOLS] = {
+        [REPEAT] = 2, [FEW_ZEROS] = 3, [MANY_ZEROS] = 7};
+    size_t literals = used_symbols(lengths->literal, PT_LITERAL_SYMBOLS);
+    size_t distances = used_symbols(lengths->distance, PT_DISTANCE_SYMBOLS);
+    uint8_t all[sizeof *lengths], table_lengths[TABLE_SYMBOLS];
+    memcpy(all, lengths->literal, literals);
+    memcpy(all + literals, lengths->distance, distances);
+    uint16_t items[sizeof all], table_codes[TABLE_SYMBOLS];
+    size_t count = shorten_runs(items, all, literals + distances), sent = TABLE_SYMBOLS;
+    uint32_t counts[TABLE_SYMBOLS] = {0};
+    for (size_t i = 0; i < count; i++)
+        counts[items[i] & 0xff]++;
+    pt_huffman_lengths(table_lengths, counts, TABLE_SYMBOLS, TABLE_LIMIT);
+    pt_huffman_codes(table_codes, table_lengths, TABLE_SYMBOLS);
+    while (sent > 4 && !table_lengths[order[sent - 1]])
+        sent--;
+    add_bits(out, DYNAMIC << 1 | last, 3);
+    add_bits(out, literals - 257, 5);
+    add_bits(out, distances - 1, 5);
+    put_bits(out, sent - 4, 4);
+    for (size_t i = 0; i < sent; i++)
+        put_bits(out, table_lengths[order[i]], 3);
+    for (size_t i = 0; i < count; i++) {
+        unsigned symbol = items[i] & 0xff;
+        add_bits(out, table_codes[symbol], table_lengths[symbol]);
+        put_bits(out, items[i] >> 8, extra_bits[symbol]);
+    }
+}
+
+PT_INLINE void add_symbol(pt_bit_writer *out, const uint16_t *table, const uint8_t *lengths,
+                          pt_symbol symbol, unsigned rest) {
+    uint64_t extra = rest & ((1u << symbol.extra_bits) - 1);
+    add_bits(out, table[symbol.number] | extra << lengths[symbol.number],
+             lengths[symbol.number] + symbol.extra_bits);
+}
+
+PT_INLINE void write_symbols_body(pt_bit_writer *writer, const codes *code, const uint8_t *data,
+                                  const pt_sequence *sequence) {
+    pt_bit_writer out = *writer;
+    const uint8_t *bits = code->lengths->literal, *distance_bits = code->lengths->distance;
+    const uint16_t *literal = code->literal;
+    for (;; sequence++) {
+        const uint8_t *end = data + sequence->literals;
+        /* Joining four first keeps them out of the chain through the writer's count. */
+        for (;; data += 4) {
+            unsigned one = bits[data[0]], two = one + bits[data[1]], three = two + bits[data[2]];
+            uint64_t joined = literal[data[0]] | (uint64_t)literal[data[1]] << one |
+                              (uint64_t)literal[data[2]] << two |
+                              (uint64_t)literal[data[3]] << three;
+            if (data + 4 > end) {
+                unsigned count = (one << 8 | two << 16 | three << 24) >> 8 * (end - data) & 0xff;
+                put_bits(&out, joined & (((uint64_t)1 << count) - 1), count);
+                break;
+            }
+            put_bits(&out, joined, three + bits[data[3]]);
+        }
+        unsigned length = sequence->length, distance = sequence->distance;
+        if (!length)
+            break;
+        add_symbol(&out, literal, bits, pt_length_symbol(length), length - 3);
+        add_symbol(&out, code->distance, distance_bits, pt_distance_symbol(distance), distance - 1);
+        flush_bits(&out);
+        data = end + length;
+    }
+    put_bits(&out, literal[PT_END_OF_BLOCK], bits[PT_END_OF_BLOCK]);
+    *writer = out;
+}
+
+PT_VECTORIZE(write_symbols,
+             (pt_bit_writer * writer, const codes *code, const uint8_t *data,
+              const pt_sequence *sequence),
+             (writer, code, data, sequence))
+
+void pt_block_write(pt_bit_writer *out, const uint8_t *data, size_t bytes,
+                    const pt_sequence *sequences, bool last, pt_code_lengths *lengths) {
+    tally counts = {0};
+    count_symbols(&counts, data, sequences);
+    pt_huffman_lengths(lengths->literal, counts.literal, PT_LITERAL_SYMBOLS, LITERAL_LIMIT);
+    pt_huffman_lengths(lengths->distance, counts.distance, PT_DISTANCE_SYMBOLS, DISTANCE_LIMIT);
+    uint64_t bits = counts.extra_bits;
+    for (size_t i = 0; i < PT_LITERAL_SYMBOLS; i++)
+        bits += counts.literal[i] * lengths->literal[i];
+    for (size_t i = 0; i < PT_DISTANCE_SYMBOLS; i++)
+        bits += counts.distance[i] * lengths->distance[i];
+    pt_bit_writer before = *out;
+    write_tables(out, lengths, last);
+    if ((size_t)(out->to - before.to) + bits / 8 > bytes + 4) {
+        *out = before;
+        pt_block_store(out, data, bytes, last);
+        return;
+    }
+    codes code = {.lengths = lengths};
+    pt_huffman_codes(code.literal, lengths->literal, PT_LITERAL_SYMBOLS);
+    pt_huffman_codes(code.distance, lengths->distance, PT_DISTANCE_SYMBOLS);
+    write_symbols(out, &code, data, sequences);
+    if (last)
+        put_bits(out, 0, -out->count % 8);
+}

@@ -1,0 +1,63 @@
+/* One block of a deflate stream, with Huffman codes of its own (RFC 1951). */
+#ifndef PT_IO_DEFLATE_BLOCK_H
+#define PT_IO_DEFLATE_BLOCK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    PT_END_OF_BLOCK = 256,
+    PT_LITERAL_SYMBOLS = 286, /* lengths included */
+    PT_DISTANCE_SYMBOLS = 30,
+    PT_MAX_MATCH = 258,
+    PT_MAX_DISTANCE = 32768,
+    PT_MAX_STORED = 65535, /* and so the most bytes in a block */
+};
+
+/* Some literals, then a match. A block's last one has a length of 0. */
+typedef struct pt_sequence {
+    uint16_t literals, length, distance;
+} pt_sequence;
+
+typedef struct pt_symbol {
+    unsigned number, extra_bits;
+} pt_symbol;
+
+static inline pt_symbol pt_length_symbol(unsigned length) {
+    unsigned rest = length - 3, extra = 29 - (unsigned)__builtin_clz(rest | 4);
+    return length == PT_MAX_MATCH ? (pt_symbol){PT_LITERAL_SYMBOLS - 1, 0}
+                                  : (pt_symbol){257 + 4 * extra + (rest >> extra), extra};
+}
+
+static inline pt_symbol pt_distance_symbol(unsigned distance) {
+    unsigned rest = distance - 1, extra = 30 - (unsigned)__builtin_clz(rest | 2);
+    return (pt_symbol){2 * extra + (rest >> extra), extra};
+}
+
+/* The bits of each symbol; 0 if it does not occur. */
+typedef struct pt_code_lengths {
+    uint8_t literal[PT_LITERAL_SYMBOLS], distance[PT_DISTANCE_SYMBOLS];
+} pt_code_lengths;
+
+/* Writes up to 8 bytes past `to`. */
+typedef struct pt_bit_writer {
+    uint8_t *to;
+    uint64_t bits;
+    unsigned count;
+} pt_bit_writer;
+
+/* Also reports the codes, as a guide to what the next block's symbols will cost. */
+void pt_block_write(pt_bit_writer *out, const uint8_t *data, size_t bytes,
+                    const pt_sequence *sequences, bool last, pt_code_lengths *lengths);
+
+/* Ends on a byte boundary. */
+void pt_block_store(pt_bit_writer *out, const uint8_t *data, size_t bytes, bool last);
+
+/* The shortest complete code of at most `limit` bits, for at least two symbols. */
+void pt_huffman_lengths(uint8_t *lengths, const uint32_t *counts, size_t symbols, unsigned limit);
+
+/* Each code with its bits reversed, as deflate sends them. */
+void pt_huffman_codes(uint16_t *codes, const uint8_t *lengths, size_t symbols);
+
+#endif

@@ -1,0 +1,196 @@
+#include "io/deflate/deflate.h"
+
+#include <string.h>
+
+#include "base/simd.h"
+#include "base/sizes.h"
+#include "io/bytes.h"
+#include "io/deflate/block.h"
+
+enum {
+    HASH_BITS = 15,
+    MIN_MATCH = 6, /* shorter ones rarely pay for their distance */
+    WORD = 8,
+    MIN_STRIDE = 2,
+    MIN_GAIN = 3, /* bits, as the costs are estimates */
+    SEGMENT_BYTES = 2048,
+    /* Guesses for symbols that the last block did not use: */
+    NEW_LITERAL_BITS = 12,
+    NEW_LENGTH_BITS = 8,
+    NEW_DISTANCE_BITS = 6,
+};
+
+typedef struct candidate {
+    uint16_t offset, distance;
+} candidate;
+
+typedef struct match {
+    size_t start, length, distance;
+    int gain; /* in bits */
+} match;
+
+typedef struct parser {
+    pt_deflate_input input;
+    size_t stride;
+    /* The block being parsed: */
+    size_t taken, end; /* bytes before `taken` are in sequences */
+    pt_sequence *next;
+    int64_t gain;
+    /* In bits: */
+    uint8_t literal_cost[256], length_cost[PT_MAX_MATCH + 1], distance_cost[PT_DISTANCE_SYMBOLS];
+    uint16_t seen[1 << HASH_BITS]; /* the low bits of where each hash last occurred */
+    candidate candidates[SEGMENT_BYTES + 1];
+    pt_sequence sequences[PT_MAX_STORED / MIN_MATCH + 1];
+} parser;
+
+size_t pt_deflate_memory_bytes(void) {
+    return pt_round_up(sizeof(parser), 64);
+}
+
+size_t pt_deflate_bound(size_t bytes) {
+    return bytes + bytes / 512 + PT_KIB;
+}
+
+PT_INLINE uint64_t load_word(const uint8_t *from) {
+    uint64_t word;
+    memcpy(&word, from, sizeof word);
+    return PT_HOST_IS_BIG ? __builtin_bswap64(word) : word;
+}
+
+PT_INLINE uint64_t load_key(const uint8_t *from) {
+    return load_word(from) << 8 * (WORD - MIN_MATCH);
+}
+
+/* Free of branches, which on noisy data would be guessed wrong half of the time. */
+PT_INLINE size_t find_candidates(parser *self, size_t first, size_t end) {
+    const uint8_t *data = self->input.data;
+    size_t count = 0, stride = self->stride;
+    for (size_t at = first; at < end; at += stride) {
+        uint64_t key = load_key(data + at);
+        uint16_t *slot = &self->seen[key * 0x9e3779b97f4a7c15u >> (64 - HASH_BITS)];
+        size_t distance = (at - *slot - 1) % PT_MAX_DISTANCE + 1;
+        *slot = at;
+        self->candidates[count] = (candidate){at - first, distance};
+        count += load_key(data + at - distance) == key;
+    }
+    return count;
+}
+
+PT_INLINE size_t match_length(const uint8_t *at, size_t distance, size_t limit) {
+    for (size_t length = 0; length < limit; length += WORD) {
+        uint64_t difference = load_word(at + length) ^ load_word(at + length - distance);
+        if (difference)
+            return pt_min(length + (size_t)__builtin_ctzll(difference) / 8, limit);
+    }
+    return limit;
+}
+
+/* Grows a candidate both ways, and sets it against the literals that it would replace. */
+PT_INLINE match weigh(const parser *self, size_t at, size_t distance) {
+    const uint8_t *data = self->input.data, *cost = self->literal_cost;
+    size_t back = 0;
+    if (at >= distance + WORD) {
+        uint64_t difference = load_word(data + at - WORD) ^ load_word(data + at - WORD - distance);
+        back = pt_min((size_t)__builtin_clzll(difference | 1) / 8, at - self->taken);
+    }
+    size_t limit = pt_min(PT_MAX_MATCH - back, self->end - at) - MIN_MATCH;
+    size_t length = back + MIN_MATCH + match_length(data + at + MIN_MATCH, distance, limit);
+    /* The first few bytes speak for all. */
+    int sample = 0;
+    for (size_t i = 0; i < MIN_MATCH; i++)
+        sample += cost[data[at + i]];
+    int price =
+        self->length_cost[length] + self->distance_cost[pt_distance_symbol(distance).number];
+    return (match){at - back, length, distance, sample * (int)length / MIN_MATCH - price};
+}
+
+PT_INLINE void parse_segment(parser *self, size_t first, size_t end) {
+    const uint8_t *data = self->input.data;
+    for (size_t i = 0, count = find_candidates(self, first, end); i < count; i++) {
+        size_t at = first + self->candidates[i].offset;
+        if (at < self->taken)
+            continue;
+        match best = weigh(self, at, self->candidates[i].distance);
+        if (load_key(data + at) == load_key(data + at - 1)) {
+            match run = weigh(self, at, 1);
+            best = run.gain > best.gain ? run : best;
+        }
+        while (best.gain >= MIN_GAIN) {
+            *self->next++ = (pt_sequence){best.start - self->taken, best.length, best.distance};
+            at = self->taken = best.start + best.length;
+            self->gain += best.gain;
+            /* A match of the greatest length usually goes on. */
+            if (best.length < PT_MAX_MATCH || at + MIN_MATCH > self->end ||
+                load_key(data + at) != load_key(data + at - best.distance))
+                break;
+            best = weigh(self, at, best.distance);
+        }
+    }
+}
+
+/* Matches are sought at the starts of pixels only. */
+PT_INLINE void parse_body(parser *self, size_t first, size_t end) {
+    size_t line = self->input.line_bytes;
+    for (size_t at = pt_max(first, 1), stop; at + MIN_MATCH < end; at = pt_max(stop, self->taken)) {
+        size_t row = at / line * line, pixels = row + self->input.first_pixel;
+        at = at <= pixels ? pixels : pixels + pt_round_up(at - pixels, self->stride);
+        stop = pt_min(pt_min(at + SEGMENT_BYTES, row + line), end - MIN_MATCH);
+        parse_segment(self, at, stop);
+    }
+}
+
+PT_VECTORIZE(parse, (parser * self, size_t first, size_t end), (self, first, end))
+
+static void set_costs(parser *self, const pt_code_lengths *lengths) {
+    for (size_t i = 0; i < 256; i++)
+        self->literal_cost[i] = lengths->literal[i] ? lengths->literal[i] : NEW_LITERAL_BITS;
+    for (unsigned length = MIN_MATCH; length <= PT_MAX_MATCH; length++) {
+        pt_symbol symbol = pt_length_symbol(length);
+        unsigned bits = lengths->literal[symbol.number];
+        /* The cap lets matches win their way back after a block with few. */
+        bits = bits && bits < NEW_LENGTH_BITS ? bits : NEW_LENGTH_BITS;
+        self->length_cost[length] = bits + symbol.extra_bits;
+    }
+    for (unsigned i = 0; i < PT_DISTANCE_SYMBOLS; i++)
+        self->distance_cost[i] = (lengths->distance[i] ? lengths->distance[i] : NEW_DISTANCE_BITS) +
+                                 (i < 2 ? 0 : i / 2 - 1);
+}
+
+static void guess_lengths(const pt_deflate_input *input, pt_code_lengths *lengths) {
+    enum { SAMPLE_STEP = 29 };
+    uint32_t counts[256] = {0};
+    for (size_t i = 0; i < pt_min(input->bytes, PT_MAX_STORED); i += SAMPLE_STEP)
+        counts[input->data[i]]++;
+    *lengths = (pt_code_lengths){0};
+    pt_huffman_lengths(lengths->literal, counts, 256, NEW_LITERAL_BITS);
+}
+
+size_t pt_deflate(uint8_t *to, const pt_deflate_input *input, void *memory) {
+    parser *self = memory;
+    self->input = *input;
+    self->stride = pt_max(input->pixel_bytes, MIN_STRIDE);
+    memset(self->seen, 0, sizeof self->seen);
+    pt_code_lengths lengths;
+    guess_lengths(input, &lengths);
+    pt_bit_writer out = {.to = to};
+    size_t size = pt_divide_up(input->bytes, pt_divide_up(input->bytes, PT_MAX_STORED));
+    bool seek = true;
+    for (size_t first = 0; first < input->bytes; first = self->end) {
+        const uint8_t *start = out.to;
+        self->taken = first;
+        self->end = pt_min(first + size, input->bytes);
+        self->next = self->sequences;
+        self->gain = 0;
+        set_costs(self, &lengths);
+        if (seek)
+            parse(self, first, self->end);
+        *self->next = (pt_sequence){self->end - self->taken, 0, 0};
+        pt_block_write(&out, input->data + first, self->end - first, self->sequences,
+                       input->last && self->end == input->bytes, &lengths);
+        /* Matches that save under 1% are not worth seeking in the rest. */
+        seek = self->gain / 8 >= (out.to - start) / 100;
+    }
+    if (!input->last)
+        pt_block_store(&out, input->data, 0, false);
+    return (size_t)(out.to - to);
+}

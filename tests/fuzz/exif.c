@@ -1,0 +1,13 @@
+/* EXIF blocks: parsed, corrected and written again. */
+#include "image_file.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    pt_format format = pt_format_make(40, 30, 3, PT_U8);
+    for (size_t variant = 0; variant < 6; variant++) {
+        pt_metadata metadata = {.pages = 1};
+        if (pt_metadata_take_exif(&metadata, data, size, NULL) && variant == 4)
+            pt_metadata_turned(&metadata);
+        rewrite_metadata(&metadata, &format, variant);
+    }
+    return 0;
+}

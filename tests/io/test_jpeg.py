@@ -1,0 +1,51 @@
+"""JPEG against Pillow, which uses the same library in the plain way."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from paths import IMAGES
+
+
+def photo(mode="RGB", size=(1003, 701)):
+    return Image.open(IMAGES / "coffee.png").resize(size).convert(mode)
+
+
+@pytest.mark.parametrize("mode, options, memory", [
+    ("L", {}, "1G"),
+    ("RGB", {"subsampling": 2}, "1M"),
+    ("RGB", {"progressive": True}, "1G"),
+    ("RGB", {"progressive": True, "subsampling": 2}, "1M"),
+])
+def test_reading(decode, mode, options, memory):
+    photo(mode, (2003, 1201)).save("a.jpg", **options)
+    assert np.array_equal(decode("a.jpg", "--memory", memory), Image.open("a.jpg"))
+
+
+def test_cmyk(pixtally, decode):
+    photo("CMYK").save("a.jpg")
+    pixtally("convert", "a.jpg", "-o", "a.tif")
+    assert np.array_equal(Image.open("a.tif"), Image.open("a.jpg"))
+    gap = decode("a.jpg").astype(int) - np.array(Image.open("a.jpg").convert("RGB"))
+    assert np.abs(gap).max() <= 1
+
+
+@pytest.mark.parametrize("mode, quality, size", [
+    ("L", 90, (1003, 701)), ("RGB", 90, (1003, 1701)), ("RGB", 60, (1003, 701)), ("RGB", 60, (1, 1))
+])
+def test_pieces_join_to_the_same_pixels(pixtally, mode, quality, size):
+    np.save("a.npy", photo(mode, size))
+    pixtally("convert", "a.npy", "-o", "ours.jpg", "--quality", quality)
+    subsampling = 2 if quality < 90 else 0
+    photo(mode, size).save("theirs.jpg", quality=quality, subsampling=subsampling)
+    assert np.array_equal(Image.open("ours.jpg"), Image.open("theirs.jpg"))
+    pixtally("convert", "ours.jpg", "-o", "again.npy")
+
+
+def test_damage_is_not_painted_gray(refuse):
+    photo().save("a.jpg")
+    data = Path("a.jpg").read_bytes()
+    assert "corrupt" in refuse(data[: len(data) // 2] + b"\xff\xd9")
+    assert "corrupt" in refuse(data[:5000] + data[9000:])

@@ -1,0 +1,223 @@
+"""TIFF against tifffile and libtiff's own tools."""
+
+import subprocess
+import zlib
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+
+from image_files import gray_tiff, noise
+from paths import IMAGES
+
+TYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8"]
+
+
+def write(path, array, planar=False, **options):
+    channels = array.shape[2]
+    if channels > 1:
+        options["planarconfig"] = "separate" if planar else "contig"
+    array = array[..., 0] if channels == 1 else np.moveaxis(array, 2, 0) if planar else array
+    tifffile.imwrite(path, array, photometric="rgb" if channels == 3 else "minisblack", **options)
+
+
+def by_libtiff(path):
+    subprocess.run(["tiffcp", "-c", "none", path, "plain.tif"], check=True, capture_output=True)
+    return tifffile.imread("plain.tif")
+
+
+def test_random_layouts(pixtally):
+    random = np.random.default_rng(3)
+    Path("in").mkdir()
+    arrays = []
+    for index in range(240):
+        dtype = random.choice([*TYPES, "f2"])
+        shape = (*random.integers(2, 70, 2), random.choice([1, 2, 3, 7]))
+        arrays.append(noise(shape, dtype, index))
+        blocks = [{"tile": (16, 32)}, {"rowsperstrip": 5}, {}][random.integers(3)]
+        compression = random.choice([None, "zlib", "lzma"], p=[0.45, 0.5, 0.05])
+        predictor = bool(compression and dtype[0] != "f" and dtype[1] != "8" and random.integers(2))
+        write(f"in/{index}.tif", arrays[-1], planar=random.integers(2), predictor=predictor,
+              byteorder=random.choice(["<", ">"]), bigtiff=bool(random.integers(2)),
+              compression=compression, **blocks)
+    pixtally("convert", "in", "-o", "out/", "--format", "npy")
+    for index, array in enumerate(arrays):
+        assert np.array_equal(np.atleast_3d(np.load(f"out/{index}.npy")), array), index
+
+
+@pytest.mark.parametrize("memory", ["2M", "1G"])
+@pytest.mark.parametrize("options", [
+    {"rowsperstrip": 9999, "compression": "zlib"},
+    {"rowsperstrip": 9999, "compression": "zlib", "planar": True},
+    {"rowsperstrip": 9999, "planar": True},
+    {"rowsperstrip": 7, "compression": "zlib"},
+    {"tile": (512, 256)},
+])
+def test_large_blocks(decode, options, memory):
+    array = np.tile(noise((530, 100, 3), "u2"), (1, 16, 1))
+    write("a.tif", array, **options)
+    assert np.array_equal(decode("a.tif", "--memory", memory), array)
+
+
+@pytest.mark.parametrize("bits", [1, 2, 3, 7, 9, 12, 15, 17, 31, 33, 47, 63])
+@pytest.mark.parametrize("predictor", [1, 2])
+def test_odd_depths_scale_to_the_full_range(decode, bits, predictor):
+    top = 2**bits - 1
+    values = [0, top, 1, top // 3, top - 1, top // 2, top, 0, 1, 1, top]
+    stored = values if predictor == 1 else [b - a & top for a, b in zip([0] + values, values)]
+    text = "".join(f"{value:0{bits}b}" for value in stored)
+    row = int(text + "0" * (-len(text) % 8), 2).to_bytes((len(text) + 7) // 8, "big")
+    data = gray_tiff(len(values), 2, zlib.compress(row * 2), bits, {259: 8, 317: predictor})
+    Path("a.tif").write_bytes(data)
+    white = 2 ** min(b for b in (8, 16, 32, 64) if b >= bits) - 1
+    assert decode("a.tif").tolist() == [[(v * white + top // 2) // top for v in values]] * 2
+
+
+def test_floats_of_24_bits(decode):
+    data = bytes.fromhex("00003f" "0080bf" "00003e" "00007f")
+    Path("a.tif").write_bytes(gray_tiff(4, 1, data, 24, {339: 3}))
+    assert decode("a.tif").tolist() == [[1, -1.5, 0.5, np.inf]]
+
+
+@pytest.mark.parametrize("kind, stored, straight", [
+    ("unassalpha", [200, 100, 50, 128], [200, 100, 50, 128]),
+    ("assocalpha", [100, 50, 25, 128], [199, 100, 50, 128]),
+])
+def test_alpha_is_straight(pixtally, kind, stored, straight):
+    tifffile.imwrite("a.tif", np.array([[stored]], "u1"), photometric="rgb", extrasamples=[kind])
+    pixtally("convert", "a.tif", "-o", "b.tif")
+    with tifffile.TiffFile("b.tif") as file:
+        assert file.asarray().ravel().tolist() == straight
+        assert file.pages[0].extrasamples == (2,)
+
+
+def test_an_extra_band_is_not_alpha(pixtally):
+    tifffile.imwrite("a.tif", noise((5, 6, 4)), photometric="rgb", extrasamples=["unspecified"])
+    pixtally("convert", "a.tif", "-o", "b.tif")
+    with tifffile.TiffFile("b.tif") as file:
+        assert (file.pages[0].photometric, file.pages[0].extrasamples) == (2, (0,))
+    assert "write TIFF or NPY" in pixtally("convert", "a.tif", "-o", "b.png", status=2).stderr
+
+
+def test_cmyk_stays_in_tiff_only(pixtally, decode):
+    inks = np.array([[[0, 0, 0, 0], [255, 0, 0, 0], [0, 0, 0, 255], [51, 102, 0, 51]]], "u1")
+    tifffile.imwrite("a.tif", inks, photometric="separated")
+    pixtally("convert", "a.tif", "-o", "b.tif")
+    with tifffile.TiffFile("b.tif") as file:
+        assert file.pages[0].photometric == 5 and np.array_equal(file.asarray(), inks)
+    assert decode("a.tif").tolist() == [[[255] * 3, [0, 255, 255], [0] * 3, [163, 122, 204]]]
+
+
+def test_tiles_left_out_are_nodata(decode):
+    tile = noise((16, 16), "i2")
+    tifffile.imwrite("a.tif", iter([tile, None]), shape=(16, 32), dtype="i2", tile=(16, 16),
+                     compression="zlib", extratags=[(42113, "s", 0, "-9999", True)])
+    assert np.array_equal(decode("a.tif"), np.hstack([tile, np.full((16, 16), -9999)]))
+
+
+def test_pages(pixtally, decode):
+    pages = noise((5, 6, 7), "u2")
+    with tifffile.TiffWriter("a.tif") as file:
+        for page in pages:
+            file.write(page, metadata=None)
+            file.write(page[::2, ::2], subfiletype=1, metadata=None)
+    pixtally("convert", "a.tif", "-o", "b.tif")
+    assert np.array_equal(tifffile.imread("b.tif"), pages)
+    assert np.array_equal(decode("a.tif"), pages[..., None])
+    assert np.array_equal(decode("a.tif", "--page", 3), pages[3])
+    assert "--page" in pixtally("convert", "a.tif", "-o", "b.png", status=2).stderr
+    assert "no page 5" in pixtally("convert", "a.tif", "--page", 5, "-o", "b.png", status=2).stderr
+
+
+def test_pages_of_different_kinds(pixtally):
+    pages = [noise((3, 5)), noise((7, 2, 3), "u2"), noise((4, 4), "f4")]
+    for page in pages:
+        tifffile.imwrite("a.tif", page, append=True, compression="zlib" if page.ndim == 3 else None)
+    pixtally("convert", "a.tif", "-o", "b.tif")
+    with tifffile.TiffFile("b.tif") as file:
+        assert [page.compression for page in file.pages] == [1, 8, 1]
+        assert all(np.array_equal(ours.asarray(), page) for ours, page in zip(file.pages, pages))
+    assert "--page" in pixtally("convert", "a.tif", "-o", "b.npy", status=2).stderr
+
+
+def test_imagej_stack_with_one_directory(decode, refuse):
+    pages = noise((4, 6, 8), "u2")
+    tifffile.imwrite("a.tif", pages, imagej=True, truncate=True, byteorder=">")
+    assert np.array_equal(decode("a.tif")[..., 0], pages)
+    assert "truncated" in refuse(Path("a.tif").read_bytes()[:-100])
+
+
+@pytest.mark.parametrize("name, code", [
+    ("none", 1), ("deflate", 8), ("lzw", 5), ("zstd:3", 50000), ("lzma", 34925), ("packbits", 32773)
+])
+def test_libtiff_reads_what_is_written(pixtally, name, code):
+    Path("in").mkdir()
+    arrays = [noise((9, 11, 1 + i % 6), dtype) for i, dtype in enumerate(TYPES)]
+    arrays.append(np.tile(noise((601, 10, 1)), (1, 100, 1)))
+    for index, array in enumerate(arrays):
+        np.save(f"in/{index:02}.npy", array)
+    pixtally("convert", "in", "-o", "out/", "--format", "tiff", "--compression", name)
+    done = subprocess.run(["tiffcp", "-c", "none", *sorted(Path("out").iterdir()), "all.tif"],
+                          check=True, capture_output=True)
+    assert not done.stderr
+    with tifffile.TiffFile("all.tif") as file:
+        assert len(file.pages) == len(arrays)
+        for page, array in zip(file.pages, arrays):
+            assert page.dtype == array.dtype
+            assert np.array_equal(np.atleast_3d(page.asarray()), array)
+    with tifffile.TiffFile(min(Path("out").iterdir())) as file:
+        assert file.pages[0].compression == code
+
+
+@pytest.mark.parametrize("quality", [80, 95])
+def test_jpeg_compression(pixtally, quality):
+    photo = IMAGES / "coffee.png"
+    pixtally("convert", photo, "-o", "a.tif", "--compression", "jpeg", "--quality", quality)
+    assert cv2.PSNR(cv2.imread("a.tif"), cv2.imread(str(photo))) > 32
+
+
+@pytest.mark.parametrize("theirs, dtype, code, predictor", [
+    ("lzw:2", "u2", 5, 2), ("lzw", "u2", 5, 1), ("zip:3", "f4", 8, 3), ("zstd", "u1", 50000, 1),
+    ("jpeg", "u1", 1, 1),
+])
+def test_lossless_compression_is_kept(pixtally, theirs, dtype, code, predictor):
+    tifffile.imwrite("plain.tif", noise((16, 24), dtype))
+    subprocess.run(["tiffcp", "-c", theirs, "plain.tif", "a.tif"], check=True)
+    pixtally("convert", "a.tif", "-o", "b.tif")
+    with tifffile.TiffFile("b.tif") as file:
+        assert (file.pages[0].compression, file.pages[0].predictor) == (code, predictor)
+    assert np.array_equal(by_libtiff("b.tif"), by_libtiff("a.tif"))
+
+
+@pytest.mark.parametrize("compression", ["lzw", "zip", "zstd", "packbits", "jpeg", "g4"])
+@pytest.mark.parametrize("memory", ["1M", "1G"])
+def test_a_strip_that_ends_early(refuse, compression, memory):
+    pixels = noise((800, 800))
+    tifffile.imwrite("plain.tif", pixels > 127 if compression == "g4" else pixels)
+    subprocess.run(["tiffcp", "-r", "800", "-c", compression, "plain.tif", "a.tif"], check=True)
+    with tifffile.TiffFile("a.tif", mode="r+b") as file:
+        counts = file.pages[0].tags["StripByteCounts"]
+        counts.overwrite(counts.value[0] // 2)
+    assert "corrupt" in refuse(Path("a.tif").read_bytes(), "--memory", memory)
+
+
+def test_malformed_directories(refuse):
+    assert "loop" in refuse(gray_tiff(2, 2, bytes(4), next_directory=12))
+    assert "truncated" in refuse(gray_tiff(2, 2, bytes(4), next_directory=5000))
+    assert "complex" in refuse(gray_tiff(1, 1, bytes(8), 64, {339: 6}))
+    assert "compression 12345" in refuse(gray_tiff(2, 2, bytes(4), more={259: 12345}))
+    assert "too few strips" in refuse(gray_tiff(2, 9, bytes(4), more={259: 8, 278: 1}))
+
+
+@pytest.mark.optional
+def test_bigtiff_past_four_gigabytes(pixtally):
+    pixels = np.lib.format.open_memmap("a.npy", "w+", "u2", (47000, 47000))
+    pixels[-1, -3:] = 1, 2, 3
+    pixels.flush()
+    pixtally("convert", "a.npy", "-o", "a.tif")
+    with tifffile.TiffFile("a.tif") as file:
+        assert file.is_bigtiff
+    assert tifffile.memmap("a.tif")[-1, -4:].tolist() == [0, 1, 2, 3]
+    Path("a.tif").unlink()
