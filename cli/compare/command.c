@@ -6,6 +6,7 @@
 #include "command.h"
 #include "compare.h"
 #include "console.h"
+#include "places.h"
 
 typedef struct progress {
     const compare_run *run;
@@ -109,7 +110,7 @@ static bool write_verdicts(const compare_run *run, pt_error **error) {
         compare_append_junit(xml, run);
     return (files_on_standard_output(run->call) || cli_print(text, error) == CLI_DONE) &&
            (!junit ||
-            (compare_make_parents(junit, error) && cli_write(junit, xml->str, xml->len, error))) &&
+            (cli_make_parents(junit, error) && cli_write(junit, xml->str, xml->len, error))) &&
            (!report || compare_report_write(run, report, error));
 }
 

@@ -80,9 +80,6 @@ static inline compare_entry *compare_entry_at(const compare_run *run, size_t ind
 bool compare_list_entries(compare_run *run, pt_error **error);
 void compare_free_entries(compare_run *run);
 
-/* Creates the folders above a file. */
-bool compare_make_parents(const char *path, pt_error **error);
-
 /* judge.c: fills in one entry and writes its pictures. Entries may be judged at once. */
 void compare_judge(const compare_run *run, size_t index);
 

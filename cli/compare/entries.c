@@ -1,10 +1,9 @@
 /* Pairs up the files of the two sides. */
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/sizes.h"
 #include "compare.h"
+#include "places.h"
 #include "walk.h"
 
 typedef struct listing {
@@ -14,22 +13,6 @@ typedef struct listing {
     char *root;           /* resolved */
     char *own_folders[2]; /* where this run writes pictures, resolved; or NULL */
 } listing;
-
-/* The absolute path without links, as far as it exists. */
-static char *resolve(const char *path) {
-    char *real = realpath(path, NULL);
-    if (real) {
-        char *copy = g_strdup(real);
-        free(real);
-        return copy;
-    }
-    g_autofree char *whole = g_canonicalize_filename(path, NULL);
-    g_autofree char *parent = g_path_get_dirname(whole), *name = g_path_get_basename(whole);
-    if (strcmp(parent, whole) == 0)
-        return g_steal_pointer(&whole);
-    g_autofree char *real_parent = resolve(parent);
-    return g_build_filename(real_parent, name, NULL);
-}
 
 static bool is_within(const char *path, const char *folder) {
     if (!folder || !g_str_has_prefix(path, folder))
@@ -69,16 +52,16 @@ static void add_unreadable(void *user, const char *path, const char *reason) {
 static bool list_trees(compare_run *run, const bool *exists, pt_error **error) {
     const char *diff = cli_value(run->call, "diff"), *report = cli_value(run->call, "report");
     g_autofree char *pictures = report ? g_build_filename(report, COMPARE_PICTURES, NULL) : NULL;
-    g_autofree char *real_diff = diff ? resolve(diff) : NULL;
-    g_autofree char *real_pictures = report ? resolve(pictures) : NULL;
+    g_autofree char *real_diff = diff ? cli_resolve(diff) : NULL;
+    g_autofree char *real_pictures = report ? cli_resolve(pictures) : NULL;
     g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
     if (diff && !cli_is_folder(diff) &&
         (pt_codec_find(cli_extension(diff)) || strcmp(diff, "-") == 0))
         return pt_fail(error, PT_ERROR_ARGUMENT, "for two folders, --diff names a folder, not %s",
                        diff);
     for (int side = 0; side < COMPARE_SIDES; side++) {
-        g_autofree char *root = resolve(run->roots[side]);
-        g_autofree char *other = resolve(run->roots[!side]);
+        g_autofree char *root = cli_resolve(run->roots[side]);
+        g_autofree char *other = cli_resolve(run->roots[!side]);
         if (is_within(root, real_diff) || is_within(root, real_pictures))
             return pt_fail(error, PT_ERROR_ARGUMENT,
                            "pictures could replace the images in %s; give --diff and --report "
@@ -113,7 +96,8 @@ static bool list_pair(compare_run *run, bool update, pt_error **error) {
         const char *key = outputs[i / COMPARE_SIDES], *output = cli_value(run->call, key);
         if (!output || strcmp(output, "-") == 0)
             continue;
-        g_autofree char *written = resolve(output), *read = resolve(entry.paths[i % COMPARE_SIDES]);
+        g_autofree char *written = cli_resolve(output),
+                        *read = cli_resolve(entry.paths[i % COMPARE_SIDES]);
         if (strcmp(written, read) == 0)
             return pt_fail(error, PT_ERROR_ARGUMENT, "%s: --%s would replace this image", output,
                            key);
@@ -153,11 +137,4 @@ void compare_free_entries(compare_run *run) {
         g_free(entry->reason);
     }
     g_clear_pointer(&run->entries, g_array_unref);
-}
-
-bool compare_make_parents(const char *path, pt_error **error) {
-    g_autofree char *parent = g_path_get_dirname(path);
-    return g_mkdir_with_parents(parent, 0777) == 0 ||
-           pt_fail(error, PT_ERROR_IO, "%s: cannot create the folder: %s", parent,
-                   g_strerror(errno));
 }

@@ -9,6 +9,7 @@
 #include "console.h"
 #include "inputs.h"
 #include "pictures.h"
+#include "places.h"
 #include "walk.h"
 
 enum { OVERVIEW_SIDE = 512, THUMBNAIL_SIDE = 48, BLOCK_BYTES = 1 << 14 };
@@ -192,8 +193,7 @@ static bool draw_diff_option(trial *work, const char *diff) {
         return draw_difference(work, COMPARE_FULL_RANGE, diff);
     bool is_png = g_ascii_strcasecmp(cli_extension(entry->name), "png") == 0;
     g_autofree char *path = g_strconcat(diff, "/", entry->name, is_png ? "" : ".png", NULL);
-    return compare_make_parents(path, &work->error) &&
-           draw_difference(work, COMPARE_FULL_RANGE, path);
+    return cli_make_parents(path, &work->error) && draw_difference(work, COMPARE_FULL_RANGE, path);
 }
 
 /* Deep data that is dim, or beyond black and white, is stretched: alike on both sides. */

@@ -6,6 +6,7 @@
 #include "compare.h"
 #include "console.h"
 #include "escape.h"
+#include "places.h"
 
 extern const unsigned char compare_report_page[];
 
@@ -19,7 +20,7 @@ char *compare_report_picture(const char *folder, size_t index, const char *kind)
 bool compare_report_begin(const char *folder, pt_error **error) {
     g_autofree char *pictures = g_build_filename(folder, COMPARE_PICTURES, NULL);
     g_autofree char *inside = g_build_filename(pictures, "picture", NULL);
-    if (!compare_make_parents(inside, error))
+    if (!cli_make_parents(inside, error))
         return false;
     g_autoptr(GDir) earlier = g_dir_open(pictures, 0, NULL);
     g_autoptr(GRegex) ours = g_regex_new(PICTURE_PATTERN, G_REGEX_RAW, 0, NULL);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "compare.h"
+#include "places.h"
 
 enum { BLOCK_BYTES = 1 << 16 };
 
@@ -38,7 +39,7 @@ static bool stage(const compare_entry *entry, GPtrArray *copies, GPtrArray *targ
     bool replaces = g_stat(expected, &old) == 0;
     if (replaces && !S_ISREG(old.st_mode))
         return pt_fail(error, PT_ERROR_IO, "%s: it is not a plain file", expected);
-    if (!compare_make_parents(expected, error))
+    if (!cli_make_parents(expected, error))
         return false;
     char *real = realpath(expected, NULL), *target = g_strdup(real ? real : expected);
     free(real);

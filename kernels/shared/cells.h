@@ -2,24 +2,7 @@
 #ifndef PT_SHARED_CELLS_H
 #define PT_SHARED_CELLS_H
 
-#include "shared/portable.h"
-
-#ifdef __OPENCL_VERSION__
-#define pt_cell_from_bits as_double
-#define pt_cell_bits as_ulong
-#else
-PT_SHARED double pt_cell_from_bits(uint64_t bits) {
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-PT_SHARED uint64_t pt_cell_bits(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-#endif
+#include "shared/doubles.h"
 
 typedef struct pt_cell_axis {
     double low, high;
@@ -54,7 +37,7 @@ typedef struct pt_cells {
 
 PT_SHARED double pt_cell_value(double sum, double error) {
     double value = fabs(sum) < INFINITY && fabs(error) < INFINITY ? sum + error : sum;
-    return isnan(value) ? pt_cell_from_bits(PT_NAN64_BITS) : value;
+    return pt_bits_double(pt_canonical_bits(value));
 }
 
 /* Cell i starts at i * step + low, as rounded: the edges of NumPy's histograms. The quotient is at
@@ -75,7 +58,7 @@ PT_SHARED uint32_t pt_cell_index(const pt_cells *cells, int32_t x, int32_t y, in
 PT_SHARED uint32_t pt_cell_locate(const pt_cells *cells, double x, double y, double z) {
     double row = pt_cell_along(cells->z, z) * cells->y.size + pt_cell_along(cells->y, y);
     double index = row * cells->pitch + pt_cell_along(cells->x, x), count = cells->count;
-    return (uint32_t)pt_cell_bits((index < count ? index : count) + PT_CELL_WHOLE);
+    return (uint32_t)pt_double_bits((index < count ? index : count) + PT_CELL_WHOLE);
 }
 
 /* From the centre of its cell to the point, in cells. */
@@ -94,7 +77,7 @@ PT_SHARED double pt_cell_decay(double power) {
     double middle = (1.0 / 720 + r * (1.0 / 5040)) + r2 * (1.0 / 40320 + r * (1.0 / 362880));
     double high = (1.0 / 3628800 + r * (1.0 / 39916800)) + r2 * (1.0 / 479001600);
     double series = 1 + (r + r2 * (low + r4 * (middle + r4 * high)));
-    return power < 708 ? series * pt_cell_from_bits((pt_cell_bits(rounded) + 1023) << 52) : 0;
+    return power < 708 ? series * pt_bits_double((pt_double_bits(rounded) + 1023) << 52) : 0;
 }
 
 /* The Gaussian `distance` cells on, relative to the point's own cell: the taps of a narrow one can
