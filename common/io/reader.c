@@ -22,7 +22,8 @@ typedef struct cursor {
 } cursor;
 
 static bool name_error(const pt_reader *reader, pt_error **error) {
-    return pt_error_prefix(error, "%s: ", reader->name);
+    pt_error_prefix(error, "%s: ", reader->name);
+    return false;
 }
 
 static pt_rows *adapt(const pt_reader *reader, pt_rows *rows, pt_page *page, pt_error **error) {

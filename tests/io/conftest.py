@@ -15,7 +15,7 @@ def decode(pixtally, tmp_path):
 
 @pytest.fixture
 def refuse(pixtally, tmp_path):
-    """Checks that a file of these bytes is refused by name with no output, and gives the message."""
+    """Checks that a file of these bytes is refused by name, with no output. Gives the message."""
 
     def run(data, *options, output="out.tif", **keywords):
         (tmp_path / "bad").write_bytes(data)

@@ -92,7 +92,8 @@ def stored_values(path, page):
                        capture_output=True)
         with tifffile.TiffFile("plain.tif") as file:
             return stored_values(Path("plain.tif"), file.pages[0])
-    pixels = np.atleast_3d(page.asarray()) if page.axes[0] != "S" else page.asarray().transpose(1, 2, 0)
+    pixels = np.atleast_3d(page.asarray())
+    pixels = pixels.transpose(1, 2, 0) if page.axes[0] == "S" else pixels
     return pixels.astype("u1") if pixels.dtype == bool else pixels
 
 

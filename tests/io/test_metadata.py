@@ -23,7 +23,8 @@ def camera_exif(orientation=1):
     exif[ORIENTATION], exif[MAKE] = orientation, "Pinhole"
     exif[EXIF] = {TAKEN: "2020:01:02 03:04:05", WIDTH: 40, MAKER_NOTE: b"secret"}
     exif[GPS] = {1: "N", 2: (51.0, 30.0, 12.5)}
-    return exif.tobytes()
+    # Pillow gives the note the type BYTE, where the standard has UNDEFINED.
+    return exif.tobytes().replace(b"\x92\x7c\0\1", b"\x92\x7c\0\7")
 
 
 @pytest.mark.parametrize("first, second", list(itertools.product(FORMATS, repeat=2)))
