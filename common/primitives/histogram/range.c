@@ -41,6 +41,8 @@ static void search_rows(void *user, size_t first, size_t end, unsigned worker) {
         const uint8_t *mask = job->mask ? pt_band_row(job->mask, y) : NULL;
         for (size_t x = 0; x < width; x += PT_SPAN) {
             size_t count = pt_min(width - x, PT_SPAN);
+            if (y + 1 < job->band->top + end)
+                pt_span_prefetch(row + job->band->pitch + x * pixel_bytes, count * pixel_bytes);
             pt_span_load(&span, job->tones, row + x * pixel_bytes, mask ? mask + x : NULL, count);
             for (uint32_t plane = 0; plane < job->tones->rule.planes; plane++)
                 extend(pt_span_levels(&span, job->tones, plane), span.counts, count, ends);

@@ -66,16 +66,26 @@ PT_VECTORIZE(shuffle, (bool splits, uint32_t channels, float *mixed, size_t coun
 
 void pt_span_unpack(const pt_format *format, const void *pixels, size_t count, float *planes) {
     _Alignas(64) float mixed[4 * PT_SPAN];
-    widen(format->type, pixels, count * format->channels, format->channels > 1 ? mixed : planes);
-    if (format->channels > 1)
+    if (format->channels == 1) {
+        widen(format->type, pixels, count, planes);
+    } else if (format->type == PT_F32) {
+        shuffle(true, format->channels, (float *)pixels, count, planes);
+    } else {
+        widen(format->type, pixels, count * format->channels, mixed);
         shuffle(true, format->channels, mixed, count, planes);
+    }
 }
 
 void pt_span_pack(const pt_format *format, const float *planes, size_t count, void *pixels) {
     _Alignas(64) float mixed[4 * PT_SPAN];
-    if (format->channels > 1)
+    if (format->channels == 1) {
+        narrow(format->type, planes, count, pixels);
+    } else if (format->type == PT_F32) {
+        shuffle(false, format->channels, pixels, count, (float *)planes);
+    } else {
         shuffle(false, format->channels, mixed, count, (float *)planes);
-    narrow(format->type, format->channels > 1 ? mixed : planes, count * format->channels, pixels);
+        narrow(format->type, mixed, count * format->channels, pixels);
+    }
 }
 
 PT_INLINE void judge_body(pt_span *restrict span, const pt_tones *tones,
@@ -90,7 +100,8 @@ PT_INLINE void judge_body(pt_span *restrict span, const pt_tones *tones,
     for (uint32_t c = 1; c < colors && !start; c++)
         for (size_t i = 0; i < count; i++)
             counts[i] |= span->samples[c][i] != nodata;
-    for (uint32_t c = 0; c < colors && is_float; c++)
+    /* A NaN shows in the luma. */
+    for (uint32_t c = 0; c < colors && is_float && !tones->is_luma; c++)
         for (size_t i = 0; i < count; i++)
             counts[i] &= !pt_tone_is_nan(span->samples[c][i]);
     if (tones->format.alpha)
@@ -125,18 +136,23 @@ PT_INLINE void find_bins_body(const pt_tones *tones, const float *restrict level
             bins[i] = (int32_t)levels[i] - rule.lowest;
         return;
     }
-    uint8_t unsure[PT_SPAN + 8];
+    uint8_t unsure[PT_SPAN + 64];
     for (size_t i = 0; i < count; i++) {
         float position = pt_tone_position(&rule, levels[i]);
         bins[i] = pt_tone_guess(&rule, position);
         unsure[i] = pt_tone_is_unsure(&rule, position, bins[i]);
     }
     const float *edges = pt_buffer_host(tones->edges);
-    memset(unsure + count, 0, 8);
-    for (size_t first = 0; edges && first < count; first += 8) {
-        uint64_t flags;
-        for (memcpy(&flags, unsure + first, 8); flags; flags &= flags - 1) {
-            size_t i = first + (size_t)__builtin_ctzll(flags) / 8;
+    memset(unsure + count, 0, 64);
+    for (size_t first = 0; edges && first < count; first += 64) {
+        /* Bit k of byte j stands for level 8 k + j. */
+        uint64_t flags = 0, eight;
+        for (size_t k = 0; k < 8; k++) {
+            memcpy(&eight, unsure + first + 8 * k, 8);
+            flags |= eight << k;
+        }
+        for (; flags; flags &= flags - 1) {
+            size_t bit = (size_t)__builtin_ctzll(flags), i = first + bit % 8 * 8 + bit / 8;
             bins[i] = pt_tone_settle(&rule, edges, levels[i], bins[i]);
         }
     }
