@@ -157,16 +157,15 @@ static bool choose_page(pt_reader *reader, const char *value, pt_error **error) 
 static bool set_key(pt_reader *reader, const char *key, const char *value, pt_error **error) {
     if (strcmp(key, "page") == 0)
         return choose_page(reader, value, error);
-    bool on = false;
-    bool *setting = strcmp(key, "upright") == 0 ? &reader->upright
-                    : strcmp(key, "rgb") == 0   ? &reader->rgb
-                                                : NULL;
-    if (!setting && strcmp(key, "reread") != 0)
+    bool upright = strcmp(key, "upright") == 0, rgb = strcmp(key, "rgb") == 0, on = false;
+    if (!upright && !rgb && strcmp(key, "reread") != 0)
         return pt_fail(error, PT_ERROR_ARGUMENT, "a reader has no setting '%s'", key);
     if (value && !pt_parse_bool(value, &on))
         return pt_fail(error, PT_ERROR_ARGUMENT, "%s is true or false, not '%s'", key, value);
-    if (setting)
-        *setting = on;
+    if (upright)
+        reader->upright = on;
+    else if (rgb)
+        reader->rgb = on;
     else
         allow_rereading(reader, on);
     return true;

@@ -189,7 +189,7 @@ void pt_unpremultiply(void *pixels, const pt_format *format, size_t count) {
 void pt_cmyk_to_rgb(void *to, const void *from, const pt_format *format, size_t count) {
     pt_type type = format->type;
     size_t size = pt_type_size(type);
-    uint64_t white = all_ones(8 * size);
+    uint64_t white = UINT64_MAX >> (64 - 8 * size);
     double top = pt_type_maximum(type);
     bool exact = !pt_type_is_signed(type);
     for (size_t x = 0; x < count; x++) {

@@ -173,7 +173,7 @@ size_t pt_deflate(uint8_t *to, const pt_deflate_input *input, void *memory) {
     pt_code_lengths lengths;
     guess_lengths(input, &lengths);
     pt_bit_writer out = {.to = to};
-    size_t size = pt_divide_up(input->bytes, pt_divide_up(input->bytes, PT_MAX_STORED));
+    size_t size = pt_divide_up(input->bytes, input->bytes / PT_MAX_STORED + 1);
     bool seek = true;
     for (size_t first = 0; first < input->bytes; first = self->end) {
         const uint8_t *start = out.to;
