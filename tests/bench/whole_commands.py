@@ -1,0 +1,226 @@
+"""The tables of whole commands, file to file."""
+
+import os
+import shutil
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+from PIL import Image
+
+import timing
+from inputs import Data, folder_of, large_file, large_photograph
+from rows import figure, same, versus
+from setting import BUILD, IMAGES, PIXTALLY, program, scratch
+
+OPENCV_SCRIPT = """
+import cv2, sys
+image = cv2.cvtColor(cv2.imread(sys.argv[1]), cv2.COLOR_BGR2YCrCb)
+image[..., 0] = cv2.equalizeHist(image[..., 0])
+cv2.imwrite(sys.argv[2], cv2.cvtColor(image, cv2.COLOR_YCrCb2BGR))
+"""
+
+
+def equalized(rgb):
+    """The manual's rule, in NumPy."""
+    luma = (rgb.astype(np.int32) @ np.array([9798, 19235, 3735], np.int32) + 16384) >> 15
+    above = np.cumsum(np.bincount(luma.ravel(), minlength=256))
+    above -= above[luma.min()]
+    curve = np.rint(above.astype("f4") * (np.float32(255) / np.float32(above[-1]))).astype("i4")
+    return np.clip(rgb + (curve[luma] - luma)[..., None], 0, 255)
+
+
+def pixels(path):
+    return np.array(Image.open(path))
+
+
+def vips_programs():
+    return {
+        "libvips": lambda: program("vips"),
+        "newest libvips": lambda: program("vips-newest", "PIXTALLY_NEWEST_VIPS"),
+    }
+
+
+def equalize_row(name, source, target, device):
+    result = scratch() / f"result{source.suffix}"
+    time = timing.command(PIXTALLY, "equalize", source, "-o", result, "--device", device)
+    same(pixels(result), equalized(pixels(source)))
+    codec = timing.command(PIXTALLY, "convert", result, "-o", result.with_stem("again"))
+
+    def peer(*words):
+        """Each has its own rule for colour, so only the size of its result is checked."""
+        result.unlink()
+        time = timing.command(*words)
+        assert Image.open(result).size == Image.open(source).size
+        return time
+
+    peers = {
+        label: lambda find=find: peer(find(), "hist_equal", source, result)
+        for label, find in vips_programs().items()
+    }
+    peers["GraphicsMagick"] = lambda: peer(program("gm"), "convert", source, "-equalize", result)
+    peers["ImageMagick"] = lambda: peer(program("convert"), source, "-equalize", result)
+    peers["OpenCV"] = lambda: peer(sys.executable, "-c", OPENCV_SCRIPT, source, result)
+    return versus(name, time, peers, target, min(codec / time, 1))
+
+
+def size_row():
+    ours, theirs = scratch() / "ours.png", scratch() / "theirs.png"
+    timing.call(PIXTALLY, "equalize", large_file("png"), "-o", ours)
+    timing.call(program("convert"), ours, theirs)
+    sizes = [path.stat().st_size for path in (ours, theirs)]
+    return {
+        "Equalized 24 MP PNG": "the same pixels",
+        "Ours, MB": figure(sizes[0] / 1e6),
+        "ImageMagick, MB": figure(sizes[1] / 1e6),
+        "Difference": f"{sizes[0] / sizes[1] - 1:+.1%}",
+    }
+
+
+def batch_row(device):
+    folder, results = folder_of(200, 512, 512), scratch() / "results"
+    time = timing.command(PIXTALLY, "equalize", folder, "-o", f"{results}/", "--device", device)
+    for name in ("00000.png", "00199.png"):
+        same(pixels(results / name), equalized(pixels(folder / name)))
+    codec = timing.command(PIXTALLY, "convert", results, "-o", f"{scratch()}/again/")
+
+    def in_parallel(command, *options):
+        shutil.rmtree(results)
+        results.mkdir()
+        jobs = ["xargs", f"-P{len(os.sched_getaffinity(0))}", *options]
+        time = timing.command(*jobs, *command, cwd=folder, input="\n".join(os.listdir(folder)))
+        assert len(os.listdir(results)) == 200
+        return time
+
+    peers = {
+        label: lambda find=find: in_parallel([find(), "hist_equal", "{}", results / "{}"], "-I{}")
+        for label, find in vips_programs().items()
+    }
+    mogrify = ["mogrify", "-output-directory", results, "-equalize"]
+    peers["GraphicsMagick"] = lambda: in_parallel([program("gm"), *mogrify], "-n25")
+    return versus("Equalize, 200 PNGs of 512 x 512", time, peers, 5, min(codec / time, 1))
+
+
+def compare_row():
+    changed = large_photograph().copy()
+    changed[2000, 3000] = 255 - changed[2000, 3000]
+    files = large_file("png"), scratch() / "changed.png"
+    Image.fromarray(changed).save(files[1])
+    assert '"differing_pixels":1,' in "".join(
+        timing.call(PIXTALLY, "compare", "--json", *files, status=1).split()
+    )
+    time = timing.command(PIXTALLY, "compare", *files, status=1)
+    peers = {
+        "odiff": lambda: timing.command(
+            program("odiff", "PIXTALLY_ODIFF"), "--threshold", 0, *files, status=22
+        ),
+        "ImageMagick": lambda: timing.command(
+            program("compare"), "-metric", "AE", *files, "null:", status=1
+        ),
+    }
+    return versus("Compare two 24 MP PNGs", time, peers, 1.5)
+
+
+def slider_row():
+    system = timing.call("pkg-config", "--variable=pluginsdir", "gegl-0.4").strip()
+    env = {**os.environ, "GEGL_PATH": f"{BUILD}/plugins/gegl:{system}"}
+    printed = timing.call(BUILD / "tests/gegl/slider-bench", large_file("png"), env=env)
+    ours, theirs = (float(word) for word in printed.split() if word.replace(".", "").isdigit())
+    peers = {"`gegl:stretch-contrast`": lambda: theirs}
+    return versus("A CLAHE slider change in GEGL, 24 MP", ours, peers, 0.67)
+
+
+def files(device):
+    yield partial(equalize_row, "Equalize, 24 MP RGB PNG", large_file("png"), 4, device)
+    yield partial(equalize_row, "Equalize, 24 MP RGB TIFF", large_file("tif"), 1.5, device)
+    yield partial(equalize_row, "Equalize, 512 x 512 PNG", IMAGES / "astronaut.png", 5, device)
+    yield partial(batch_row, device)
+    yield compare_row
+    yield slider_row
+
+
+def sizes(_device):
+    yield size_row
+
+
+def automatic(device):
+    def row(name, times):
+        best = min(times["cpu"], times[device])
+        within = times["auto"] <= max(best * 1.1, best + 5)
+        shown = {f"`{key}`, ms": figure(time) for key, time in times.items()}
+        return {"Work": name, **shown, "Within 10% or 5 ms": "yes" if within else "no"}
+
+    def command_row(name, *words):
+        times, printed = {}, set()
+        for choice in ("cpu", device, "auto"):
+            times[choice] = timing.command(PIXTALLY, *words, "--device", choice, seconds=0.3)
+            printed.add(timing.call(PIXTALLY, *words, "--device", choice))
+        assert len(printed) == 1
+        return row(name, times)
+
+    def open_row(work, data):
+        times = {
+            choice: timing.ours(choice, work, data, "--memory", "pageable").host
+            for choice in ("cpu", device, "auto")
+        }
+        return row(f"`{work}`, {data}, device open", times)
+
+    result = ["-o", scratch() / "result.png"]
+    yield partial(command_row, "`equalize`, small PNG", "equalize", IMAGES / "coffee.png", *result)
+    yield partial(command_row, "`clahe`, 24 MP PNG", "clahe", large_file("png"), *result)
+    yield partial(command_row, "`detect`, small PNG", "detect", IMAGES / "astronaut.png")
+    yield partial(command_row, "`detect`, 24 MP PNG", "detect", large_file("png"))
+    batch = ["equalize", folder_of(200, 512, 512), "-o", f"{scratch()}/results/"]
+    yield partial(command_row, "`equalize`, 200 small PNGs", *batch)
+    yield partial(command_row, "`detect`, 100 PNGs of 2 MP", "detect", folder_of(100, 1920, 1080))
+    for work in ("equalize", "clahe", "detect"):
+        yield partial(open_row, work, Data(width=512, height=512))
+        yield partial(open_row, work, Data(width=1920, height=1080) if work == "detect" else Data())
+
+
+def scaling(device):
+    def row(threads):
+        def seconds(source, result):
+            words = ["equalize", source, "-o", result, "--threads", threads, "--device", device]
+            cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:threads]))
+            return figure(timing.command("taskset", "-c", cores, PIXTALLY, *words, seconds=0.5))
+
+        return {
+            "Cores": str(threads),
+            "24 MP PNG, ms": seconds(large_file("png"), scratch() / "result.png"),
+            "200 small PNGs, ms": seconds(folder_of(200, 512, 512), f"{scratch()}/results/"),
+        }
+
+    for threads in (1, 2, 4, 8, 16):
+        if threads <= len(os.sched_getaffinity(0)):
+            yield partial(row, threads)
+
+
+def memory(device):
+    source = scratch() / "huge.png"
+
+    def row(work, result):
+        if not source.exists():
+            strip = Data(width=30000, height=1000).array()
+            header = {"descr": "|u1", "fortran_order": False, "shape": (30000, 30000)}
+            with subprocess.Popen([PIXTALLY, "convert", "-", "-o", source], stdin=-1) as writer:
+                np.lib.format.write_array_header_1_0(writer.stdin, header)
+                for _ in range(30):
+                    writer.stdin.write(strip.tobytes())
+        words = [*work.split(), source, "-o", scratch() / result, "--memory", "128M"]
+        # GNU time, as a child of this large process would inherit its peak.
+        report = scratch() / "usage"
+        timer = [program("time"), "-o", report, "-f", "%M %e"]
+        timing.call(*timer, PIXTALLY, *words, "--device", device, cwd=IMAGES)
+        (scratch() / result).unlink()
+        kilobytes, seconds = report.read_text().split()
+        return {"Command": f"`{work}`", "Peak, MB": figure(int(kilobytes) / 1024), "s": seconds}
+
+    for work in ("convert", "max-pool", "mean-pool --size 9000 --fill", "cascade", "equalize"):
+        yield partial(row, work, "result.png")
+    for work in ("clahe", "stretch", "match-histogram --reference cell.png"):
+        yield partial(row, work, "result.png")
+    for work in ("histogram", "sums", "sums --axis rows"):
+        yield partial(row, work, "result.csv")
+    yield partial(row, "integral then max-pool --size 8", "result.tif")
