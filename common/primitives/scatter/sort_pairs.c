@@ -7,7 +7,10 @@
 extern const pt_program pt_program_sort_pairs;
 
 /* The first two are as in sort_pairs.cl. */
-enum { DIGITS = 256, PER_ITEM = 8, DIGIT_BITS = 8, GROUPS_PER_UNIT = 8 };
+enum { DIGITS = 256, PER_ITEM = 8, DIGIT_BITS = 8 };
+
+/* On a GPU, small shares make the groups that run together write next to each other. */
+enum { GROUPS_PER_GPU_UNIT = 400, GROUPS_PER_CORE = 8 };
 
 static pt_kernel *kernel(pt_queue *queue, const char *name) {
     return pt_kernel_get(queue, &pt_program_sort_pairs, name, NULL, NULL);
@@ -26,8 +29,9 @@ void pt_pairs_free(pt_queue *queue, pt_pairs *pairs) {
 void pt_pairs_sort(pt_queue *queue, pt_pairs *pairs, uint32_t count, uint32_t largest) {
     const pt_device_info *device = pt_queue_device(queue);
     size_t items = device->group_size;
-    uint32_t share = (uint32_t)pt_round_up(
-        pt_divide_up(count, device->compute_units * GROUPS_PER_UNIT), items * PER_ITEM);
+    size_t most_groups =
+        device->compute_units * (device->is_gpu ? GROUPS_PER_GPU_UNIT : GROUPS_PER_CORE);
+    uint32_t share = (uint32_t)pt_round_up(pt_divide_up(count, most_groups), items * PER_ITEM);
     uint32_t groups = (uint32_t)pt_divide_up(count, share);
     pt_grid grid = {{groups}, {items}};
     pt_buffer *counts = pt_buffer_new(queue, DIGITS * groups * sizeof(uint32_t));
