@@ -1,4 +1,4 @@
-"""The images that the benchmarks run on. Each is made once, from a seed and the test photographs."""
+"""The benchmarks' images. Each is made once, from a seed and the test photographs."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -94,7 +94,7 @@ bool use_gpu() {
             platform.getDevice(device, i);
             if (device.type() & cv::ocl::Device::TYPE_GPU) {
                 auto context = cv::ocl::Context::fromDevice(device);
-                cv::ocl::OpenCLExecutionContext::create(context, device).bind();
+                cv::ocl::OpenCLExecutionContext::create(context, context.device(0)).bind();
                 return cv::ocl::useOpenCL();
             }
         }

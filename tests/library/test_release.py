@@ -35,7 +35,8 @@ def check_main_job(folder):
 def test_a_subproject_from_a_git_url(tmp_path):
     (tmp_path / "subprojects").mkdir()
     (tmp_path / "subprojects/pixtally.wrap").write_text(
-        f"[wrap-git]\nurl = file://{ROOT}\nrevision = HEAD\n[provide]\ndependency_names = pixtally\n"
+        f"[wrap-git]\nurl = file://{ROOT}\nrevision = HEAD\n"
+        "[provide]\ndependency_names = pixtally\n"
     )
     (tmp_path / "meson.build").write_text(
         "project('user', 'c')\n"
