@@ -21,7 +21,7 @@ char *cli_resolve(const char *path) {
 
 bool cli_make_parents(const char *path, pt_error **error) {
     g_autofree char *parent = g_path_get_dirname(path);
-    return g_mkdir_with_parents(parent, 0777) == 0 ||
+    return g_file_test(parent, G_FILE_TEST_IS_DIR) || g_mkdir_with_parents(parent, 0777) == 0 ||
            pt_fail(error, PT_ERROR_IO, "%s: cannot create the folder: %s", parent,
                    g_strerror(errno));
 }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "places.h"
+
 typedef struct claim {
     const char *place;        /* the same for every spelling of one path */
     const cli_target *target; /* NULL for the log */
@@ -15,32 +17,17 @@ typedef struct survey {
     char *folder, *real_folder; /* the latest, since neighbours share theirs */
 } survey;
 
-/* Follows links as far as the path exists. */
-static char *resolve(const char *path) {
-    char *real = realpath(path, NULL);
-    if (real) {
-        char *copy = g_strdup(real);
-        free(real);
-        return copy;
-    }
-    g_autofree char *parent = g_path_get_dirname(path), *name = g_path_get_basename(path);
-    if (strcmp(parent, path) == 0)
-        return g_canonicalize_filename(path, NULL);
-    g_autofree char *real_parent = resolve(parent);
-    return g_canonicalize_filename(name, real_parent);
-}
-
 static char *place_of(survey *s, const char *path) {
     if (strcmp(path, "-") == 0)
         return g_strdup(path);
     if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-        return resolve(path);
+        return cli_resolve(path);
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
     if (g_strcmp0(folder, s->folder) != 0) {
         g_free(s->folder);
         g_free(s->real_folder);
         s->folder = g_strdup(folder);
-        s->real_folder = resolve(folder);
+        s->real_folder = cli_resolve(folder);
     }
     return g_strconcat(s->real_folder, "/", name, NULL);
 }

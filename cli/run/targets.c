@@ -1,11 +1,11 @@
 #include "run/targets.h"
 
-#include <errno.h>
 #include <pixtally/plugin.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/sizes.h"
+#include "places.h"
 #include "walk.h"
 
 /* The table that always says which file a row is from, so that scripts see one header. */
@@ -228,12 +228,7 @@ char *cli_target_path(const cli_target *target, const cli_input *input) {
 }
 
 bool cli_target_make_room(const cli_target *target, const char *path, pt_error **error) {
-    if (target->kind == CLI_TO_FILE)
-        return true;
-    g_autofree char *folder = g_path_get_dirname(path);
-    return cli_is_folder(folder) || g_mkdir_with_parents(folder, 0777) == 0 ||
-           pt_fail(error, PT_ERROR_IO, "%s: cannot create the folder: %s", folder,
-                   g_strerror(errno));
+    return target->kind == CLI_TO_FILE || cli_make_parents(path, error);
 }
 
 bool cli_target_exists(const cli_target *target, const cli_input *input) {
