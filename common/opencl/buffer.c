@@ -50,10 +50,12 @@ static uint64_t pool_limit(const pt_queue *queue) {
     return pt_min(context->memory / 8 / pt_max(context->runs, 1), PT_GIB / 2);
 }
 
-static pt_buffer *take_pooled(pt_queue *queue, size_t bytes) {
+static pt_buffer *take_pooled(pt_queue *queue, size_t bytes, bool is_zero) {
     pt_buffer **best = NULL;
     for (pt_buffer **link = &queue->pool; *link; link = &(*link)->next) {
         size_t capacity = (*link)->capacity;
+        if ((*link)->is_zero != is_zero || (is_zero && (*link)->size != bytes))
+            continue;
         if (capacity >= bytes && capacity / 2 <= bytes && (!best || capacity < (*best)->capacity))
             best = link;
     }
@@ -62,6 +64,7 @@ static pt_buffer *take_pooled(pt_queue *queue, size_t bytes) {
     pt_buffer *buffer = *best;
     *best = buffer->next;
     queue->pool_bytes -= buffer->capacity;
+    buffer->is_zero = false;
     return buffer;
 }
 
@@ -81,7 +84,7 @@ pt_buffer *pt_buffer_new(pt_queue *queue, size_t bytes) {
     if (queue->error)
         return NULL;
     size_t capacity = pt_max(bytes, 1);
-    pt_buffer *buffer = take_pooled(queue, capacity);
+    pt_buffer *buffer = take_pooled(queue, capacity, false);
     if (!buffer) {
         buffer = pt_alloc(1, sizeof *buffer, &queue->error);
         if (!buffer)
@@ -149,6 +152,24 @@ void pt_buffer_free(pt_queue *queue, pt_buffer **handle) {
     buffer->next = queue->pool;
     queue->pool = buffer;
     trim_pool(queue, pool_limit(queue));
+}
+
+pt_buffer *pt_counters_buffer_new(pt_queue *queue, size_t bytes) {
+    pt_buffer *buffer = queue->error ? NULL : take_pooled(queue, bytes, true);
+    if (!buffer) {
+        buffer = pt_buffer_new(queue, bytes);
+        pt_buffer_zero(queue, buffer, 0, bytes);
+    }
+    return buffer;
+}
+
+void pt_counters_buffer_free(pt_queue *queue, pt_buffer **handle) {
+    pt_buffer *buffer = *handle;
+    if (buffer && queue->device && queue->device->info.is_gpu && buffer->size <= PT_MIB) {
+        pt_buffer_zero(queue, buffer, 0, buffer->size);
+        buffer->is_zero = !queue->error;
+    }
+    pt_buffer_free(queue, handle);
 }
 
 void *pt_buffer_host(const pt_buffer *buffer) {

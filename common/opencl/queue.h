@@ -11,6 +11,7 @@ struct pt_buffer {
     pt_device *device;
     cl_mem cl;
     void *host;
+    bool is_zero;          /* in a pool: its `size` bytes were cleared when it was freed */
     uint64_t key;          /* of a constant */
     size_t size, capacity; /* a capacity of 0 means that the memory is somebody else's */
 };
@@ -63,6 +64,11 @@ void pt_queue_trim_constants(pt_queue *queue, size_t count);
 void pt_queue_drop_kernels(pt_queue *queue);
 void pt_queue_drop_stages(pt_queue *queue);
 void pt_queue_report_launches(pt_queue *queue);
+
+/* For small counters that work starts with. A GPU clears them as they are freed, behind that work,
+ * so that the next user's first kernel does not wait for a launch of its own. */
+pt_buffer *pt_counters_buffer_new(pt_queue *queue, size_t bytes);
+void pt_counters_buffer_free(pt_queue *queue, pt_buffer **buffer);
 
 /* Frees a buffer past any pool, for one that outlives its queue. */
 void pt_buffer_destroy(pt_buffer **buffer);

@@ -59,7 +59,8 @@ def tone_row(device, work, data, target=None):
         same(ours.values("u1"), timing.ours("cpu", work, data, "--seconds", 0).values("u1"))
         peers = {}
     name = {"equalize": "Equalize", "clahe": "CLAHE"}[operation]
-    return versus(f"{name}, {data}", ours.host, peers, target, ours.share())
+    # No histogram can be applied before it is whole, so the input is read twice.
+    return versus(f"{name}, {data}", ours.host, peers, target, ours.share() * 3 / 2)
 
 
 def integer_sums_row(device, axis, data, target=None):
@@ -80,7 +81,7 @@ def float_sums_row(device, axis, data, target=None):
     else:
         measure = partial(timing.pytorch, lambda _, image: image.sum(int(axis == "row")), data)
         peers = {"PyTorch": checked(measure, sums, close)}
-    time = ours.span or ours.host
+    time = ours.on_device()
     return versus(f"{axis.title()} sums, {data}", time, peers, target, ours.share())
 
 
@@ -95,27 +96,24 @@ def shrink_row(device, data, target=None):
             return torch.nn.functional.max_pool2d(image[None, None], 2, ceil_mode=True)
 
         peers = {"PyTorch": checked(partial(timing.pytorch, pool, data), expected)}
-    return versus(f"2x2 max, {data}", ours.span or ours.host, peers, target, ours.share())
+    return versus(f"2x2 max, {data}", ours.on_device(), peers, target, ours.share())
 
 
 def fill_row(device, data, target):
     ours = timing.ours(device, "max-pool --fill", data)
     expected = pooled(data).repeat(2, 0).repeat(2, 1)
     same(ours.values(expected.dtype), expected)
-    time = ours.span or ours.host
+    time = ours.on_device()
     return versus(f"2x2 max, fill, {data}", time, {"copy": lambda: ours.copy}, target, ours.share())
 
 
 def histogram_row(device, data, target=None):
-    ours = timing.ours(device, "histogram", data)
-    counts = ours.values(np.uint64).reshape(-1, 1 + data.channels)[:, 1]
-    first = data.array().reshape(-1, data.channels)[:, 0]
-    same(counts, np.bincount(first, minlength=len(counts)))
-    peers = {}
-    if device != "cpu" and (data.type, data.channels) == ("u8", 1):
-        for name in ("CUB", "NPP"):
-            peers[name] = checked(partial(timing.cuda, name.lower(), "histogram", data), counts)
-    return versus(f"Histogram, {data}", ours.span or ours.host, peers, target, ours.share())
+    ours = timing.ours(device, "count", data)
+    peers = {
+        name: checked(partial(timing.cuda, name.lower(), "histogram", data), ours.values("u8"))
+        for name in ("CUB", "NPP")
+    }
+    return versus(f"Histogram, {data}", ours.on_device(), peers, target, ours.share())
 
 
 def detect_row(device, name, target):
@@ -143,7 +141,7 @@ def integral_row(device, target):
 def cub_row(device, name, operation, target):
     ours = timing.ours(device, operation, INTEGERS)
     peer = checked(partial(timing.cuda, "cub", operation, INTEGERS), ours.values(np.int32))
-    return versus(f"{name}, 64 Mi i32", ours.span, {"CUB": peer}, target, ours.share())
+    return versus(f"{name}, 64 Mi i32", ours.on_device(), {"CUB": peer}, target, ours.share())
 
 
 def cascade_times(device, size, strategies, *workload):
@@ -176,7 +174,7 @@ def scatter_row(device, target):
     ours = timing.ours(device, "scatter", Data("flat", 10000, 10000))
     np.testing.assert_allclose(ours.values(float).sum(), 0.5e8, rtol=1e-3)
     peers = {"PyTorch": index_add}
-    return versus("Accumulate 10^8 points, 256^3 cells", ours.span, peers, target)
+    return versus("Accumulate 10^8 points, 256^3 cells", ours.on_device(), peers, target)
 
 
 def gpu(device):

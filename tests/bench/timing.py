@@ -31,9 +31,13 @@ class Ours:
     def values(self, kind):
         return np.frombuffer(self.raw, kind)
 
+    def on_device(self):
+        """Both clocks cover every kernel, and recording events stretches the span: the shorter."""
+        return min(self.span or self.host, self.host)
+
     def share(self):
         """Of the bandwidth of a copy that moves the least bytes that the work must."""
-        return self.copy / (self.span or self.host)
+        return self.copy / self.on_device()
 
 
 def ours(device, work, data, *options):

@@ -167,13 +167,17 @@ UNIT(clahe_limit_is_that_of_doubles) {
     }
 }
 
-static void count_once(check *t, void *user, unsigned copy) {
-    const pt_band *band = (const pt_band *)user + copy;
+static pt_histogram *count_band(check *t, const pt_band *band) {
     pt_histogram_options options = {.size = sizeof options, .high = 1};
     options.bins = band->format.type == PT_F32 ? 256 : 0;
     pt_histogram *histogram = pt_histogram_new(t->queue, &band->format, &options);
     pt_histogram_add(histogram, band, NULL);
     pt_histogram_counts(histogram);
+    return histogram;
+}
+
+static void count_once(check *t, void *user, unsigned copy) {
+    pt_histogram *histogram = count_band(t, (const pt_band *)user + copy);
     pt_histogram_free(&histogram);
 }
 
@@ -186,6 +190,12 @@ BENCH(count) {
         pt_band_write(t->queue, &bands[i], input->pixels, pitch);
     }
     bench_measure(t, pitch * input->format.height, count_once, bands);
+    pt_histogram *histogram = count_band(t, bands);
+    size_t bytes = pt_buffer_size(pt_histogram_counts(histogram));
+    void *counts = check_alloc(t, bytes, 1);
+    EXPECT(pt_buffer_read(t->queue, pt_histogram_counts(histogram), 0, counts, bytes));
+    bench_result(t, counts, bytes);
+    pt_histogram_free(&histogram);
     for (unsigned i = 0; i < BENCH_COPIES; i++)
         pt_buffer_free(t->queue, &bands[i].buffer);
 }

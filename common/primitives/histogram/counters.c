@@ -154,7 +154,7 @@ static void count_span(const pt_counters *counters, uint32_t *banks, const void 
         const float *levels = pt_span_levels(&span, tones, plane);
         pt_span_bins(tones, levels, count, bins);
         set_aside(&tones->rule, levels, span.counts, count, bins);
-        if (memcmp(bins, bins + 1, (count - 1) * sizeof *bins) == 0) {
+        if (count && memcmp(bins, bins + 1, (count - 1) * sizeof *bins) == 0) {
             banks[bins[0]] += (uint32_t)count;
             continue;
         }

@@ -3,6 +3,7 @@
 #include <pixtally/host.h>
 
 #include "base/sizes.h"
+#include "opencl/queue.h"
 
 pt_histogram *pt_histogram_new_tiled(pt_queue *queue, const pt_format *format,
                                      const pt_histogram_options *options, pt_tiling tiling) {
@@ -17,8 +18,7 @@ pt_histogram *pt_histogram_new_tiled(pt_queue *queue, const pt_format *format,
     pt_tones_sharpen(&tones, options);
     histogram->tones = tones;
     histogram->tiling = tiling;
-    histogram->counts = pt_buffer_new(queue, bytes);
-    pt_buffer_zero(queue, histogram->counts, 0, bytes);
+    histogram->counts = pt_counters_buffer_new(queue, bytes);
     if (!pt_queue_device(queue) && !pt_queue_failed(queue))
         histogram->counters = pt_counters_new(histogram);
     if (pt_queue_failed(queue))
@@ -38,7 +38,7 @@ void pt_histogram_free(pt_histogram **handle) {
     if (!histogram)
         return;
     pt_counters_free(&histogram->counters);
-    pt_buffer_free(histogram->tones.queue, &histogram->counts);
+    pt_counters_buffer_free(histogram->tones.queue, &histogram->counts);
     pt_buffer_free(histogram->tones.queue, &histogram->tones.edges);
     pt_free(histogram);
     *handle = NULL;
