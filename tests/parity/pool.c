@@ -172,7 +172,7 @@ CHECK(pool_size_two) {
     for (pt_type type = 0; type < PT_TYPE_COUNT && !samples_builds(t); type++)
         for (uint32_t channels = 1; channels <= 4; channels++)
             for (int is_sum = 0; is_sum <= (pt_type_size(type) <= 2); is_sum++)
-                check_fixed_size(t, type, channels, is_sum, 2, 6);
+                check_fixed_size(t, type, channels, is_sum, 2, channels == 3 ? 6 : 7);
 }
 
 CHECK(pool_powers_of_two) {

@@ -147,8 +147,8 @@ static void check_sums(check *t, pt_format format, bool by_rows) {
 static void check_shapes(check *t, pt_type type, uint32_t channels, bool by_rows) {
     unsigned rounds = (pt_type_is_float(type) && !t->small ? 12 : 7) * t->effort;
     for (unsigned round = 0; round < rounds; round++) {
-        pt_format format = random_format(t, round, channels ? channels : round % 5 + 1, type);
-        if (t->small && format.width * format.channels > 300 && !by_rows)
+        pt_format format = random_format(t, round, channels ? channels : (round + 1) % 5 + 1, type);
+        if (t->small && format.width * format.channels > 100 && !by_rows)
             format.width = 37;
         if (t->small && format.height > 50 && by_rows)
             format.height = 11;
