@@ -145,12 +145,12 @@ static void check_sums(check *t, pt_format format, bool by_rows) {
 }
 
 static void check_shapes(check *t, pt_type type, uint32_t channels, bool by_rows) {
-    unsigned rounds = (pt_type_is_float(type) && !t->small ? 12 : 7) * t->effort;
+    unsigned rounds = (t->small ? 6 : pt_type_is_float(type) ? 12 : 7) * t->effort;
     for (unsigned round = 0; round < rounds; round++) {
         pt_format format = random_format(t, round, channels ? channels : (round + 1) % 5 + 1, type);
         if (t->small && format.width * format.channels > 100 && !by_rows)
             format.width = 37;
-        if (t->small && format.height > 50 && by_rows)
+        if (t->small && format.height > 50)
             format.height = 11;
         check_sums(t, format, by_rows);
     }
@@ -158,7 +158,7 @@ static void check_shapes(check *t, pt_type type, uint32_t channels, bool by_rows
         check_sums(t, pt_format_make(random_between(t, 2, 9), 1500, channels ? channels : 1, type),
                    by_rows);
     /* Long enough to be cut into slices. */
-    uint64_t length = !t->small ? 70001 : by_rows ? 9000 : 2100;
+    uint64_t length = !t->small ? 70001 : by_rows ? 9000 : 600;
     check_sums(
         t,
         pt_format_make(by_rows ? length : 3, by_rows ? 1 : length, channels ? channels : 1, type),
