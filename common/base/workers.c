@@ -7,8 +7,9 @@
 #include "base/os.h"
 #include "base/sizes.h"
 
-/* Bands follow each other closely, and waking a sleeper costs about this long. */
-#define SPIN_SECONDS 50e-6
+/* Bands and transfers follow each other closely, and in a virtual machine waking a sleeper can cost
+ * this long. */
+#define SPIN_SECONDS 400e-6
 
 typedef struct loop {
     struct loop *next;

@@ -145,7 +145,10 @@ static void move(pt_queue *queue, const region *area, bool upload) {
                      upload ? area->host_pitch : area->pitch, area->row_bytes, area->rows);
         return;
     }
-    size_t rows = pt_max(pt_context_band_bytes(queue->context), FLAT_ROW) / area->pitch;
+    /* Enough pieces to overlap, each worth sharing among the threads. */
+    size_t piece_bytes = pt_max(span(area) / PT_STAGES, 2 * PT_MIB);
+    size_t rows =
+        pt_clamp(pt_context_band_bytes(queue->context), FLAT_ROW, piece_bytes) / area->pitch;
     if (!rows || (is_flat(area, upload) && pt_pinned_contains(queue->device, area->host)))
         move_directly(queue, area, upload);
     else if (upload)

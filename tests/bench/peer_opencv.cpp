@@ -84,31 +84,14 @@ template <class Image> double measure(const Operation &run, const cv::Mat &input
     return times[times.size() / 2];
 }
 
-// OpenCV's own search can miss a GPU that is not on the first platform.
-bool use_gpu() {
-    std::vector<cv::ocl::PlatformInfo> platforms;
-    cv::ocl::getPlatfomsInfo(platforms);
-    for (const auto &platform : platforms) {
-        for (int i = 0; i < platform.deviceNumber(); i++) {
-            cv::ocl::Device device;
-            platform.getDevice(device, i);
-            if (device.type() & cv::ocl::Device::TYPE_GPU) {
-                auto context = cv::ocl::Context::fromDevice(device);
-                cv::ocl::OpenCLExecutionContext::create(context, context.device(0)).bind();
-                return cv::ocl::useOpenCL();
-            }
-        }
-    }
-    return false;
-}
-
 } // namespace
 
 int main(int count, char **words) {
     if (count < 9)
         return 2;
     bool on_device = std::string(words[1]) == "opencl";
-    if (on_device && !use_gpu())
+    cv::ocl::setUseOpenCL(on_device);
+    if (on_device && !cv::ocl::useOpenCL())
         return 2;
     const std::map<std::string, int> depths = {{"u8", CV_8U}, {"u16", CV_16U}, {"f32", CV_32F}};
     cv::Mat input(std::stoi(words[4]), std::stoi(words[3]),

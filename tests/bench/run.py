@@ -63,7 +63,7 @@ def measure(name, only):
                 rows.append(row())
                 print(*rows[-1].values(), sep=" | ", flush=True)
         except (AssertionError, RuntimeError, ValueError):
-            print(f"row {number} failed: {traceback.format_exc(limit=-2)[-900:]}", flush=True)
+            print(f"row {number} failed: {traceback.format_exc(limit=-2)[-500:]}", flush=True)
             right = False
     return {"device": machine, "rows": rows}, right
 
