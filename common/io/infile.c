@@ -11,6 +11,7 @@
 #include "io/tasks.h"
 
 #define PIPE_STEP (64 * PT_KIB)
+#define CACHE_BYTES (2 * PT_KIB)
 #define TASK_BYTES (256 * PT_KIB)
 
 struct pt_infile {
@@ -19,6 +20,10 @@ struct pt_infile {
     uint64_t size; /* of a pipe: what has been kept */
     pthread_mutex_t lock;
     void *view;
+    /* For a file, as headers are read a few bytes at a time: */
+    uint64_t cache_offset;
+    size_t cached;
+    uint8_t cache[CACHE_BYTES];
     /* For a pipe: */
     pt_store *kept;
     uint64_t position;
@@ -115,6 +120,22 @@ static bool read_pipe(pt_infile *source, uint64_t offset, uint8_t *data, size_t 
     return done;
 }
 
+static bool read_cached(pt_infile *source, uint64_t offset, uint8_t *data, size_t bytes,
+                        size_t *got, pt_error **error) {
+    if (offset < source->cache_offset ||
+        pt_plus(offset, bytes) > source->cache_offset + source->cached) {
+        source->cache_offset = offset;
+        if (!pt_os_input_read(&source->input, offset, source->cache, CACHE_BYTES, &source->cached,
+                              error))
+            return false;
+    }
+    size_t skip = offset - source->cache_offset;
+    *got = pt_min(bytes, source->cached - skip);
+    if (*got)
+        memcpy(data, source->cache + skip, *got);
+    return true;
+}
+
 bool pt_infile_size(pt_infile *source, uint64_t *size, pt_error **error) {
     pthread_mutex_lock(&source->lock);
     bool done = !source->kept || advance_pipe(source, UINT64_MAX, error);
@@ -125,11 +146,12 @@ bool pt_infile_size(pt_infile *source, uint64_t *size, pt_error **error) {
 
 bool pt_infile_read_some(pt_infile *source, uint64_t offset, void *data, size_t bytes, size_t *got,
                          pt_error **error) {
-    if (source->input.seekable)
+    if (source->input.seekable && bytes > CACHE_BYTES / 4)
         return pt_os_input_read(&source->input, offset, data, bytes, got, error);
-    if (source->kept) {
+    if (source->input.seekable || source->kept) {
         pthread_mutex_lock(&source->lock);
-        bool done = read_pipe(source, offset, data, bytes, got, error);
+        bool done =
+            (source->kept ? read_pipe : read_cached)(source, offset, data, bytes, got, error);
         pthread_mutex_unlock(&source->lock);
         return done;
     }

@@ -49,3 +49,9 @@ def test_damage_is_not_painted_gray(refuse):
     data = Path("a.jpg").read_bytes()
     assert "corrupt" in refuse(data[: len(data) // 2] + b"\xff\xd9")
     assert "corrupt" in refuse(data[:5000] + data[9000:])
+
+
+def test_twelve_bits_are_refused(refuse):
+    photo(size=(8, 8)).save("a.jpg")
+    data = Path("a.jpg").read_bytes()
+    assert "precision 12" in refuse(data.replace(b"\xff\xc0\0\x11\x08", b"\xff\xc1\0\x11\x0c"))

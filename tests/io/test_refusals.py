@@ -86,7 +86,8 @@ def test_text_that_inflates_without_end(refuse):
 def test_too_many_pages(refuse):
     empty_directories = np.zeros(2**20 + 1, "<u2, <u4")
     empty_directories["f1"][:-1] = 8 + 6 * np.arange(1, len(empty_directories))
-    assert "pages" in refuse(b"II*\0\x08\0\0\0" + empty_directories.tobytes())
+    assert "pages" in refuse(b"II*\0\x08\0\0\0" + empty_directories.tobytes(),
+                             preexec_fn=tight_limits)
 
 
 def test_the_pixel_limit_can_be_set(refuse, decode):

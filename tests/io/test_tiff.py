@@ -203,6 +203,28 @@ def test_a_strip_that_ends_early(refuse, compression, memory):
     assert "corrupt" in refuse(Path("a.tif").read_bytes(), "--memory", memory)
 
 
+@pytest.mark.parametrize("memory", ["1M", "1G"])
+@pytest.mark.parametrize("compression", ["jbig", "lerc", "g3:2d", "lzma", "none"])
+def test_rarer_codecs_with_reversed_bits(decode, compression, memory):
+    bilevel = compression in ("jbig", "g3:2d")
+    pixels = np.tile(noise((800, 8)), (1, 100))
+    tifffile.imwrite("plain.tif", pixels > 127 if bilevel else pixels, photometric="minisblack")
+    made = subprocess.run(["tiffcp", "-r", "800", "-f", "lsb2msb", "-c", compression, "plain.tif",
+                           "a.tif"], capture_output=True)
+    if made.returncode:
+        pytest.skip(f"this libtiff lacks {compression}")
+    expected = (pixels > 127) * 255 if bilevel else pixels
+    assert np.array_equal(decode("a.tif", "--memory", memory), expected)
+
+
+@pytest.mark.parametrize("photometric", ["cielab", "ycbcr"])
+@pytest.mark.parametrize("blocks", [{"tile": (16, 16)}, {"rowsperstrip": 7}])
+def test_colours_that_libtiff_converts(decode, photometric, blocks):
+    tifffile.imwrite("a.tif", noise((37, 41, 3)), photometric=photometric, **blocks)
+    subprocess.run(["tiff2rgba", "-c", "none", "a.tif", "b.tif"], check=True)
+    assert np.array_equal(decode("a.tif"), tifffile.imread("b.tif")[..., :3])
+
+
 def test_malformed_directories(refuse):
     assert "loop" in refuse(gray_tiff(2, 2, bytes(4), next_directory=12))
     assert "truncated" in refuse(gray_tiff(2, 2, bytes(4), next_directory=5000))

@@ -95,8 +95,10 @@ static bool start_lane(const pt_tiff_page *tiff, lane *own, pt_error **error) {
     own->row = pt_alloc(pt_min(tiff->block_width, tiff->format.width),
                         pt_format_pixel_bytes(&tiff->format), error);
     own->scratch = pt_alloc(pt_tiff_scratch_bytes(tiff), 1, error);
+    /* libtiff 4.5 converts the colours of uncompressed tiles only in a mapped file. */
+    bool mapped = tiff->library_rgb && tiff->tiled && tiff->compression == COMPRESSION_NONE;
     if (!own->block || !own->row || !own->scratch ||
-        !pt_tiff_page_handle(tiff, &own->handle, false, error))
+        !pt_tiff_page_handle(tiff, &own->handle, mapped, error))
         return false;
     if (!tiff->library_rgb)
         return true;
@@ -183,6 +185,7 @@ static bool run_lane(void *user, size_t lane_index, unsigned worker, pt_error **
 
 static bool advance_window(pt_tiff_blocks *blocks, pt_error **error) {
     const pt_tiff_page *tiff = blocks->tiff;
+    pt_infile_trim_view(tiff->contents->source);
     blocks->top = blocks->end;
     blocks->end = pt_min(blocks->top + blocks->window_rows, tiff->format.height);
     blocks->claimed = blocks->top / tiff->block_height * tiff->blocks_across;
