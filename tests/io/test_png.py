@@ -27,7 +27,7 @@ def random_png(random, color, bits, width, height):
     """Any bytes are valid filtered rows. Small ones reach Paeth's ties."""
     size = (height, 1 + (width * CHANNELS[color] * bits + 7) // 8)
     rows = random.integers(0, random.choice([3, 256]), size, dtype="u1")
-    rows[:, 0] = random.integers(0, 5, height)
+    rows[:, 0] = np.repeat(random.integers(0, 5, height), random.integers(1, 7, height))[:height]
     stream = zlib.compress(rows.tobytes(), int(random.choice([0, 1])))
     ends = [*range(8), *range(len(stream) - 8, len(stream) + 1)]
     cuts = [[], ends + ends, random.integers(0, len(stream), 200)][random.integers(3)]
@@ -42,7 +42,7 @@ def test_fast_path_equals_libpng(pixtally, simd):
     random = np.random.default_rng(len(simd))
     Path("in").mkdir()
     for color, bits in LAYOUTS:
-        sizes = [(width, 25) for width in (1, 2, 3, 7, 8, 9, 33, 130)] + [(701, 420)]
+        sizes = [(width, 50) for width in (1, 2, 3, 7, 8, 9, 33, 130)] + [(701, 420)]
         for width, height in sizes:
             data = random_png(random, color, bits, width, height)
             Path(f"in/{color}-{bits}-{width}.png").write_bytes(data)

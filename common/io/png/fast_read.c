@@ -73,21 +73,28 @@ static void map_row(const fast_rows *self, uint8_t *to, const uint8_t *stored) {
 
 static bool unfilter_rows(fast_rows *self, pt_error **error) {
     const pt_png_layout *layout = &self->layout;
-    size_t bytes = layout->stored_row_bytes;
-    size_t step = layout->mapped ? 1 : pt_format_pixel_bytes(&layout->format);
-    for (uint64_t y = self->top; y < self->top + self->rows; y++) {
+    pt_png_rows rows = {.to_pitch = self->pitch,
+                        .from_pitch = line_bytes(self),
+                        .bytes = layout->stored_row_bytes,
+                        .step = layout->mapped ? 1 : pt_format_pixel_bytes(&layout->format)};
+    for (uint64_t y = self->top, end = y + self->rows; y < end; y += rows.count) {
         uint8_t *line =
-            self->steps[y / self->step_rows % 2] + y % self->step_rows * line_bytes(self);
-        uint8_t *to = self->pixels + (y - self->top) * self->pitch;
-        uint8_t *row = layout->mapped ? self->stored[y % 2] : to;
+            self->steps[y / self->step_rows % 2] + y % self->step_rows * rows.from_pitch;
+        uint8_t *pixels = self->pixels + (y - self->top) * self->pitch;
         if (line[0] >= PT_PNG_FILTERS)
             return pt_png_fail(error, "a row has an unknown filter");
-        if (layout->bits == 16 && !PT_HOST_IS_BIG)
-            pt_swap_bytes(line + 1, bytes / 2, 2);
-        pt_png_unfilter_row(row, line + 1, self->above, bytes, step, line[0]);
-        self->above = row;
+        size_t most = layout->mapped ? 1 : pt_min(PT_PNG_ROWS_AT_ONCE, end - y);
+        for (rows.count = 1; rows.count < most && line[rows.count * rows.from_pitch] == line[0];)
+            rows.count++;
+        for (size_t i = 0; layout->bits == 16 && !PT_HOST_IS_BIG && i < rows.count; i++)
+            pt_swap_bytes(line + 1 + i * rows.from_pitch, rows.bytes / 2, 2);
+        rows.to = layout->mapped ? self->stored[y % 2] : pixels;
+        rows.from = line + 1;
+        rows.above = self->above;
+        pt_png_unfilter(&rows, line[0]);
+        self->above = rows.to + (rows.count - 1) * rows.to_pitch;
         if (layout->mapped)
-            map_row(self, to, row);
+            map_row(self, pixels, rows.to);
     }
     return true;
 }

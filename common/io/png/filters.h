@@ -14,11 +14,20 @@ typedef enum pt_png_filter {
     PT_PNG_FILTERS
 } pt_png_filter;
 
-/* In both, the three rows do not overlap and nothing outside them is touched. */
+/* Rows do not overlap, and nothing outside them is touched. */
 void pt_png_filter_row(uint8_t *to, const uint8_t *row, const uint8_t *above, size_t bytes,
                        size_t step, pt_png_filter filter);
-void pt_png_unfilter_row(uint8_t *row, const uint8_t *from, const uint8_t *above, size_t bytes,
-                         size_t step, pt_png_filter filter);
+
+enum { PT_PNG_ROWS_AT_ONCE = 4 };
+
+/* From one to PT_PNG_ROWS_AT_ONCE rows with the same filter. */
+typedef struct pt_png_rows {
+    uint8_t *to;
+    const uint8_t *from, *above;
+    size_t to_pitch, from_pitch, count, bytes, step;
+} pt_png_rows;
+
+void pt_png_unfilter(const pt_png_rows *rows, pt_png_filter filter);
 
 /* The standard's choice among the three neighbours, without its absolute values: the corner wins
  * only while three times its value lies strictly between two bounds. */

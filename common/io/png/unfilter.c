@@ -37,22 +37,38 @@ PT_TARGET_AVX2 static size_t add_average(uint8_t *row, const uint8_t *from, cons
 }
 
 /* As pt_paeth, in 16-bit lanes whose high bytes stay zero. */
-PT_TARGET_AVX2 static size_t add_paeth(uint8_t *row, const uint8_t *from, const uint8_t *above,
-                                       size_t bytes, size_t step) {
-    __m128i left = _mm_setzero_si128(), corner = left;
+PT_TARGET_AVX2 PT_INLINE __m128i predict_paeth(__m128i left, __m128i up, __m128i corner) {
+    __m128i known = _mm_sub_epi16(_mm_mullo_epi16(corner, _mm_set1_epi16(3)), up);
+    __m128i pivot = _mm_sub_epi16(known, left);
+    __m128i low = _mm_min_epi16(left, up), high = _mm_max_epi16(left, up);
+    __m128i choice = _mm_blendv_epi8(low, corner, _mm_cmpgt_epi16(high, pivot));
+    return _mm_blendv_epi8(high, choice, _mm_cmpgt_epi16(pivot, low));
+}
+
+/* This chain is long, so the processor is given those of several rows to overlap. */
+PT_TARGET_AVX2 PT_INLINE size_t add_paeth_rows(pt_png_rows rows, size_t count) {
+    __m128i left[PT_PNG_ROWS_AT_ONCE] = {0}, first_corner = _mm_setzero_si128();
     size_t i = 0;
-    for (; i + 8 <= bytes; i += step) {
-        __m128i up = _mm_cvtepu8_epi16(load_pixel(above + i));
-        __m128i known = _mm_sub_epi16(_mm_mullo_epi16(corner, _mm_set1_epi16(3)), up);
-        __m128i pivot = _mm_sub_epi16(known, left);
-        __m128i low = _mm_min_epi16(left, up), high = _mm_max_epi16(left, up);
-        __m128i choice = _mm_blendv_epi8(low, corner, _mm_cmpgt_epi16(high, pivot));
-        choice = _mm_blendv_epi8(high, choice, _mm_cmpgt_epi16(pivot, low));
-        left = _mm_add_epi8(choice, _mm_cvtepu8_epi16(load_pixel(from + i)));
-        _mm_storel_epi64((__m128i *)(row + i), _mm_packus_epi16(left, left));
-        corner = up;
+    for (; i + 8 <= rows.bytes; i += rows.step) {
+        __m128i up = _mm_cvtepu8_epi16(load_pixel(rows.above + i)), corner = first_corner;
+        first_corner = up;
+        for (size_t y = 0; y < count; y++) {
+            __m128i change = _mm_cvtepu8_epi16(load_pixel(rows.from + y * rows.from_pitch + i));
+            up = _mm_add_epi8(predict_paeth(left[y], up, corner), change);
+            _mm_storel_epi64((__m128i *)(rows.to + y * rows.to_pitch + i),
+                             _mm_packus_epi16(up, up));
+            corner = left[y];
+            left[y] = up;
+        }
     }
     return i;
+}
+
+PT_TARGET_AVX2 static size_t add_paeth(const pt_png_rows *rows) {
+    return rows->count == 1   ? add_paeth_rows(*rows, 1)
+           : rows->count == 2 ? add_paeth_rows(*rows, 2)
+           : rows->count == 3 ? add_paeth_rows(*rows, 3)
+                              : add_paeth_rows(*rows, PT_PNG_ROWS_AT_ONCE);
 }
 #endif
 
@@ -66,25 +82,37 @@ PT_VECTORIZE(add_up,
              (uint8_t *restrict row, const uint8_t *from, const uint8_t *above, size_t bytes),
              (row, from, above, bytes))
 
-void pt_png_unfilter_row(uint8_t *row, const uint8_t *from, const uint8_t *above, size_t bytes,
-                         size_t step, pt_png_filter filter) {
-    if (filter == PT_PNG_NONE) {
-        memcpy(row, from, bytes);
-        return;
-    }
-    if (filter == PT_PNG_UP) {
-        add_up(row, from, above, bytes);
-        return;
-    }
-    size_t i = 0;
-#if PT_X86
-    if (pt_simd_level() >= PT_SIMD_AVX2)
-        i = filter == PT_PNG_SUB       ? add_left(row, from, bytes, step)
-            : filter == PT_PNG_AVERAGE ? add_average(row, from, above, bytes, step)
-                                       : add_paeth(row, from, above, bytes, step);
-#endif
+PT_INLINE void add_rest(uint8_t *row, const uint8_t *from, const uint8_t *above, size_t i,
+                        size_t bytes, size_t step, pt_png_filter filter) {
     for (; i < step; i++)
         row[i] = from[i] + pt_png_predict(filter, 0, above[i], 0);
     for (; i < bytes; i++)
         row[i] = from[i] + pt_png_predict(filter, row[i - step], above[i], above[i - step]);
+}
+
+void pt_png_unfilter(const pt_png_rows *rows, pt_png_filter filter) {
+    size_t bytes = rows->bytes, step = rows->step, done = 0;
+    const uint8_t *above = rows->above;
+#if PT_X86
+    bool vectors = pt_simd_level() >= PT_SIMD_AVX2;
+    if (vectors && filter == PT_PNG_PAETH)
+        done = add_paeth(rows);
+#endif
+    for (size_t y = 0; y < rows->count; y++) {
+        uint8_t *row = rows->to + y * rows->to_pitch;
+        const uint8_t *from = rows->from + y * rows->from_pitch;
+#if PT_X86
+        if (vectors && filter == PT_PNG_SUB)
+            done = add_left(row, from, bytes, step);
+        if (vectors && filter == PT_PNG_AVERAGE)
+            done = add_average(row, from, above, bytes, step);
+#endif
+        if (filter == PT_PNG_NONE)
+            memcpy(row, from, bytes);
+        else if (filter == PT_PNG_UP)
+            add_up(row, from, above, bytes);
+        else
+            add_rest(row, from, above, done, bytes, step, filter);
+        above = row;
+    }
 }
