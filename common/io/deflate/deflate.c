@@ -12,7 +12,8 @@ enum {
     MIN_MATCH = 6, /* shorter ones rarely pay for their distance */
     WORD = 8,
     MIN_STRIDE = 2,
-    MIN_GAIN = 3, /* bits, as the costs are estimates */
+    LONG_MATCH = 32,  /* taken without a look at the next */
+    WAITING_BITS = 4, /* what the next must gain over it */
     SEGMENT_BYTES = 2048,
     /* Guesses for symbols that the last block did not use: */
     NEW_LITERAL_BITS = 12,
@@ -115,7 +116,13 @@ PT_INLINE void parse_segment(parser *self, size_t first, size_t end) {
             match run = weigh(self, at, 1);
             best = run.gain > best.gain ? run : best;
         }
-        while (best.gain >= MIN_GAIN) {
+        if (best.gain > 0 && best.length < LONG_MATCH && i + 1 < count) {
+            candidate next = self->candidates[i + 1];
+            if (first + next.offset < best.start + best.length &&
+                weigh(self, first + next.offset, next.distance).gain > best.gain + WAITING_BITS)
+                continue;
+        }
+        while (best.gain > 0) {
             *self->next++ = (pt_sequence){best.start - self->taken, best.length, best.distance};
             at = self->taken = best.start + best.length;
             self->gain += best.gain;
