@@ -16,6 +16,9 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
 
 #include "base/sizes.h"
 
@@ -251,11 +254,23 @@ static bool follow_links(char resolved[PATH_MAX], const char *path) {
     return false;
 }
 
-static void copy_permissions(int descriptor, const struct stat *old) {
+static void copy_permissions(int descriptor, const char *path, const struct stat *old) {
     /* Only root may give a file away, but a member may set its group. */
     bool same_owner = fchown(descriptor, old->st_uid, old->st_gid) == 0;
     bool same_group = same_owner || fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
     fchmod(descriptor, old->st_mode & (same_owner && same_group ? 07777 : 0777));
+#ifdef __linux__
+    /* With an access list, the mode's group bits are only a mask, and alone would grant more. */
+    static const char name[] = "system.posix_acl_access";
+    char list[4096];
+    ssize_t bytes = getxattr(path, name, list, sizeof list);
+    if (bytes > 0)
+        fsetxattr(descriptor, name, list, (size_t)bytes, 0);
+    else
+        fremovexattr(descriptor, name);
+#else
+    (void)path;
+#endif
 }
 
 static bool open_output(pt_os_output *output, const char *path) {
@@ -279,7 +294,7 @@ static bool open_output(pt_os_output *output, const char *path) {
     if (!create_nameless(output) && !behind_gate(take_name, output))
         return false;
     if (exists)
-        copy_permissions(output->descriptor, &old);
+        copy_permissions(output->descriptor, path, &old);
     return true;
 }
 

@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import stat
+import struct
 import subprocess
 from pathlib import Path
 
@@ -103,6 +104,27 @@ def test_permissions(pixtally, temporaries):
     os.chmod("b.npy", 0o604)
     pixtally("convert", "a.npy", "-o", "b.npy", env=temporaries, umask=0o027)
     assert stat.S_IMODE(os.stat("b.npy").st_mode) == 0o604 and listing() == ["a.npy", "b.npy"]
+
+
+def test_an_access_list_is_kept(pixtally):
+    name, nobody = "system.posix_acl_access", 2**32 - 1
+    entries = [(1, 6, nobody), (2, 6, 1234), (4, 0, nobody), (16, 6, nobody), (32, 0, nobody)]
+    access = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
+    Path("b.npy").write_text("old")
+    try:
+        os.setxattr("b.npy", name, access)
+    except OSError:
+        pytest.skip("this file system has no access lists")
+    pixtally("convert", "a.npy", "-o", "b.npy")
+    assert os.getxattr("b.npy", name) == access
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write any file")
+def test_a_write_protected_file_stays(pixtally):
+    Path("b.npy").write_text("old")
+    os.chmod("b.npy", 0o444)
+    assert "Permission denied" in pixtally("convert", "a.npy", "-o", "b.npy", status=2).stderr
+    assert Path("b.npy").read_text() == "old"
 
 
 @pytest.mark.parametrize("exists", [True, False])
