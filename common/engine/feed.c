@@ -34,6 +34,12 @@ bool pt_feed_open(pt_feed *feed, uint64_t index, pt_error **error) {
     if (feed->is_open && feed->index == index && !feed->touched)
         return true;
     pt_feed_close(feed);
+    if (feed->input.once && index < feed->spent)
+        return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                       "%s can be read only once, but this chain needs it again; set a reader's "
+                       "`reread`",
+                       feed->input.name ? feed->input.name : "an input");
+    feed->spent = index + 1;
     double start = pt_os_seconds();
     feed->frame = (pt_frame){.size = sizeof feed->frame};
     feed->cursor = feed->input.user;

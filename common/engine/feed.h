@@ -18,6 +18,7 @@ typedef struct pt_feed {
 
     bool is_open, touched;
     uint64_t index;
+    uint64_t spent; /* frames before this one cannot be opened, if the input is `once` */
     pt_frame frame;
     void *cursor;
     pt_ring ring;

@@ -1,6 +1,8 @@
 /* A filter's values: setting them, and reading them back. */
 #include "engine/filter.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "engine/adopt.h"
 
@@ -111,6 +113,12 @@ bool pt_filter_set_input(pt_filter *filter, const char *key, const pt_input *inp
                          pt_error **error) {
     pt_value value = {.present = input != NULL};
     pt_adopt(&value.input, sizeof value.input, input);
+    if (value.input.frames > 1)
+        return pt_fail(error, PT_ERROR_ARGUMENT,
+                       "%s: %s takes one image, but %s has %" PRIu64
+                       " pages; make one with `convert --page N` or `stack`",
+                       filter->descriptor->name, key,
+                       value.input.name ? value.input.name : "the input", value.input.frames);
     return set_stream(filter, key, PT_PARAM_IMAGE, &value, error);
 }
 

@@ -41,6 +41,13 @@ static bool adopt_param(pt_param *param, const pt_param *theirs, pt_error **erro
            (!param->layer_default || pt_value_parse(param, param->layer_default, &value, error));
 }
 
+static bool is_unique(const pt_param *params, size_t index, pt_error **error) {
+    for (size_t i = 0; i < index; i++)
+        if (strcmp(params[i].key, params[index].key) == 0)
+            return pt_fail(error, PT_ERROR_DATA, "two parameters have the key %s", params[i].key);
+    return true;
+}
+
 /* Makes a copy in this release's layout, in one block with its parameters. */
 static pt_descriptor *adopt_descriptor(const pt_descriptor *theirs, pt_error **error) {
     pt_descriptor ours;
@@ -59,7 +66,7 @@ static pt_descriptor *adopt_descriptor(const pt_descriptor *theirs, pt_error **e
     const pt_param **list = (const pt_param **)(params + count);
     for (size_t i = 0; i < count; i++) {
         list[i] = &params[i];
-        if (!adopt_param(&params[i], ours.params[i], error)) {
+        if (!adopt_param(&params[i], ours.params[i], error) || !is_unique(params, i, error)) {
             pt_error_prefix(error, "%s: ", ours.name);
             g_free(copy);
             return NULL;

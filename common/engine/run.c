@@ -63,6 +63,8 @@ static void begin_output(pt_run_state *run, uint64_t index) {
                         .shrink = 1};
     for (const pt_step *step = run->steps; step < run->steps + run->step_count; step++) {
         bool folded = !step->upstream || pt_filter_is(step->filter, PT_FILTER_FOLDS);
+        if (folded) /* one image of a volume's slices is no volume */
+            frame->flags &= ~(uint32_t)PT_FRAME_VOLUME;
         frame->flags |= step->plan.flags | (folded ? PT_FRAME_FOLDED : 0);
         frame->shrink = pt_times(frame->shrink, step->plan.shrink);
     }

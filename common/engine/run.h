@@ -39,6 +39,7 @@ struct pt_step {
     bool spans;          /* one state serves all of its frames */
     bool all_frames;     /* what it reports is about all of the run's input frames */
     pt_format input;
+    pt_format first_input; /* the one that `begin` saw */
     pt_plan plan;
     uint64_t input_rows; /* in a band */
     pt_window window;

@@ -31,6 +31,7 @@ static pt_side_image *find(pt_step *step, const char *key) {
     image->value = value;
     pt_feed_init(&image->feed, queue->context, &value->input);
     image->feed.queue = queue;
+    image->feed.spent = !step->spans && step->frame > 0; /* by an earlier frame */
     return start(step, image) ? image : NULL;
 }
 

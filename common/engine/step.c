@@ -8,8 +8,10 @@
 
 static bool name_input(const pt_run_state *run, pt_error **error) {
     const pt_feed *feed = &run->feed;
+    /* An input without a name may join several files, whose pages have other numbers. */
     if (feed->source.frames > 1)
-        pt_error_prefix(error, "page %" PRIu64 ": ", feed->index);
+        pt_error_prefix(error, "%s %" PRIu64 ": ", feed->input.name ? "page" : "frame",
+                        feed->index);
     return feed->input.name && pt_error_prefix(error, "%s: ", feed->input.name);
 }
 
@@ -84,6 +86,7 @@ void pt_step_end(pt_step *step) {
 static void begin(pt_step *step) {
     const pt_descriptor *descriptor = step->filter->descriptor;
     step->pass = 0;
+    step->first_input = step->input;
     if (!step->run->queue->error)
         step->state = pt_alloc_zeroed(1, descriptor->state_size, pt_step_error(step));
     call_plain(step, descriptor->begin);
@@ -93,19 +96,19 @@ static bool reads_in_apply(const pt_step *step) {
     return pt_filter_is(step->filter, PT_FILTER_MAKES_IMAGE) && !step->plan.detached;
 }
 
-static void check_alike(pt_step *step, const pt_format *first) {
-    const pt_format *next = &step->upstream->format;
+static void check_alike(pt_step *step) {
+    const pt_format *first = &step->first_input, *next = &step->upstream->format;
     bool same_size = next->width == first->width && next->height == first->height;
     if (next->type == first->type && next->channels == first->channels &&
         next->color == first->color && next->alpha == first->alpha &&
         (same_size || !pt_filter_is(step->filter, PT_FILTER_FOLDS)))
         return;
     pt_fail(pt_step_error(step), PT_ERROR_DATA,
-            "%s: frame %" PRIu64 " is %" PRIu64 " x %" PRIu64 " with %u channels of %s, unlike the "
-            "first, which is %" PRIu64 " x %" PRIu64 " with %u of %s",
+            "%s: frame %" PRIu64 " is %" PRIu64 " x %" PRIu64 " with %u channel%s of %s, unlike "
+            "the first, which is %" PRIu64 " x %" PRIu64 " with %u of %s",
             step->filter->descriptor->name, step->frame, next->width, next->height, next->channels,
-            pt_type_name(next->type), first->width, first->height, first->channels,
-            pt_type_name(first->type));
+            next->channels == 1 ? "" : "s", pt_type_name(next->type), first->width, first->height,
+            first->channels, pt_type_name(first->type));
     if (step->run->feed.input.name)
         pt_error_prefix(pt_step_error(step), "%s: ", step->run->feed.input.name);
 }
@@ -113,12 +116,11 @@ static void check_alike(pt_step *step, const pt_format *first) {
 /* Moves the upstream to a frame and gets ready to read it. */
 static bool open_input(pt_step *step, uint64_t frame) {
     pt_queue *queue = step->run->queue;
-    pt_format before = step->input;
     pt_window_close(&step->window);
     step->frame = frame;
     step->upstream->open(step->upstream, frame);
     if (!queue->error && step->state)
-        check_alike(step, &before);
+        check_alike(step);
     if (queue->error || !pt_step_make_plan(step, &queue->error))
         return false;
     pt_step_size_bands(step);

@@ -82,6 +82,7 @@ def test_a_plugin_joins_gegl(installed, plugins, tmp_path):
     [
         ("PT_PLUGIN(", "#undef PT_PLUGIN_VERSION\n#define PT_PLUGIN_VERSION 7\nPT_PLUGIN(", "7"),
         ('.name = "solarize"', '.name = "equalize"', "named equalize already"),
+        ("{&level, ", "{&level, &level, ", "two parameters have the key level"),
         ('"127"', '"999"', "level must be"),
         ("PT_PLUGIN(&solarize)", "const void *unused = &solarize", "no pt_plugin_entry"),
     ],

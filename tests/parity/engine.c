@@ -210,3 +210,20 @@ CHECK(engine_falls_back_without_repeating_output) {
     }
     EXPECT(warnings > rounds / 3 && warnings <= rounds);
 }
+
+/* Two passes across frames, or a mask for each of them, would open a frame again. */
+CHECK(engine_opens_a_pipe_once) {
+    picture frames[2];
+    for (size_t i = 0; i < PT_COUNT(frames); i++)
+        frames[i] = picture_random(t, pt_format_make(9, 7, 1, PT_U8), TEXTURE_NOISE);
+    for (int masked = 0; masked < 2; masked++) {
+        pt_input input = *check_input(t, frames, 2), mask = *check_input(t, frames, 1);
+        (masked ? &mask : &input)->once = true;
+        pt_chain *chain = check_chain(t, masked ? "histogram" : "equalize --across");
+        EXPECT(pt_filter_set_input(pt_chain_filter(chain, 0), "mask", masked ? &mask : NULL, NULL));
+        pt_error *error = NULL;
+        EXPECT(!pt_run(t->context, chain, &input, NULL, NULL, &error));
+        EXPECT(strstr(pt_error_message(error), "only once"));
+        pt_error_free(&error);
+    }
+}

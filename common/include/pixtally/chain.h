@@ -34,7 +34,8 @@ PT_API const pt_descriptor *pt_filter_descriptor(const pt_filter *filter);
 /* Checks and copies the value, which is read alike in every locale. NULL restores the default. */
 PT_API bool pt_filter_set(pt_filter *filter, const char *key, const char *value, pt_error **error);
 
-/* The struct is copied, but what it points to must outlive the runs. NULL unsets it. */
+/* The struct is copied, but what it points to must outlive the runs. NULL unsets it. An input of
+ * several frames is refused. */
 PT_API bool pt_filter_set_input(pt_filter *filter, const char *key, const pt_input *input,
                                 pt_error **error);
 PT_API bool pt_filter_set_points(pt_filter *filter, const char *key, const pt_points *points,

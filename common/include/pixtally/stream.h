@@ -40,7 +40,9 @@ typedef struct pt_input {
     void *user;
     const char *name; /* put before messages about it, or NULL */
     uint64_t frames;
-    bool once; /* like a pipe: each frame can be opened one time only */
+    /* Like a pipe: each frame is opened one time only. A run that needs more fails, as one does
+     * that makes two passes across frames, or over an image parameter. */
+    bool once;
     /* Describes a frame and stores a cursor for `read` and `close`, which starts as `user`. Unless
      * `once` is set, any frame may be opened again, also by several threads at a time. */
     bool (*open)(void *user, uint64_t index, pt_frame *frame, void **cursor, pt_error **error);
