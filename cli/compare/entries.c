@@ -49,6 +49,14 @@ static void add_unreadable(void *user, const char *path, const char *reason) {
     g_array_append_val(((listing *)user)->run->entries, entry);
 }
 
+/* Whether a folder inside one tree has a twin in the other, and so is part of the comparison. */
+static bool has_twin(const char *folder, const char *root, const char *other) {
+    if (!folder || !is_within(folder, root))
+        return false;
+    g_autofree char *twin = g_build_filename(other, folder + strlen(root), NULL);
+    return cli_is_folder(twin) && !is_within(folder, other);
+}
+
 static bool list_trees(compare_run *run, const bool *exists, pt_error **error) {
     const char *diff = cli_value(run->call, "diff"), *report = cli_value(run->call, "report");
     g_autofree char *pictures = report ? g_build_filename(report, COMPARE_PICTURES, NULL) : NULL;
@@ -62,7 +70,8 @@ static bool list_trees(compare_run *run, const bool *exists, pt_error **error) {
     for (int side = 0; side < COMPARE_SIDES; side++) {
         g_autofree char *root = cli_resolve(run->roots[side]);
         g_autofree char *other = cli_resolve(run->roots[!side]);
-        if (is_within(root, real_diff) || is_within(root, real_pictures))
+        if (is_within(root, real_diff) || is_within(root, real_pictures) ||
+            has_twin(real_diff, root, other))
             return pt_fail(error, PT_ERROR_ARGUMENT,
                            "pictures could replace the images in %s; give --diff and --report "
                            "folders of their own",
@@ -83,9 +92,9 @@ static bool list_pair(compare_run *run, bool update, pt_error **error) {
     compare_entry entry = {0};
     for (int side = 0; side < COMPARE_SIDES; side++) {
         g_autofree char *name = g_path_get_basename(run->roots[!side]);
-        entry.paths[side] = cli_is_folder(run->roots[side])
-                                ? g_build_filename(run->roots[side], name, NULL)
-                                : g_strdup(run->roots[side]);
+        const char *root = run->roots[side];
+        bool is_folder = cli_is_folder(root) || g_str_has_suffix(root, "/");
+        entry.paths[side] = is_folder ? g_build_filename(root, name, NULL) : g_strdup(root);
         entry.exists[side] =
             side == COMPARE_ACTUAL || !update || g_file_test(entry.paths[side], G_FILE_TEST_EXISTS);
     }

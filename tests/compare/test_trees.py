@@ -82,6 +82,8 @@ def test_update_removes_only_on_request(pixtally, trees, tmp_path):
 def test_update_creates_what_is_absent_and_keeps_links(pixtally, trees, tmp_path):
     pixtally("compare", "fresh", "new", "--update")
     assert contents(tmp_path / "fresh") == contents(tmp_path / "new")
+    pixtally("compare", "absent/", "new/same.png", "--update")
+    assert contents(tmp_path / "absent") == {"same.png": (tmp_path / "new/same.png").read_bytes()}
     pixtally("compare", "one/first.png", "old/same.png", "--update")
     (tmp_path / "link.png").symlink_to("one/first.png")
     pixtally("compare", "link.png", "new/a/b/edit.png", "--update")
@@ -100,7 +102,8 @@ def test_a_failed_update_changes_nothing(pixtally, trees, save, tmp_path):
 
 
 def test_outputs_neither_replace_inputs_nor_become_them(pixtally, trees):
-    assert "could replace" in pixtally("compare", *trees, "--diff", "old/", status=2).stderr
+    for folder in "old/", "old/a", "new/a/b":
+        assert "could replace" in pixtally("compare", *trees, "--diff", folder, status=2).stderr
     for _ in range(2):
         done = pixtally("compare", *trees, "--diff", "new/diffs", "--report", "new", status=1)
         assert "4 images" in done.stdout
