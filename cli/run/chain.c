@@ -135,6 +135,18 @@ static bool choose_targets(cli_work *work, pt_error **error) {
     return check_resumable(work, error);
 }
 
+/* After a device fails, `auto` reads all inputs of a run again, so none may have been replaced. */
+static bool guard_files(cli_work *work, pt_error **error) {
+    const cli_call *call = work->call;
+    const char *option = cli_value(call, "device");
+    const char *device = option ? option : g_getenv("PIXTALLY_DEVICE");
+    bool may_start_again = !device || !*device || strcmp(device, "auto") == 0, in_place;
+    if (!cli_refuse_clashes(call, &work->targets, &work->inputs, &in_place, error))
+        return false;
+    return !(in_place && may_start_again && work->together && !work->folds) ||
+           pt_context_set(call->context, "device", "cpu", error);
+}
+
 static bool take_shard(cli_work *work, pt_error **error) {
     if (work->together && cli_value(work->call, "shard"))
         return pt_fail(error, PT_ERROR_ARGUMENT,
@@ -187,10 +199,10 @@ bool cli_run_chain(const cli_call *call, pt_error **error) {
     attachments files = {.images = g_ptr_array_new_with_free_func(close_reader)};
 
     bool done = gather_inputs(&work, error) && choose_targets(&work, error) &&
-                cli_refuse_clashes(call, &work.targets, &work.inputs, error) &&
-                take_shard(&work, error) && attach_settings(&work, &files, error) &&
-                attach_points(&work, &files, error) && pt_chain_prepare(call->chain, error) &&
-                announce_batch(&work, error) && cli_run_batch(&work, error);
+                guard_files(&work, error) && take_shard(&work, error) &&
+                attach_settings(&work, &files, error) && attach_points(&work, &files, error) &&
+                pt_chain_prepare(call->chain, error) && announce_batch(&work, error) &&
+                cli_run_batch(&work, error);
 
     for (size_t i = 0; work.tables && i < work.targets.count; i++)
         cli_table_free(work.tables[i]);

@@ -1,9 +1,12 @@
 #include "run/clashes.h"
 
+#include <pixtally/plugin.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "console.h"
 #include "places.h"
+#include "walk.h"
 
 typedef struct claim {
     const char *place;        /* the same for every spelling of one path */
@@ -121,6 +124,17 @@ static bool spare(survey *s, const char *path, const cli_input *input, pt_error 
                    "%s is an input, but an output would replace it; choose another output", path);
 }
 
+/* Any text that a filter is given may name a file, such as a model. */
+static bool spare_named_files(survey *s, const pt_filter *filter, pt_error **error) {
+    for (const pt_param *const *param = pt_filter_descriptor(filter)->params; *param; param++) {
+        const char *text = pt_filter_text(filter, (*param)->key);
+        if ((*param)->type == PT_PARAM_TEXT && text && g_file_test(text, G_FILE_TEST_IS_REGULAR) &&
+            !spare(s, text, NULL, error))
+            return false;
+    }
+    return true;
+}
+
 static bool refuse_lost_inputs(survey *s, const cli_call *call, const cli_inputs *inputs,
                                pt_error **error) {
     for (size_t i = 0; i < inputs->list->len; i++)
@@ -134,19 +148,56 @@ static bool refuse_lost_inputs(survey *s, const cli_call *call, const cli_inputs
         if (threat && (!threat->target || threat->target->table))
             return spare(s, setting->value, NULL, error);
     }
+    for (size_t step = 0; step < pt_chain_length(call->chain); step++)
+        if (!spare_named_files(s, pt_chain_filter(call->chain, step), error))
+            return false;
     return spare(s, cli_value(call, "files-from"), NULL, error);
 }
 
+/* Once no input is under another's threat, any claim on one is that of its own image. With
+ * --skip-existing, such an input would pass for done. */
+static bool check_in_place(survey *s, const cli_inputs *inputs, bool skips, bool *in_place,
+                           pt_error **error) {
+    const char *example = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < inputs->list->len; i++) {
+        const char *path = cli_input_at(inputs, i)->path;
+        if (find_threat(s, path, NULL) && !count++)
+            example = path;
+    }
+    *in_place = count > 0;
+    if (!count || !skips)
+        return true;
+    if (count == inputs->list->len)
+        return pt_fail(error, PT_ERROR_ARGUMENT,
+                       "%s is its own output, so --skip-existing would always pass over it; choose "
+                       "another output",
+                       example);
+    cli_say(CLI_NOTE, "--skip-existing passes over inputs that are their own output, such as %s",
+            example);
+    return true;
+}
+
+/* `histogram --log a.png b.png` looks as if it asked for a logarithmic scale. */
+static bool check_log_name(const char *log, pt_error **error) {
+    return !log || !pt_codec_find(cli_extension(log)) ||
+           pt_fail(error, PT_ERROR_ARGUMENT,
+                   "%s: --log names a file for lines of JSON, but this is an image's name", log);
+}
+
 bool cli_refuse_clashes(const cli_call *call, const cli_targets *targets, cli_inputs *inputs,
-                        pt_error **error) {
+                        bool *in_place, pt_error **error) {
+    bool skips = cli_flag(call, "skip-existing");
     survey s = {.claims = g_array_new(false, false, sizeof(claim)),
                 .strings = g_string_chunk_new(4096)};
-    if (cli_flag(call, "skip-existing")) {
+    if (skips) {
         gather_claims(&s, call, targets, inputs);
         drop_earlier_results(&s, inputs);
     }
     gather_claims(&s, call, targets, inputs);
-    bool clear = refuse_twice_written(&s, error) && refuse_lost_inputs(&s, call, inputs, error);
+    bool clear = refuse_twice_written(&s, error) && refuse_lost_inputs(&s, call, inputs, error) &&
+                 check_log_name(cli_value(call, "log"), error) &&
+                 check_in_place(&s, inputs, skips, in_place, error);
     g_array_unref(s.claims);
     g_string_chunk_free(s.strings);
     g_free(s.folder);

@@ -4,9 +4,10 @@
 
 #include "run/targets.h"
 
-/* An image may replace its own input. With --skip-existing, a file in a folder that is another
- * input's output is an earlier run's result, and is taken off `inputs`. */
+/* An image may replace its own input, and `in_place` says whether one does. With --skip-existing, a
+ * file in a folder that is another input's output is an earlier run's result, and is taken off
+ * `inputs`. */
 bool cli_refuse_clashes(const cli_call *call, const cli_targets *targets, cli_inputs *inputs,
-                        pt_error **error);
+                        bool *in_place, pt_error **error);
 
 #endif

@@ -34,9 +34,12 @@ static bool take_table(void *user, const pt_table *part, pt_error **error) {
 /* What goes before a message about the frame. */
 static char *frame_label(const job *self, uint64_t frame) {
     cli_origin origin = cli_sequence_origin(self->sequence, frame);
+    GString *label = g_string_new(NULL);
+    if (origin.file)
+        g_string_append_printf(label, "%s: ", origin.file);
     if (origin.paged)
-        return g_strdup_printf("%s: page %" PRIu64 ": ", origin.file, origin.page);
-    return g_strconcat(origin.file ? origin.file : "", origin.file ? ": " : "", NULL);
+        g_string_append_printf(label, "page %" PRIu64 ": ", origin.page);
+    return g_string_free(label, false);
 }
 
 static void take_note(void *user, uint64_t frame, const char *message) {
@@ -48,7 +51,8 @@ static void take_note(void *user, uint64_t frame, const char *message) {
 
 static void show_timing(void *user, const pt_timing *timing) {
     const job *self = user;
-    g_autofree char *label = frame_label(self, timing->frame);
+    bool of_all = self->work->folds && !self->work->generates;
+    g_autofree char *label = frame_label(self, of_all ? PT_ALL_FRAMES : timing->frame);
     double compute = 0;
     for (uint32_t step = 0; step < timing->steps; step++) {
         const pt_filter *filter = pt_chain_filter(self->work->call->chain, step);

@@ -4,8 +4,11 @@
 #include <string.h>
 
 #include "escape.h"
+#include "places.h"
 
 FILE *cli_log_open(const char *path, pt_error **error) {
+    if (!cli_make_parents(path, error))
+        return NULL;
     FILE *log = strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
     if (!log)
         pt_fail(error, PT_ERROR_IO, "%s: cannot create the log: %s", path, g_strerror(errno));

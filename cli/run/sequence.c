@@ -278,9 +278,11 @@ bool cli_sequence_commit(cli_sequence *sequence, pt_error **error) {
 }
 
 cli_origin cli_sequence_origin(const cli_sequence *sequence, uint64_t frame) {
-    if (frame == PT_ALL_FRAMES || sequence->work->folds) {
+    const cli_work *work = sequence->work;
+    /* The engine does not tell a fold of one frame from that frame. */
+    if (frame == PT_ALL_FRAMES || work->generates || (work->folds && sequence->input.frames == 1)) {
         uint64_t slice = frame == PT_ALL_FRAMES ? 0 : frame; /* of a generated volume */
-        bool alone = sequence->count == 1 && !sequence->work->inputs.several;
+        bool alone = sequence->count == 1 && !work->inputs.several;
         const char *file = alone ? sequence->sources->input->path : NULL;
         return (cli_origin){sequence->first, file, slice, slice > 0};
     }

@@ -105,6 +105,9 @@ def test_a_missing_device_is_one_error(pixtally, picture):
         ("in -o out/ --compression lzw", "--compression for PNG"),
         ("in/a.png alias.png -o {dir}/{stem}.png", "would both"),
         ("then equalize --mask in/a.tif in/a.png -o out/ --log in/a.tif", "is an input"),
+        ("in/a.png -o out/ --log in/a-x.png", "an image's name"),
+        ("in -o in/ --skip-existing", "its own output"),
+        ("in/a.png -o link/a.png --skip-existing", "its own output"),
         ("empty -o out/", "--recursive"),
         ("in -o out/ --shard 2/2", "from 0 to N - 1"),
         ("in -o out/ --shard 1", "I/N"),
@@ -308,3 +311,63 @@ def test_running_out_of_memory_never_passes_for_success(picture, tree, tmp_path,
         else:
             assert done.returncode == 2 and "memory" in done.stderr, number
     assert number > 20
+
+
+def test_a_model_is_not_replaced(pixtally, picture, tmp_path):
+    picture("a.png")
+    model = '{"stages": [{"threshold": 9, "taps": [{}]}]}'
+    (tmp_path / "m.json").write_text(model)
+    done = pixtally("cascade", "--model", "m.json", "a.png", "--stats", "./m.json", status=2)
+    assert "m.json is an input" in done.stderr and (tmp_path / "m.json").read_text() == model
+
+
+def test_skipping_some_inputs_in_place_is_noted(pixtally, picture, tree):
+    picture("in/a.tif"), picture("in/b.png")
+    done = pixtally("convert", "in", "-o", "in/", "--format", "png", "--skip-existing")
+    assert "in/b.png" in done.stderr and sorted(tree("in")) == ["a.png", "a.tif", "b.png"]
+
+
+def test_the_log_may_lie_in_a_new_output_folder(pixtally, picture, tree):
+    picture("in/a.png")
+    pixtally("convert", "in", "-o", "out/", "--log", "out/log.jsonl")
+    assert sorted(tree("out")) == ["a.png", "log.jsonl"]
+
+
+def test_a_spanning_chain_in_place_never_reads_its_own_results(pixtally, picture, pixels):
+    frames = np.array([picture(f"in/{n}.png") for n in range(4)])
+    counts = np.cumsum(np.bincount(frames.ravel()))
+    above = (counts - counts[frames.min()]).astype(np.float32)
+    expected = np.rint(above * (np.float32(255) / above[-1]))[frames]
+    env = {"PIXTALLY_AUTO": "eager", "PIXTALLY_DEVICE": "auto"}
+    done = pixtally("equalize", "--across", "in", "-o", "in/", "--verbose", env=env)
+    assert done.stderr.count("equalize on cpu") == 4
+    assert np.array_equal([pixels(f"in/{n}.png") for n in range(4)], expected)
+
+
+def test_steps_before_a_fold_name_each_file(pixtally, picture):
+    a, b = picture("in/a.png"), picture("in/b.tif", pages=2)
+    line = "cascade --stages 1 --threshold 99 then stack in -o out.png --verbose"
+    done = pixtally(*line.split())
+    counts = [(frame > 99).sum() for frame in (a, *b)]
+    rows = "file,page,count in/a.png,0,{} in/b.tif,0,{} in/b.tif,1,{}".format(*counts)
+    assert done.stdout.split() == rows.split() and "in/" not in done.stderr
+
+
+def test_a_folded_volume_is_a_plain_image(pixtally, tmp_path):
+    (tmp_path / "p.csv").write_text("x,y,z\n0,1,0\n0,1,3\n2,0,1\n")
+    line = "accumulate --grid 3x2x4 then convert --depth float then stack --reduce sum p.csv"
+    pixtally(*line.split(), "-o", "flat.npy")
+    assert np.load(tmp_path / "flat.npy").tolist() == [[0, 0, 1], [2, 0, 0]]
+
+
+def test_an_odd_frame_is_set_against_the_first(pixtally, picture):
+    picture("in/1.png", (3, 4)), picture("in/2.png", (5, 6)), picture("in/3.png", (7, 8, 3))
+    message = pixtally("equalize", "--across", "in", "-o", "out/", status=2).stderr
+    assert "in/3.png" in message and "the first, which is 4 x 3" in message
+
+
+@pytest.mark.parametrize("words", ["equalize --mask", "match-histogram --reference"])
+def test_pages_of_a_mask_or_reference_are_not_dropped(pixtally, picture, words):
+    picture("pages.tif", pages=3)
+    done = pixtally(*words.split(), "pages.tif", "pages.tif", "-o", "out.tif", status=2)
+    assert "pages.tif has 3 pages" in done.stderr

@@ -80,6 +80,19 @@ def test_shards_may_not_share_a_file(tmp_path, shared):
     assert done.returncode == 2 and "{shard}" in done.stderr
 
 
+def test_a_table_that_lacks_a_file_is_not_taken_for_done(picture, tmp_path):
+    picture("in/a.png")
+    (tmp_path / "in/b.png").write_text("no image")
+    line = [RECIPES / "run-shard", "0", "1", "sums", "in", "-o", "t{shard}.csv"]
+    for _ in range(2):
+        assert subprocess.run(line, cwd=tmp_path, env=ENV, capture_output=True).returncode == 2
+    assert "in/a.png" in (tmp_path / "t0.csv.partial").read_text()
+    picture("in/b.png")
+    subprocess.run(line, cwd=tmp_path, env=ENV, check=True)
+    assert "in/b.png" in (tmp_path / "t0.csv").read_text()
+    assert not (tmp_path / "t0.csv.partial").exists()
+
+
 def start_sshd(start, keys, name):
     """Returns the daemon and its login. Its sessions know their worker by $WORKER."""
     port, config = free_port(), keys / name
