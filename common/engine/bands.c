@@ -5,7 +5,7 @@
 
 /* With no codec to overlap with, fewer and larger bands are faster; this still bounds a launch. */
 #define DEVICE_RESIDENT_BYTES PT_GIB
-#define DEVICE_UPLOAD_BYTES (64 * PT_MIB)
+#define DEVICE_UPLOAD_BYTES (512 * PT_MIB)
 #define HOST_RESIDENT_BYTES (256 * PT_MIB)
 
 static uint64_t band_bytes(const pt_run_state *run) {
@@ -20,7 +20,7 @@ static uint64_t band_bytes(const pt_run_state *run) {
     if (device && pt_feed_is_on(&run->feed, device))
         roomy = pt_min(DEVICE_RESIDENT_BYTES, device->info.max_buffer_bytes / 2);
     else if (device && run->feed.frame.pixels)
-        roomy = DEVICE_UPLOAD_BYTES;
+        roomy = pt_min(DEVICE_UPLOAD_BYTES, device->info.max_buffer_bytes / 2);
     else if (run->feed.frame.pixels && run->step_count <= 1) /* a chain wants its bands cached */
         roomy = HOST_RESIDENT_BYTES;
     return pt_max(pt_min(roomy, room), streaming);

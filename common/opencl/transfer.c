@@ -1,9 +1,9 @@
 /* Moving data between the host and buffers. Pageable memory passes through pinned stages, so that
- * the threads copying one piece overlap with the device fetching another. */
+ * the threads copying one piece overlap with the device fetching another. Those copies bypass the
+ * cache, from which a device fetches slowly. */
 #include "opencl/queue.h"
 
-#include <string.h>
-
+#include "base/copy.h"
 #include "base/sizes.h"
 #include "opencl/pinned.h"
 
@@ -17,26 +17,13 @@ typedef struct region {
     size_t host_pitch, row_bytes, rows;
 } region;
 
-typedef struct row_copy {
-    char *to;
-    const char *from;
-    size_t to_pitch, from_pitch, row_bytes;
-} row_copy;
-
-static void copy_range(void *user, size_t first, size_t end, unsigned worker) {
-    const row_copy *copy = user;
-    bool packed = copy->to_pitch == copy->row_bytes && copy->from_pitch == copy->row_bytes;
-    size_t step = packed ? end - first : 1;
-    (void)worker;
-    for (size_t y = first; y < end; y += step)
-        memcpy(copy->to + y * copy->to_pitch, copy->from + y * copy->from_pitch,
-               step * copy->row_bytes);
+static void copy_rows(pt_context *context, pt_row_copy copy, size_t rows) {
+    pt_parallel_ranges(context, rows, copy.row_bytes, pt_copy_row_range, &copy);
 }
 
 void pt_copy_rows(pt_context *context, void *to, size_t to_pitch, const void *from,
                   size_t from_pitch, size_t row_bytes, size_t rows) {
-    row_copy copy = {to, from, to_pitch, from_pitch, row_bytes};
-    pt_parallel_ranges(context, rows, row_bytes, copy_range, &copy);
+    copy_rows(context, (pt_row_copy){to, to_pitch, from, from_pitch, row_bytes, false}, rows);
 }
 
 static size_t span(const region *area) {
@@ -102,8 +89,10 @@ static void upload_staged(pt_queue *queue, const region *area, size_t rows) {
         pt_stage *stage = &queue->stages[queue->next_stage++ % PT_STAGES];
         if (!claim_stage(queue, stage, span(&piece)))
             return;
-        pt_copy_rows(queue->context, stage->memory, piece.pitch, piece.host, piece.host_pitch,
-                     piece.row_bytes, piece.rows);
+        copy_rows(queue->context,
+                  (pt_row_copy){stage->memory, piece.pitch, piece.host, piece.host_pitch,
+                                piece.row_bytes, true},
+                  piece.rows);
         cl_int code = pt_cl.EnqueueWriteBuffer(queue->cl, piece.buffer->cl, CL_FALSE, piece.offset,
                                                span(&piece), stage->memory, 0, NULL, &stage->busy);
         pt_queue_check(queue, code, "take data");
@@ -129,8 +118,10 @@ static void download_staged(pt_queue *queue, const region *area, size_t rows) {
         pt_cl.Flush(queue->cl);
         if (!wait_for_stage(queue, stage))
             return;
-        pt_copy_rows(queue->context, piece.host, piece.host_pitch, stage->memory, piece.pitch,
-                     piece.row_bytes, piece.rows);
+        copy_rows(queue->context,
+                  (pt_row_copy){piece.host, piece.host_pitch, stage->memory, piece.pitch,
+                                piece.row_bytes, true},
+                  piece.rows);
     }
 }
 

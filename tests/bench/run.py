@@ -18,6 +18,7 @@ from setting import BUNDLED, HERE, MODELS, PEERS, PIXTALLY, processor
 TABLES = {
     "files": (whole_commands.files, "auto", "cpu"),
     "sizes": (whole_commands.sizes, "cpu", "cpu"),
+    "sliders": (whole_commands.sliders, "cpu", "cpu"),
     "memory": (whole_commands.memory, "cpu", "cpu"),
     "cpu": (in_memory.cpu, "cpu", "cpu"),
     "cpu-shapes": (in_memory.unflattering, "cpu", "cpu"),

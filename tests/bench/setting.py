@@ -41,6 +41,12 @@ def scratch():
     return Path(temporary_folder().name)
 
 
+def results():
+    folder = scratch() / "results"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
 def processor():
     name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return f"{name[1] if name else platform.machine()}, {len(os.sched_getaffinity(0))} cores"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import time
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from setting import HARNESS, Absent, processor, program, scratch
+from setting import HARNESS, Absent, processor, program, results, scratch
 
 
 def call(*command, status=0, **options):
@@ -103,11 +104,16 @@ def pytorch(operation, data):
     return between_events(lambda copy: operation(torch, copies[copy]))
 
 
-def command(*words, seconds=2.0, **options):
-    """A whole command by the host's clock, after one run to warm the caches."""
+def command(*words, seconds=2.0, printed=None, **options):
+    """A whole command by the host's clock, after one run to warm the caches. Each run starts with
+    an empty `results()`, as replacing a file makes some file systems wait for the disk."""
     times = []
     while len(times) < 4 or (len(times) < 42 and sum(times[1:]) < seconds):
+        shutil.rmtree(results())
+        results()
         start = time.perf_counter()
-        call(*words, **options)
+        output = call(*words, **options)
         times.append(time.perf_counter() - start)
+        if printed is not None:
+            printed.add(output)
     return 1e3 * statistics.median(times[1:])

@@ -1,7 +1,7 @@
 """The tables of whole commands, file to file."""
 
 import os
-import shutil
+import re
 import subprocess
 import sys
 from functools import partial
@@ -12,7 +12,7 @@ from PIL import Image
 import timing
 from inputs import Data, folder_of, large_file, large_photograph
 from rows import figure, same, versus
-from setting import BUILD, IMAGES, PIXTALLY, program, scratch
+from setting import BUILD, IMAGES, PIXTALLY, program, results, scratch
 
 OPENCV_SCRIPT = """
 import cv2, sys
@@ -43,14 +43,13 @@ def vips_programs():
 
 
 def equalize_row(name, source, target, device):
-    result = scratch() / f"result{source.suffix}"
+    result = results() / f"result{source.suffix}"
     time = timing.command(PIXTALLY, "equalize", source, "-o", result, "--device", device)
     same(pixels(result), equalized(pixels(source)))
-    codec = timing.command(PIXTALLY, "convert", result, "-o", result.with_stem("again"))
+    codec = timing.command(PIXTALLY, "convert", source, "-o", result)
 
     def peer(*words):
         """Each has its own rule for colour, so only the size of its result is checked."""
-        result.unlink()
         time = timing.command(*words)
         assert Image.open(result).size == Image.open(source).size
         return time
@@ -79,25 +78,23 @@ def size_row():
 
 
 def batch_row(device):
-    folder, results = folder_of(200, 512, 512), scratch() / "results"
-    time = timing.command(PIXTALLY, "equalize", folder, "-o", f"{results}/", "--device", device)
+    folder, output = folder_of(200, 512, 512), results()
+    time = timing.command(PIXTALLY, "equalize", folder, "-o", output, "--device", device)
     for name in ("00000.png", "00199.png"):
-        same(pixels(results / name), equalized(pixels(folder / name)))
-    codec = timing.command(PIXTALLY, "convert", results, "-o", f"{scratch()}/again/")
+        same(pixels(output / name), equalized(pixels(folder / name)))
+    codec = timing.command(PIXTALLY, "convert", folder, "-o", output)
 
     def in_parallel(command, *options):
-        shutil.rmtree(results)
-        results.mkdir()
         jobs = ["xargs", f"-P{len(os.sched_getaffinity(0))}", *options]
         time = timing.command(*jobs, *command, cwd=folder, input="\n".join(os.listdir(folder)))
-        assert len(os.listdir(results)) == 200
+        assert len(os.listdir(output)) == 200
         return time
 
     peers = {
-        label: lambda find=find: in_parallel([find(), "hist_equal", "{}", results / "{}"], "-I{}")
+        label: lambda find=find: in_parallel([find(), "hist_equal", "{}", output / "{}"], "-I{}")
         for label, find in vips_programs().items()
     }
-    mogrify = ["mogrify", "-output-directory", results, "-equalize"]
+    mogrify = ["mogrify", "-output-directory", output, "-equalize"]
     peers["GraphicsMagick"] = lambda: in_parallel([program("gm"), *mogrify], "-n25")
     return versus("Equalize, 200 PNGs of 512 x 512", time, peers, 5, min(codec / time, 1))
 
@@ -122,13 +119,21 @@ def compare_row():
     return versus("Compare two 24 MP PNGs", time, peers, 1.5)
 
 
-def slider_row():
+def slider_row(layer, babl_format):
     system = timing.call("pkg-config", "--variable=pluginsdir", "gegl-0.4").strip()
     env = {**os.environ, "GEGL_PATH": f"{BUILD}/plugins/gegl:{system}"}
-    printed = timing.call(BUILD / "tests/gegl/slider-bench", large_file("png"), env=env)
-    ours, theirs = (float(word) for word in printed.split() if word.replace(".", "").isdigit())
+    bench = BUILD / "tests/gegl/slider-bench"
+    printed = timing.call(bench, IMAGES / "coffee.png", babl_format, env=env)
+    ours, theirs = map(float, re.findall(r"([\d.]+) ms", printed))
     peers = {"`gegl:stretch-contrast`": lambda: theirs}
-    return versus("A CLAHE slider change in GEGL, 24 MP", ours, peers, 0.67)
+    return versus(f"CLAHE, 24 MP layer, {layer}", ours, peers, 0.67)
+
+
+def sliders(_device):
+    yield partial(slider_row, "8-bit RGB", "R'G'B' u8")
+    yield partial(slider_row, "16-bit RGBA", "R'G'B'A u16")
+    yield partial(slider_row, "float RGB", "R'G'B' float")
+    yield partial(slider_row, "linear float RGBA", "RGBA float")
 
 
 def files(device):
@@ -137,7 +142,6 @@ def files(device):
     yield partial(equalize_row, "Equalize, 512 x 512 PNG", IMAGES / "astronaut.png", 5, device)
     yield partial(batch_row, device)
     yield compare_row
-    yield slider_row
 
 
 def sizes(_device):
@@ -154,8 +158,8 @@ def automatic(device):
     def command_row(name, *words):
         times, printed = {}, set()
         for choice in ("cpu", device, "auto"):
-            times[choice] = timing.command(PIXTALLY, *words, "--device", choice, seconds=0.3)
-            printed.add(timing.call(PIXTALLY, *words, "--device", choice))
+            command = [PIXTALLY, *words, "--device", choice]
+            times[choice] = timing.command(*command, seconds=0.3, printed=printed)
         assert len(printed) == 1
         return row(name, times)
 
@@ -166,14 +170,14 @@ def automatic(device):
         }
         return row(f"`{work}`, {data}, device open", times)
 
-    result = ["-o", scratch() / "result.png"]
+    result = ["-o", results() / "result.png"]
     yield partial(command_row, "`equalize`, small PNG", "equalize", IMAGES / "coffee.png", *result)
     yield partial(command_row, "`clahe`, 24 MP PNG", "clahe", large_file("png"), *result)
     yield partial(command_row, "`detect`, small PNG", "detect", IMAGES / "astronaut.png")
     yield partial(command_row, "`detect`, 24 MP PNG", "detect", large_file("png"))
-    batch = ["equalize", folder_of(200, 512, 512), "-o", f"{scratch()}/results/"]
+    batch = ["equalize", folder_of(200, 512, 512), "-o", results()]
     yield partial(command_row, "`equalize`, 200 small PNGs", *batch)
-    yield partial(command_row, "`detect`, 100 PNGs of 2 MP", "detect", folder_of(100, 1920, 1080))
+    yield partial(command_row, "`detect`, 200 PNGs of 2 MP", "detect", folder_of(200, 1920, 1080))
     for work in ("equalize", "clahe", "detect"):
         yield partial(open_row, work, Data(width=512, height=512))
         yield partial(open_row, work, Data(width=1920, height=1080) if work == "detect" else Data())
@@ -188,8 +192,8 @@ def scaling(device):
 
         return {
             "Cores": str(threads),
-            "24 MP PNG, ms": seconds(large_file("png"), scratch() / "result.png"),
-            "200 small PNGs, ms": seconds(folder_of(200, 512, 512), f"{scratch()}/results/"),
+            "24 MP PNG, ms": seconds(large_file("png"), results() / "result.png"),
+            "200 small PNGs, ms": seconds(folder_of(200, 512, 512), results()),
         }
 
     for threads in (1, 2, 4, 8, 16):

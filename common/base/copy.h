@@ -1,0 +1,19 @@
+/* Copying host rows. */
+#ifndef PT_BASE_COPY_H
+#define PT_BASE_COPY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct pt_row_copy {
+    void *to;
+    size_t to_pitch;
+    const void *from;
+    size_t from_pitch, row_bytes;
+    bool past_cache; /* for data that this processor will not read next */
+} pt_row_copy;
+
+/* A pt_range_task for a pt_row_copy. */
+void pt_copy_row_range(void *copy, size_t first, size_t end, unsigned worker);
+
+#endif
