@@ -30,7 +30,8 @@ def describe(build: Path, work: Path, include: Path = INCLUDE) -> Path:
     constants = re.findall(r"^ +(PT_[A-Z0-9_]+)(?:,| =)", text, re.MULTILINE) + MACROS
     lines = [f"#include <pixtally/{header.name}>" for header in headers]
     lines += [f"__typeof__({name}) *function_{name};" for name in exported(build)]
-    lines += [f"struct {name} type_{name};" for name in re.findall(r"struct (pt_\w+) {", text)]
+    # Pointers, since a variable's own size may not change even where its type may grow.
+    lines += [f"struct {name} *type_{name};" for name in re.findall(r"struct (pt_\w+) {", text)]
     lines += [f"enum of_{name} {{ is_{name} = {name} }} constant_{name};" for name in constants]
     (work / "interface.c").write_text("\n".join(lines) + "\n")
     compiler = ["cc", "-g", "-shared", "-fPIC", f"-I{include}", "interface.c", "-o", "interface.so"]
