@@ -86,6 +86,14 @@ void pt_os_input_close(pt_os_input *input) {
     input->descriptor = -1;
 }
 
+bool pt_os_input_size(const char *path, uint64_t *size) {
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    *size = (uint64_t)status.st_size;
+    return true;
+}
+
 void *pt_os_view(int descriptor, uint64_t bytes) {
     void *view = mmap(NULL, bytes, PROT_READ, MAP_SHARED, descriptor, 0);
     return view == MAP_FAILED ? NULL : view; // NOLINT(performance-no-int-to-ptr): the system's own

@@ -19,6 +19,9 @@ bool pt_os_input_read(const pt_os_input *input, uint64_t offset, void *data, siz
                       size_t *got, pt_error **error);
 void pt_os_input_close(pt_os_input *input);
 
+/* False unless the path names a regular file. Opens nothing, so a pipe is not disturbed. */
+bool pt_os_input_size(const char *path, uint64_t *size);
+
 /* A read-only view of a file's first bytes, or NULL. Trimming takes what was touched out of the
  * resident size. */
 void *pt_os_view(int descriptor, uint64_t bytes);

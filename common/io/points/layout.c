@@ -6,6 +6,7 @@
 
 enum { HEAD_LINES = 200, NOTATION_LINES = 2000 };
 
+static const char delimiters[] = "\t;,| ";
 static const pt_notation any_notation = {PT_MARK_DECIMAL, PT_MARK_DECIMAL};
 
 /* What one record holds, if it is split at some delimiter. */
@@ -40,13 +41,30 @@ static const char *skip_comment_mark(const char *text) {
     return text + (*text == '#');
 }
 
+/* Where spaces part the fields, the unit in "x (mm)" is no column of its own. */
+static pt_field read_head_field(const char *at, const char *end, char delimiter) {
+    pt_field field = pt_field_read(at, end, delimiter);
+    if (delimiter != ' ' || field.last)
+        return field;
+    const char *unit = field.next + strspn(field.next, " \t");
+    if (*unit != '(' && *unit != '[')
+        return field;
+    const char *close = unit + strcspn(unit, *unit == '(' ? ")\n" : "]\n");
+    if (*close != '\n') {
+        pt_field rest = pt_field_read(close, end, delimiter);
+        field.next = rest.next;
+        field.last = rest.last;
+    }
+    return field;
+}
+
 static survey survey_record(const char *text, const char *end, char delimiter) {
     survey found = {.text = text, .comment = *text == '#'};
     found.comment = found.comment && pt_record_is_idle(text, end, delimiter);
     bool has_x = false, has_y = false;
     pt_field field = {.next = skip_comment_mark(text)};
     while (!field.last) {
-        field = pt_field_read(field.next, end, delimiter);
+        field = read_head_field(field.next, end, delimiter);
         found.fields++;
         if (field.text == field.end)
             continue;
@@ -68,16 +86,22 @@ static survey survey_record(const char *text, const char *end, char delimiter) {
     return found;
 }
 
+/* Comments and blank rows, however many, do not use up the lines that are searched. */
+static bool counts_as_line(const survey *record) {
+    return record->filled && !record->comment;
+}
+
 /* The delimiter that yields a header, or else the most text that reads as numbers. */
 static char find_delimiter(const char *text, const char *end) {
     if (end - text > 5 && strncmp(text, "sep=", 4) == 0 && text[4] && strchr(",;\t|", text[4]))
         return text[4];
     char best = ',';
     size_t best_score = 0;
-    for (const char *delimiter = "\t;,| "; *delimiter; delimiter++) {
+    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
         size_t score = 0;
         survey record = {.next = text};
-        for (int line = 0; line < HEAD_LINES && record.next < end; line++) {
+        for (int line = 0; line < HEAD_LINES && record.next < end;
+             line += counts_as_line(&record)) {
             record = survey_record(record.next, end, *delimiter);
             /* Spaces also part the words of a title. */
             bool prose = *delimiter == ' ' && record.numbers * 2 <= record.fields;
@@ -100,7 +124,7 @@ static void find_start(const char *text, const char *end, char delimiter, survey
                        survey *first_row) {
     size_t usual_fields = 0;
     survey record = {.next = text};
-    for (int line = 0; line < HEAD_LINES && record.next < end; line++) {
+    for (int line = 0; line < HEAD_LINES && record.next < end; line += counts_as_line(&record)) {
         record = survey_record(record.next, end, delimiter);
         if (record.names_axes && !first_row->text) {
             *header = record;
@@ -133,6 +157,20 @@ static void find_start(const char *text, const char *end, char delimiter, survey
         *header = above;
 }
 
+/* A point must not be lost as a title because its delimiter is another. */
+static bool check_title(const char *text, const char *end, pt_error **error) {
+    for (const char *delimiter = delimiters; *delimiter; delimiter++)
+        for (survey record = {.next = text}; record.next < end;) {
+            record = survey_record(record.next, end, *delimiter);
+            if (record.numbers > 1 && record.numbers == record.filled)
+                return pt_fail(error, PT_ERROR_DATA,
+                               "line %zu: its numbers are parted unlike those below; use one "
+                               "delimiter, or start the line with # if it is a title",
+                               1 + pt_count_lines(text, record.text));
+        }
+    return true;
+}
+
 /* Values such as 0.5 or 1.234,5 settle what the mark in 1.234 means elsewhere in the file. */
 static pt_notation find_notation(const char *text, const char *end, char delimiter) {
     bool decimal[2] = {false, false}, groups[2] = {false, false};
@@ -150,8 +188,9 @@ static pt_notation find_notation(const char *text, const char *end, char delimit
     pt_mark_role roles[2];
     for (int i = 0; i < 2; i++) {
         bool customary = i == (delimiter == ';');
+        /* Alone, the like of 192.168.100.200 is too little to overturn the custom. */
         if (groups[i])
-            roles[i] = decimal[i] ? PT_MARK_UNKNOWN : PT_MARK_GROUPS;
+            roles[i] = decimal[i] || (customary && !decimal[!i]) ? PT_MARK_UNKNOWN : PT_MARK_GROUPS;
         else if (decimal[!i] && !(decimal[i] && customary))
             roles[i] = PT_MARK_UNKNOWN;
         else
@@ -167,6 +206,8 @@ bool pt_layout_find(const char *text, const char *end, pt_layout *layout, pt_err
     if (!header.text && !first_row.text)
         return pt_fail(error, PT_ERROR_DATA,
                        "there are no points in it; the first line should be a header such as x,y");
+    if (!header.text && !check_title(text, first_row.text, error))
+        return false;
     layout->has_header = header.text;
     const survey *model = header.text ? &header : &first_row;
     if (model->fields > PT_MAX_COLUMNS)
@@ -177,7 +218,7 @@ bool pt_layout_find(const char *text, const char *end, pt_layout *layout, pt_err
 
     pt_field field = {.next = skip_comment_mark(model->text)};
     for (uint32_t column = 0; column < model->fields; column++) {
-        field = pt_field_read(field.next, end, layout->delimiter);
+        field = read_head_field(field.next, end, layout->delimiter);
         if (field.text == field.end)
             continue;
         layout->columns = column + 1;
@@ -196,7 +237,7 @@ bool pt_layout_is_header(const pt_layout *layout, const char *text, const char *
     for (uint32_t column = 0; column < layout->columns; column++) {
         if (field.last)
             return false;
-        field = pt_field_read(field.next, end, layout->delimiter);
+        field = read_head_field(field.next, end, layout->delimiter);
         pt_column_name name;
         name_of(field, name);
         if (strcmp(name, layout->names[column]) != 0)

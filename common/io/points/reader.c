@@ -2,7 +2,6 @@
 #include <pixtally/points.h>
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "base/sizes.h"
 #include "rows.h"
@@ -220,9 +219,9 @@ pt_point_reader *pt_point_reader_open(pt_context *context, const char *const *pa
             pt_point_reader_close(&reader);
             return NULL;
         }
-        struct stat status;
-        if (strcmp(paths[i], "-") != 0 && stat(paths[i], &status) == 0 && S_ISREG(status.st_mode))
-            reader->points.estimate += pt_divide_up((uint64_t)status.st_size, USUAL_ROW_BYTES);
+        uint64_t size;
+        if (pt_os_input_size(paths[i], &size))
+            reader->points.estimate += pt_divide_up(size, USUAL_ROW_BYTES);
         else
             reader->points.once = true;
     }

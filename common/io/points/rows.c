@@ -17,6 +17,8 @@ PT_INLINE const char *parse_plain(const char *at, double *const *columns, uint32
             if (!at || (quoted && *at++ != '"'))
                 return NULL;
         } else {
+            if (delimiter == ' ' && (unsigned char)*at < ' ')
+                return NULL;
             for (; *at != delimiter && *at != '\n'; at++)
                 if (*at == '"' || (*at == '\t' && delimiter == ' '))
                     return NULL;
@@ -54,6 +56,12 @@ static bool parse_any(const char *at, const char *end, const pt_layout *layout,
                       double *const *columns, size_t row, pt_error **error) {
     pt_field field = {.next = at};
     for (uint32_t column = 0; !field.last || column < layout->columns; column++) {
+        /* Spaces do not show which field is missing, or which name has two words. */
+        if (field.last && layout->delimiter == ' ')
+            return pt_fail(error, PT_ERROR_DATA,
+                           "there are fewer fields than the %u of the %s; between spaces, no value "
+                           "may be empty, and a name of several words needs quotes",
+                           layout->columns, layout->has_header ? "header" : "first row");
         if (field.last)
             field.text = field.end;
         else

@@ -3,9 +3,7 @@
 #ifndef PT_POINTS_WINDOW_H
 #define PT_POINTS_WINDOW_H
 
-#include <stdio.h>
-
-#include <pixtally/error.h>
+#include "base/os_file.h"
 
 #define PT_TEXT_WINDOW_BYTES ((size_t)2 << 20)
 
@@ -13,7 +11,9 @@ typedef struct pt_text_window {
     const char *text, *end; /* the caller moves `text` past what it has used */
     bool finished;          /* nothing follows `end` */
 
-    FILE *file;
+    pt_os_input input; /* open while there are `bytes` */
+    uint64_t offset;
+    bool at_end;
     char *bytes;
     size_t filled;
     enum { PT_UTF8, PT_UTF16_LITTLE, PT_UTF16_BIG } encoding;
