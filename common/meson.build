@@ -19,7 +19,8 @@ builtin_list = custom_target('builtin_list',
 
 core_deps = [support_dep, dependency('jansson'), dependency('expat')]
 core_sources = files(
-  'base/copy.c', 'base/error.c', 'base/fault.c', 'base/format.c', 'base/memory.c', 'base/simd.c', 'base/workers.c',
+  'base/copy.c', 'base/error.c', 'base/fault.c', 'base/format.c', 'base/memory.c', 'base/simd.c',
+  'base/whole_file.c', 'base/workers.c',
 ) + run_command(find_files,
   'common/opencl/*.c', 'common/primitives/**/*.c', 'common/engine/*.c', 'plugins/*/*.c',
   '!plugins/gegl/*',

@@ -134,7 +134,8 @@ typedef struct tile {
     ulong origin;              /* in the atlas */
 } tile;
 
-static inline void find_tile(tile *own, global const pt_piece *pieces, const pt_tiling *tiling) {
+static inline void find_tile(tile *own, global const pt_piece *pieces,
+                             const pt_window_tiling *tiling) {
     uint index = (uint)get_group_id(0);
     pt_piece piece = *find_piece(pieces, tiling->piece_count, index, false);
     index -= piece.first_tile;
@@ -191,7 +192,7 @@ static inline void add_diagonals(local uint *table, const tile *own, bool rising
 
 /* One over the window's standard deviation times its area. */
 static inline float find_factor(local const uchar *window, global const uint *squares,
-                                const tile *own, const pt_tiling *tiling) {
+                                const tile *own, const pt_window_tiling *tiling) {
     local const uint *sums = (local const uint *)window;
     uint right = tiling->width - 1, bottom = tiling->height - 1;
     uint sum = sums[word_of(own, 1, 1)] - sums[word_of(own, right, 1)] -
@@ -219,7 +220,7 @@ enum { IGNORED, REJECTED, PASSED };
 kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
 detect_search(global uint *accepted, global uint *rejected, global const uint *sums,
               global const uint *squares, global const pt_piece *pieces, global const uint4 *nodes,
-              pt_tiling tiling, local uint *memory) {
+              pt_window_tiling tiling, local uint *memory) {
     local uint scratch[SCAN_SCRATCH], ballots[RANK_WORDS], partial[2][GROUP_SIZE / 2], masks[32];
     uint item = group_item(), windows = tiling.rows * PT_TILE_COLUMNS;
     local float *factors = (local float *)memory;
@@ -330,7 +331,7 @@ detect_search(global uint *accepted, global uint *rejected, global const uint *s
 /* Takes the skipped windows out of `accepted`. A word of 32 rejections hands on what it is given,
  * and any other word decides by itself whether the next one starts with a skip. */
 kernel void detect_skip(global uint *accepted, global const uint *rejected,
-                        global const pt_piece *pieces, pt_tiling tiling, uint words) {
+                        global const pt_piece *pieces, pt_window_tiling tiling, uint words) {
     uint word = (uint)get_global_id(0);
     if (word >= words || !accepted[word])
         return;

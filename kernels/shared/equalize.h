@@ -4,6 +4,7 @@
 
 #include "shared/quotient.h"
 #include "shared/tones.h"
+#include "shared/wide_integers.h"
 
 /* `above` counts the pixels up to this bin, and `spread` all of them; both leave out the lowest
  * level present. A table of floats keeps a level where its entry is NaN. */
@@ -17,7 +18,7 @@ PT_SHARED uint8_t pt_equalize_8(uint32_t bin, uint64_t above, uint64_t spread) {
 
 /* From 0 for the type's lowest value. */
 PT_SHARED uint16_t pt_equalize_16(uint32_t bin, uint64_t above, uint64_t spread) {
-    return (uint16_t)(spread ? pt_nearest_quotient(above * 65535, spread) : bin);
+    return (uint16_t)(spread ? pt_rounded_quotient(above * 65535, spread) : bin);
 }
 
 PT_SHARED float pt_equalize_float(uint64_t above, uint64_t spread) {

@@ -13,12 +13,6 @@ PT_SHARED int32_t pt_bit_length(uint64_t value) {
 #endif
 }
 
-/* Ties go to even. */
-PT_SHARED uint64_t pt_nearest_quotient(uint64_t dividend, uint64_t divisor) {
-    uint64_t quotient = dividend / divisor, rest = dividend - quotient * divisor;
-    return quotient + (rest + (quotient & 1) > divisor - rest);
-}
-
 /* The float nearest to the quotient, for numbers below 2^62. */
 PT_SHARED float pt_float_quotient(uint64_t dividend, uint64_t divisor) {
     if (!dividend)

@@ -102,7 +102,7 @@ typedef struct pt_piece {
     uint32_t layer, first_row;         /* for the host */
 } pt_piece;
 
-typedef struct pt_tiling {
+typedef struct pt_window_tiling {
     uint32_t piece_count, atlas_pitch;
     uint32_t width, height; /* of a window */
     uint32_t rows;          /* windows down a tile */
@@ -110,6 +110,6 @@ typedef struct pt_tiling {
     uint32_t stage_count, node_count;
     uint32_t has_trees, has_tilted;
     float flat_from; /* a window whose factor reaches this has too little contrast */
-} pt_tiling;
+} pt_window_tiling;
 
 #endif

@@ -9,6 +9,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "shared/doubles.h"
 
 enum { MAX_DEPTH = 64, MAX_MULTIPLIED_POWER = 16, LINE_BYTES = 128 };
 
@@ -197,10 +198,9 @@ char *pt_term_code(const pt_term *term, const char *const *values, pt_error **er
         const pt_term_node *node = &term->nodes[n];
         int left = node->operands[0], right = node->operands[1];
         char value[LINE_BYTES / 2];
-        uint64_t bits;
-        memcpy(&bits, &node->number, sizeof bits);
         if (node->kind == PT_TERM_NUMBER)
-            snprintf(value, sizeof value, "as_double(0x%" PRIx64 "UL)", bits);
+            snprintf(value, sizeof value, "as_double(0x%" PRIx64 "UL)",
+                     pt_double_bits(node->number));
         else if (node->kind == PT_TERM_NAME)
             snprintf(value, sizeof value, "%s", values[left]);
         else if (node->kind == PT_TERM_INFIX)

@@ -4,14 +4,13 @@
 #include <pixtally/host.h>
 
 #include "base/sizes.h"
+#include "base/whole_file.h"
 
-#include <errno.h>
 #include <glib.h>
-#include <glib/gstdio.h>
 #include <string.h>
 
 /* Parsed JSON takes many times its size in memory. */
-#define MAX_FILE_BYTES (4 * PT_MIB)
+#define MAX_MODEL_MIB 4
 
 /* clang-format off */
 #define TAP(channel, dx, dy, weight) \
@@ -67,36 +66,24 @@ void cascade_list_presets(void (*found)(void *user, const char *name, const char
         found(user, cascade_preset_names[i], presets[i].detail);
 }
 
-static cascade_model *read_file(FILE *file, const char *path, pt_error **error) {
-    char *json = pt_alloc(MAX_FILE_BYTES + 1, 1, error);
-    if (!json)
-        return NULL;
-    cascade_model *model = NULL;
-    size_t bytes = fread(json, 1, MAX_FILE_BYTES + 1, file);
-    if (ferror(file))
-        pt_fail(error, PT_ERROR_IO, "%s: cannot read the model: %s", path, g_strerror(errno));
-    else if (bytes > MAX_FILE_BYTES)
-        pt_fail(error, PT_ERROR_LIMIT, "%s: a model may have at most %zu MiB", path,
-                MAX_FILE_BYTES / PT_MIB);
-    else
-        model = cascade_model_parse(path, json, bytes, error);
-    pt_free(json);
-    return model;
-}
-
 cascade_model *cascade_model_load(const char *preset_or_path, pt_error **error) {
     for (size_t i = 0; i < PT_COUNT(presets); i++)
         if (strcmp(preset_or_path, cascade_preset_names[i]) == 0)
             return cascade_model_parse(preset_or_path, presets[i].json, strlen(presets[i].json),
                                        error);
-    FILE *file = g_fopen(preset_or_path, "rb");
-    if (!file) {
+    if (!g_file_test(preset_or_path, G_FILE_TEST_EXISTS)) {
         pt_fail(error, PT_ERROR_IO,
-                "%s: cannot open the model: %s; give a JSON file, or the preset spots or skin",
-                preset_or_path, g_strerror(errno));
+                "no model or file is named '%s'; give a JSON file, or the preset spots or skin",
+                preset_or_path);
         return NULL;
     }
-    cascade_model *model = read_file(file, preset_or_path, error);
-    fclose(file);
+    size_t bytes;
+    char *json = pt_read_whole_file(preset_or_path, MAX_MODEL_MIB, &bytes, error);
+    if (!json) {
+        pt_error_prefix(error, "%s: ", preset_or_path);
+        return NULL;
+    }
+    cascade_model *model = cascade_model_parse(preset_or_path, json, bytes, error);
+    pt_free(json);
     return model;
 }

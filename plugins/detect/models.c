@@ -1,18 +1,16 @@
 #include "detect/models.h"
 
-#include <errno.h>
 #include <glib.h>
-#include <glib/gstdio.h>
 #include <pixtally/host.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "base/whole_file.h"
 
 #define SYSTEM_FOLDER "/usr/share/opencv4"
-#define MAX_MODEL_BYTES (64 * PT_MIB)
+#define MAX_MODEL_MIB 64
 
 typedef struct entry {
     char *name, *path;
@@ -107,42 +105,11 @@ void pt_models_list(void (*found)(void *user, const char *name, const char *path
     close_catalog(&models);
 }
 
-/* It may be a pipe, whose size is not known. */
-static char *read_all(FILE *file, size_t *size, pt_error **error) {
-    char *bytes = NULL;
-    *size = 0;
-    for (size_t capacity = PT_MIB - 1;; capacity = pt_min(4 * capacity, MAX_MODEL_BYTES + 1)) {
-        char *grown = pt_resize(bytes, capacity, 1, error);
-        if (!grown)
-            break;
-        bytes = grown;
-        *size += fread(bytes + *size, 1, capacity - *size, file);
-        if (ferror(file))
-            pt_fail(error, PT_ERROR_IO, "%s", g_strerror(errno));
-        else if (*size > MAX_MODEL_BYTES)
-            pt_fail(error, PT_ERROR_LIMIT, "a model has at most %zu MB", MAX_MODEL_BYTES / PT_MIB);
-        else if (*size < capacity)
-            return bytes;
-        else
-            continue;
-        break;
-    }
-    pt_free(bytes);
-    return NULL;
-}
-
 static const pt_detector *load_file(const char *path, pt_error **error) {
-    const pt_detector *detector = NULL;
-    FILE *file = g_fopen(path, "rb");
-    if (file) {
-        size_t size;
-        char *bytes = read_all(file, &size, error);
-        fclose(file);
-        detector = bytes ? pt_detector_open(bytes, size, error) : NULL;
-        pt_free(bytes);
-    } else {
-        pt_fail(error, PT_ERROR_IO, "%s", g_strerror(errno));
-    }
+    size_t size;
+    char *bytes = pt_read_whole_file(path, MAX_MODEL_MIB, &size, error);
+    const pt_detector *detector = bytes ? pt_detector_open(bytes, size, error) : NULL;
+    pt_free(bytes);
     if (!detector)
         pt_error_prefix(error, "model %s: ", path);
     return detector;

@@ -69,7 +69,7 @@ def test_what_is_no_model(pixtally, tmp_path):
         (tmp_path, "directory"),
         ("empty.xml", "not valid XML"),
         (PICTURE, "not valid XML"),
-        ("huge.xml", "at most 64 MB"),
+        ("huge.xml", "at most 64 MiB"),
     ]:
         message = pixtally("redact", "--model", model, PICTURE, "-o", "out.png", status=2).stderr
         assert str(model) in message and cause in message

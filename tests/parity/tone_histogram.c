@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "shared/clahe.h"
+#include "shared/wide_integers.h"
 #include "tone_oracle.h"
 
 static void histogram_round(check *t, scene *s) {
@@ -151,8 +152,8 @@ UNIT(histogram_quotients_are_correctly_rounded) {
         uint64_t divisor = random_between(t, 1, 1 << 24) << random_between(t, 0, 37);
         EXPECT(pt_float_quotient(dividend, divisor) == (float)dividend / (float)divisor);
     }
-    EXPECT(pt_nearest_quotient(5, 2) == 2 && pt_nearest_quotient(7, 2) == 4);
-    EXPECT(pt_nearest_quotient(4, 3) == 1 && pt_nearest_quotient(5, 3) == 2);
+    EXPECT(pt_rounded_quotient(5, 2) == 2 && pt_rounded_quotient(7, 2) == 4);
+    EXPECT(pt_rounded_quotient(4, 3) == 1 && pt_rounded_quotient(5, 3) == 2);
 }
 
 UNIT(clahe_limit_is_that_of_doubles) {

@@ -4,14 +4,12 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "shared/doubles.h"
 
 enum { LONGEST = 400 };
 
 static double power_of_two(int exponent) {
-    uint64_t bits = (uint64_t)(exponent + 1023) << 52;
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    return pt_bits_double((uint64_t)(exponent + 1023) << 52);
 }
 
 double pt_number_scale(uint64_t digits, int exponent) {

@@ -4,6 +4,7 @@
 #include "base/simd.h"
 #include "base/sizes.h"
 #include "primitives/clahe/clahe.h"
+#include "primitives/launch_rows.h"
 #include "primitives/lookup/remap.h"
 #include "primitives/tones/span.h"
 

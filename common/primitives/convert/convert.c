@@ -1,8 +1,11 @@
 #include "primitives/convert/convert.h"
 
+#include <pixtally/host.h>
+#include <pixtally/kernel.h>
+
 #include "base/simd.h"
 #include "base/sizes.h"
-#include "primitives/tones/tones.h"
+#include "primitives/launch_rows.h"
 #include "shared/convert.h"
 
 extern const pt_program pt_program_convert;

@@ -3,6 +3,7 @@
 #include "base/simd.h"
 #include "base/sizes.h"
 #include "primitives/detect/detect.h"
+#include "primitives/tones/bytes.h"
 #include "shared/luma8.h"
 
 extern const pt_program pt_program_detect_luma;
@@ -26,12 +27,6 @@ PT_INLINE void narrow(uint8_t *restrict bytes, const void *restrict samples, siz
         bytes[i] = (uint8_t)byte_at(samples, i, type);
 }
 
-PT_INLINE void weigh(uint8_t *restrict luma, const uint8_t *restrict bytes, size_t count,
-                     size_t channels) {
-    for (size_t x = 0; x < count; x++, bytes += channels)
-        luma[x] = (uint8_t)pt_luma(bytes[0], bytes[1], bytes[2]);
-}
-
 enum { CHUNK = 1024, MAX_CHANNELS = 4 };
 
 PT_INLINE void convert_chunk_body(uint8_t *luma, const void *pixels, size_t count,
@@ -49,10 +44,8 @@ PT_INLINE void convert_chunk_body(uint8_t *luma, const void *pixels, size_t coun
     else if (format->color != PT_RGB)
         for (size_t x = 0; x < count; x++)
             luma[x] = bytes[x * channels];
-    else if (channels == 3)
-        weigh(luma, bytes, count, 3);
     else
-        weigh(luma, bytes, count, 4);
+        pt_bytes_luma(bytes, format->channels, count, luma);
 }
 
 PT_VECTORIZE(convert_chunk,

@@ -50,7 +50,7 @@ typedef struct shelf {
 } shelf;
 
 typedef struct batch {
-    pt_tiling tiling;
+    pt_window_tiling tiling;
     uint32_t width, height; /* of the atlas */
     uint32_t tiles, blocks, taps;
     uint32_t shelf_count;
@@ -67,7 +67,7 @@ static uint32_t tiles_across(const pt_piece *piece) {
 static uint32_t add_piece(batch *work, const pt_pyramid *pyramid, uint32_t layer_index,
                           uint32_t first_row, uint64_t most_pixels) {
     const pt_layer *layer = &pyramid->layers[layer_index];
-    const pt_tiling *tiling = &work->tiling;
+    const pt_window_tiling *tiling = &work->tiling;
     pt_piece piece = {.first_tile = work->tiles,
                       .first_block = work->blocks,
                       .width = pt_layer_span(layer, layer->columns, tiling->width),
@@ -222,7 +222,7 @@ void pt_search_device(pt_queue *queue, const pt_pyramid *pyramid, const pt_band 
     const pt_device_info *device = pt_queue_device(queue);
     const pt_detector *detector = pyramid->detector;
     const pt_model *model = &detector->model;
-    const pt_tiling tiling = {
+    const pt_window_tiling tiling = {
         .width = model->width,
         .height = model->height,
         .rows = tile_rows(device, detector),

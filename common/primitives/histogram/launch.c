@@ -3,6 +3,7 @@
 
 #include "base/sizes.h"
 #include "primitives/histogram/histogram.h"
+#include "primitives/launch_rows.h"
 
 extern const pt_program pt_program_histogram;
 

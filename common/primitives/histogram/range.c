@@ -5,6 +5,7 @@
 #include "base/simd.h"
 #include "base/sizes.h"
 #include "primitives/histogram/histogram.h"
+#include "primitives/launch_rows.h"
 #include "primitives/tones/span.h"
 
 enum { GROUPS_PER_UNIT = 8 };

@@ -1,6 +1,7 @@
 #include <pixtally/host.h>
 
 #include "base/sizes.h"
+#include "primitives/launch_rows.h"
 #include "primitives/tones/tones.h"
 #include "shared/mask.h"
 

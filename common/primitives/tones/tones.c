@@ -150,9 +150,3 @@ pt_kernel *pt_tones_kernel(const pt_tones *tones, const pt_program *program, con
 uint32_t pt_tones_runs(const pt_format *format, uint64_t pixels) {
     return (uint32_t)pt_divide_up(pixels, 16 / pt_type_size(format->type));
 }
-
-pt_band pt_launch_rows(const pt_band *band, uint64_t top) {
-    uint64_t samples = pt_round_up(band->format.width, PT_ROW_ALIGN) * band->format.channels;
-    uint64_t most = pt_max(PT_GIB / samples, 1);
-    return pt_band_slice(band, top, pt_min(most, band->top + band->rows - top));
-}

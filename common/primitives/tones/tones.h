@@ -49,7 +49,4 @@ const pt_band *pt_mask_slice(const pt_band *mask, const pt_band *band, pt_band *
  * frees its buffer. */
 pt_band pt_mask_reduce(pt_queue *queue, const pt_band *image);
 
-/* The most rows from `top` on that one launch may take, so that 32-bit indices are enough. */
-pt_band pt_launch_rows(const pt_band *band, uint64_t top);
-
 #endif
