@@ -84,6 +84,7 @@ static void finalize(pt_step *step) {
     double range[PT_MAX_NUMBERS];
     if (survey->range) {
         pt_survey_close_range(step, survey);
+        pt_survey_note_wide_luma(step, survey);
         state->is_flat = survey->least == survey->greatest;
         if (pt_filter_numbers(filter, "range", range)) {
             survey->options.low = range[0];

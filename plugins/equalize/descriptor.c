@@ -20,6 +20,8 @@ static void finalize(pt_step *step) {
     pt_survey *survey = pt_step_state(step);
     if (pt_survey_close_fine(step, survey, pt_step_input(step)))
         survey->table = pt_table_to_equalize(survey->histogram);
+    else
+        pt_survey_note_wide_luma(step, survey);
 }
 
 static const pt_descriptor equalize = {

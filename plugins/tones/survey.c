@@ -111,6 +111,15 @@ void pt_survey_close_range(pt_step *step, pt_survey *survey) {
     survey->range = NULL;
 }
 
+void pt_survey_note_wide_luma(pt_step *step, const pt_survey *survey) {
+    bool is_wide = survey->least < survey->greatest && (survey->least < -1 || survey->greatest > 2);
+    if (is_wide && survey->tones.is_luma && survey->tones.format.type == PT_F32)
+        pt_step_note(step,
+                     "the luma runs from %g to %g, and colours are clamped to 0 to 1: put "
+                     "`stretch --low 0 --high 100 then` first, or use --channels each",
+                     survey->least, survey->greatest);
+}
+
 void pt_survey_open_fine(pt_step *step, pt_survey *survey, const pt_format *format) {
     survey->options.bins = format->type == PT_F32 ? PT_MAX_BINS : 0;
     if (format->type == PT_F32)

@@ -40,6 +40,9 @@ void pt_survey_begin(pt_step *step, pt_survey *survey, pt_planes planes, uint32_
 void pt_survey_open_range(pt_step *step, pt_survey *survey, const pt_format *format);
 void pt_survey_close_range(pt_step *step, pt_survey *survey);
 
+/* Once the range is found: says so if adding the change in luma will clamp the colours away. */
+void pt_survey_note_wide_luma(pt_step *step, const pt_survey *survey);
+
 /* Adds a band to the range or the histogram, whichever is under way. */
 void pt_survey_add(pt_survey *survey, const pt_band *band, const pt_band *mask);
 

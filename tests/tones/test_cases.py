@@ -138,3 +138,12 @@ def test_mistakes_are_explained(pixtally, tmp_path, command, message):
 def test_options_without_effect_are_noted(pixtally, tmp_path, command, message):
     np.save(tmp_path / "in.npy", row([5] * 999 + [200]))
     assert message in pixtally(*command.split(), "in.npy", "-o", "out.npy").stderr
+
+
+@pytest.mark.parametrize("command", ["equalize", "clahe"])
+def test_float_colours_far_past_white_are_noted(pixtally, tmp_path, command):
+    np.save(tmp_path / "in.npy", np.array([[[200, 90, 30], [20, 40, 60]]], "f4"))
+    files = ["in.npy", "-o", "out.npy"]
+    assert pixtally(command, *files).stderr.count("colours are clamped") == 1
+    assert not pixtally(command, "--channels", "each", *files).stderr
+    assert not pixtally(*"stretch --low 0 --high 100 then".split(), command, *files).stderr
