@@ -18,6 +18,7 @@ typedef struct pt_contents {
     uint64_t pages;
     pt_bytes places; /* the codec's own notes on where they lie */
     bool in_order;   /* all of it is read from front to back */
+    bool animated;   /* it has further frames, which cannot be read */
 } pt_contents;
 
 typedef struct pt_page {

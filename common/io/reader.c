@@ -13,7 +13,7 @@ struct pt_reader {
     pt_contents contents;
     pt_input input;
     uint64_t first_page;
-    bool upright, rgb;
+    bool page_chosen, upright, rgb;
 };
 
 typedef struct cursor {
@@ -59,9 +59,19 @@ static pt_rows *open_page(const pt_reader *reader, uint64_t frame, pt_page *page
     return rows;
 }
 
+static bool refuse_animation(pt_error **error) {
+    return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                   "the frames of an animation cannot be read; give --page 0 to take its default "
+                   "image alone");
+}
+
 static bool open_frame(void *user, uint64_t index, pt_frame *frame, void **handle,
                        pt_error **error) {
     const pt_reader *reader = user;
+    if (reader->contents.animated && !reader->page_chosen) {
+        refuse_animation(error);
+        return name_error(reader, error);
+    }
     pt_page page;
     pt_rows *rows = open_page(reader, index, &page, error);
     if (!rows)
@@ -146,9 +156,12 @@ static bool choose_page(pt_reader *reader, const char *value, pt_error **error) 
     int64_t page = 0;
     uint64_t pages = reader->contents.pages;
     if (value && (!pt_parse_int(value, &page) || page < 0 || (uint64_t)page >= pages))
-        return pt_fail(error, PT_ERROR_ARGUMENT,
-                       "there is no page %s: the file has %" PRIu64 ", and --page counts from 0",
-                       value, pages);
+        return reader->contents.animated ? refuse_animation(error)
+                                         : pt_fail(error, PT_ERROR_ARGUMENT,
+                                                   "there is no page %s: the file has %" PRIu64
+                                                   ", and --page counts from 0",
+                                                   value, pages);
+    reader->page_chosen = value != NULL;
     reader->first_page = (uint64_t)page;
     reader->input.frames = value ? 1 : pages;
     return true;

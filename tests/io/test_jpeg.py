@@ -1,12 +1,13 @@
 """JPEG against Pillow, which uses the same library in the plain way."""
 
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from paths import IMAGES
+from paths import IMAGES, ROOT
 
 
 def photo(mode="RGB", size=(1003, 701)):
@@ -55,3 +56,23 @@ def test_twelve_bits_are_refused(refuse):
     photo(size=(8, 8)).save("a.jpg")
     data = Path("a.jpg").read_bytes()
     assert "precision 12" in refuse(data.replace(b"\xff\xc0\0\x11\x08", b"\xff\xc1\0\x11\x0c"))
+
+
+def test_ycck(pixtally, decode):
+    photo(size=(90, 60)).save("a.png")
+    subprocess.run(["convert", "a.png", "-colorspace", "CMYK", "-quality", "98", "a.jpg"],
+                   check=True)
+    assert Image.open("a.jpg").info["adobe_transform"] == 2
+    pixtally("convert", "a.jpg", "-o", "a.tif")
+    assert np.array_equal(Image.open("a.tif"), Image.open("a.jpg"))
+    assert np.abs(decode("a.jpg").astype(int) - np.array(Image.open("a.png"))).mean() < 3
+
+
+def test_arithmetic_coding(decode, refuse):
+    """The file is coffee.png, shrunk and coded by GraphicsMagick."""
+    path = ROOT / "tests/fuzz/seeds/image/arithmetic.jpg"
+    data = path.read_bytes()
+    assert b"\xff\xc9" in data
+    assert np.array_equal(decode(path), Image.open(path))
+    assert np.abs(decode(path).astype(int) - np.array(photo(size=(48, 32)))).mean() < 12
+    assert "truncated" in refuse(data[:-50])

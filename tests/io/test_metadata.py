@@ -210,3 +210,12 @@ def test_a_shape_that_is_no_longer_true_is_dropped(pixtally):
     assert tifffile.imread("b.tif").shape == (2, 5, 8, 8)
     pixtally("max-pool", "a.tif", "-o", "b.tif")
     assert tifffile.imread("b.tif").shape == (10, 4, 4)
+
+
+@pytest.mark.parametrize("kind", [{}, {"imagej": True}, {"ome": True}])
+def test_a_stack_description_does_not_come_back_false_through_png(pixtally, kind):
+    tifffile.imwrite("a.tif", noise((8, 8)), resolution=(3.1, 3.1), **kind)
+    pixtally("convert", "a.tif", "-o", "b.png")
+    pixtally("max-pool", "b.png", "-o", "c.tif")
+    with tifffile.TiffFile("c.tif") as file:
+        assert not file.pages[0].description

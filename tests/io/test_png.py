@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import png
 import pytest
+from PIL import Image
 
 from image_files import chunk, noise, png_chunks, png_file
 from paths import IMAGES
@@ -140,3 +141,16 @@ def test_damaged_image_data(refuse, interlace, damage):
 
 def test_damaged_ancillary_chunk(refuse):
     assert "CRC" in refuse(png_file(8, 8, 8, 0, STREAM, after=flip(chunk(b"tEXt", b"a\0b"), 10)))
+
+
+@pytest.mark.parametrize("frames, apart", [(3, False), (2, True)])
+def test_an_animation_loses_its_frames_only_if_asked(pixtally, refuse, decode, frames, apart):
+    """With `apart`, the default image is not one of the frames."""
+    first, *others = [Image.fromarray(noise((5, 6, 3), seed=seed)) for seed in range(frames)]
+    first.save("a.png", save_all=True, append_images=others, default_image=apart)
+    data = Path("a.png").read_bytes()
+    assert "--page 0" in refuse(data) and "--page 0" in refuse(data, "--page", 1)
+    for command in (["histogram"], ["compare", "a.png"], ["stack", "-o", "b.tif"]):
+        assert "--page 0" in pixtally(*command, "a.png", status=2).stderr
+    assert np.array_equal(decode("a.png", "--page", 0), first)
+    assert "6 x 5" in pixtally("info", "a.png").stdout

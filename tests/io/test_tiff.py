@@ -243,3 +243,33 @@ def test_bigtiff_past_four_gigabytes(pixtally):
         assert file.is_bigtiff
     assert tifffile.memmap("a.tif")[-1, -4:].tolist() == [0, 1, 2, 3]
     Path("a.tif").unlink()
+
+
+@pytest.mark.parametrize("side, memory, more", [
+    (60, "1G", {}), (600, "1M", {}), (60, "1G", {317: 2}), (600, "1M", {317: 2}),
+    (64, "1G", {322: 64, 323: 64}), (60, "1G", {256: 20, 262: 8, 277: 3}),
+])
+def test_deflated_data_that_is_too_long(refuse, decode, side, memory, more):
+    """libtiff takes as much as it needs, and never gets to the checksum."""
+    rows = (noise((side + 1, side)) // 64).tobytes()
+
+    def tiff(stream):
+        return gray_tiff(side, side, stream, more={259: 8, **more})
+
+    exact, padded = zlib.compress(rows[:-side], 0), zlib.compress(rows, 0)
+    Path("exact.tif").write_bytes(tiff(exact))
+    Path("padded.tif").write_bytes(tiff(padded + b"\0\0"))
+    assert decode("padded.tif", "--memory", memory).shape == decode("exact.tif").shape
+    assert "checksum" in refuse(tiff(padded[:99] + b"\xff" + padded[100:]), "--memory", memory)
+
+
+@pytest.mark.parametrize("tags", [
+    {262: 3, 320: (3, 768, 12)}, {33550: (12, 192, 12)}, {34675: (7, 1536, 12)},
+])
+def test_tags_that_are_cut_off(refuse, decode, tags):
+    head = len(gray_tiff(2, 2, bytes(4), more=tags))
+    at_end = {tag: (*value[:2], head) if tag != 262 else value for tag, value in tags.items()}
+    data = gray_tiff(2, 2, bytes(4), more=at_end) + bytes(1536)
+    Path("a.tif").write_bytes(data)
+    assert not decode("a.tif").any()
+    assert "truncated" in refuse(data[:-1])

@@ -15,6 +15,7 @@ void pt_geo_remove(pt_fields *fields);
 
 /* Descriptions that ImageJ, OME and tifffile use to say how pages form a stack. */
 void pt_stack_correct(pt_metadata *metadata, const pt_change *change);
+void pt_stack_remove(pt_fields *fields);
 
 /* Only a stack's first page has ImageJ's description, and with it the unit of length. */
 bool pt_imagej_inherit(pt_fields *fields, const pt_fields *first_page, pt_error **error);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_ENTRIES = 4096, CLASSIC_VERSION = 42, WIDE_VERSION = 43 };
+enum { MAX_ENTRIES = 4096, CLASSIC_VERSION = 42, WIDE_VERSION = 43, FIRST_PRIVATE_TAG = 32768 };
 
 /* The field that points to each group. */
 static const uint32_t pointers[] = {
@@ -132,6 +132,20 @@ static bool is_descriptive(uint32_t key) {
         if (key >= ranges[i][0] && key <= ranges[i][1])
             return true;
     return key >= PT_KEY(PT_EXIF_GROUP, 0);
+}
+
+bool pt_directory_check_whole(pt_infile *source, const pt_directory *directory, pt_error **error) {
+    uint64_t size;
+    if (!pt_infile_size(source, &size, error))
+        return false;
+    for (size_t i = 0; i < directory->count; i++) {
+        const pt_entry *entry = &directory->entries[i];
+        uint64_t bytes = pt_times(entry->count, pt_field_type_size(entry->type));
+        if ((entry->tag < FIRST_PRIVATE_TAG || is_descriptive(entry->tag)) &&
+            pt_plus(entry->offset, bytes) > size)
+            return pt_fail_truncated(error);
+    }
+    return true;
 }
 
 typedef struct loader {

@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "io/metadata/change.h"
+
 /* PNG's keywords for TIFF's text fields. */
 static const struct {
     const char *key;
@@ -143,6 +145,9 @@ bool pt_metadata_next_text(const pt_metadata *metadata, const char **key, const 
 }
 
 bool pt_metadata_fields_to_texts(pt_metadata *metadata, pt_error **error) {
+    /* As a mere text, nothing would keep it true on its way back into a TIFF. */
+    if (!metadata->from_exif)
+        pt_stack_remove(&metadata->fields);
     for (size_t i = 0; !metadata->from_exif && i < PT_COUNT(text_tags); i++) {
         size_t length;
         const char *text =

@@ -12,6 +12,15 @@ static bool is_imagej(const char *text) {
     return text && g_str_has_prefix(text, "ImageJ=");
 }
 
+static bool gives_shape(const char *text) {
+    return text && (strstr(text, "<OME") || g_str_has_prefix(text, "{\"shape\":"));
+}
+
+void pt_stack_remove(pt_fields *fields) {
+    if (is_imagej(description(fields)) || gives_shape(description(fields)))
+        pt_fields_remove(fields, TIFFTAG_IMAGEDESCRIPTION);
+}
+
 uint64_t pt_imagej_pages(const pt_fields *fields) {
     static const char key[] = "\nimages=";
     const char *text = description(fields), *line = is_imagej(text) ? strstr(text, key) : NULL;
@@ -79,8 +88,7 @@ void pt_stack_correct(pt_metadata *metadata, const pt_change *change) {
                                                        "c4", "vunit", "zeroclip", NULL});
         if (moved)
             remove_lines(fields, (const char *const[]){"xorigin", "yorigin", NULL});
-    } else if (text && (reshaped || change->type) &&
-               (strstr(text, "<OME") || g_str_has_prefix(text, "{\"shape\":"))) {
+    } else if ((reshaped || change->type) && gives_shape(text)) {
         pt_fields_remove(fields, TIFFTAG_IMAGEDESCRIPTION);
     }
     /* The block holds display ranges, regions and a label for each page. */

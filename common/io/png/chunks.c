@@ -93,8 +93,9 @@ bool pt_png_scan(pt_contents *contents, pt_error **error) {
         bool last = strncmp(name, "IEND", 4) == 0, critical = g_ascii_isupper(name[0]);
         if (critical && map.data_start && !last)
             return pt_png_fail(error, "a chunk is out of place");
-        /* The later frames of an animation are not read. */
-        if ((!critical || last) && strncmp(name, "fdAT", 4) != 0) {
+        bool later_frame = strncmp(name, "fdAT", 4) == 0;
+        contents->animated |= later_frame;
+        if ((!critical || last) && !later_frame) {
             metadata_bytes += length;
             if (!pt_metadata_check_size(metadata_bytes, error) ||
                 !pt_bytes_append(&contents->places, &offset, sizeof offset, error))

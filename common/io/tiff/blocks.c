@@ -15,7 +15,7 @@ typedef struct lane {
     pt_tiff_handle handle;
     TIFFRGBAImage colors;
     bool has_colors;
-    uint8_t *block, *row, *scratch;
+    uint8_t *block, *row, *scratch, *sum_scratch;
 } lane;
 
 struct pt_tiff_blocks {
@@ -82,6 +82,7 @@ void pt_tiff_blocks_free(pt_tiff_blocks **handle) {
         pt_free(own->block);
         pt_free(own->row);
         pt_free(own->scratch);
+        pt_free(own->sum_scratch);
     }
     pt_store_free(&blocks->window);
     pt_free(blocks->lanes);
@@ -95,9 +96,10 @@ static bool start_lane(const pt_tiff_page *tiff, lane *own, pt_error **error) {
     own->row = pt_alloc(pt_min(tiff->block_width, tiff->format.width),
                         pt_format_pixel_bytes(&tiff->format), error);
     own->scratch = pt_alloc(pt_tiff_scratch_bytes(tiff), 1, error);
+    own->sum_scratch = pt_alloc(pt_tiff_sum_scratch_bytes(tiff), 1, error);
     /* libtiff 4.5 converts the colours of uncompressed tiles only in a mapped file. */
     bool mapped = tiff->library_rgb && tiff->tiled && tiff->compression == COMPRESSION_NONE;
-    if (!own->block || !own->row || !own->scratch ||
+    if (!own->block || !own->row || !own->scratch || !own->sum_scratch ||
         !pt_tiff_page_handle(tiff, &own->handle, mapped, error))
         return false;
     if (!tiff->library_rgb)
@@ -109,22 +111,32 @@ static bool start_lane(const pt_tiff_page *tiff, lane *own, pt_error **error) {
     return own->has_colors || pt_fail(error, PT_ERROR_UNSUPPORTED, "%s", cause);
 }
 
-static bool decode_colors(lane *own, const block *place, pt_error **error) {
+static uint32_t index_in_plane(const pt_tiff_page *tiff, const block *place, uint64_t plane) {
+    return place->index + plane * tiff->blocks_across * tiff->blocks_down;
+}
+
+static bool decode_colors(const pt_tiff_page *tiff, lane *own, const block *place,
+                          pt_error **error) {
     own->colors.row_offset = (int)place->top;
     own->colors.col_offset = (int)place->left;
-    return pt_tiff_result(
+    bool done = pt_tiff_result(
         &own->handle,
         TIFFRGBAImageGet(&own->colors, (uint32_t *)own->block, place->width, place->rows), error);
+    /* The stored samples are not at hand to be summed. */
+    for (uint64_t plane = 0; done && plane < tiff->planes; plane++)
+        done = pt_tiff_check_sum(tiff, own->handle.tiff, index_in_plane(tiff, place, plane),
+                                 PT_TIFF_FIRST_SUM, error);
+    return done;
 }
 
 static bool decode_planes(const pt_tiff_page *tiff, lane *own, const block *place,
                           pt_error **error) {
     TIFF *library = own->handle.tiff;
-    tmsize_t bytes =
-        (tmsize_t)((tiff->tiled ? tiff->block_height : place->rows) * tiff->block_row_bytes);
+    size_t rows = tiff->tiled ? tiff->block_height : place->rows;
+    tmsize_t bytes = (tmsize_t)(rows * tiff->block_row_bytes);
     size_t size = pt_type_size(tiff->type);
     for (uint64_t plane = 0; plane < tiff->planes; plane++) {
-        uint32_t index = place->index + plane * tiff->blocks_across * tiff->blocks_down;
+        uint32_t index = index_in_plane(tiff, place, plane);
         uint8_t *to = own->block + plane * plane_bytes(tiff);
         if (tiff->sparse && !TIFFGetStrileByteCount(library, index)) {
             memset(to, 0, (size_t)bytes);
@@ -135,6 +147,9 @@ static bool decode_planes(const pt_tiff_page *tiff, lane *own, const block *plac
         tmsize_t got = tiff->tiled ? TIFFReadEncodedTile(library, index, to, bytes)
                                    : TIFFReadEncodedStrip(library, index, to, bytes);
         if (!pt_tiff_result(&own->handle, got == bytes, error))
+            return false;
+        uint32_t sum = pt_tiff_sum_rows(tiff, PT_TIFF_FIRST_SUM, to, rows, own->sum_scratch);
+        if (!pt_tiff_check_sum(tiff, library, index, sum, error))
             return false;
     }
     return true;
@@ -158,7 +173,7 @@ static bool decode_block(pt_tiff_blocks *blocks, lane *own, uint64_t index, pt_e
     place.width = pt_min(tiff->block_width, tiff->format.width - place.left);
     place.rows = pt_min(tiff->block_height, tiff->format.height - place.top);
     if ((!own->block && !start_lane(tiff, own, error)) ||
-        !(tiff->library_rgb ? decode_colors(own, &place, error)
+        !(tiff->library_rgb ? decode_colors(tiff, own, &place, error)
                             : decode_planes(tiff, own, &place, error)))
         return false;
     size_t size = pt_format_pixel_bytes(&tiff->format);

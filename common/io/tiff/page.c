@@ -41,25 +41,22 @@ static uint32_t get_long(const pt_tiff_page *tiff, uint32_t tag, uint32_t absent
     return absent;
 }
 
-static bool is_whole(unsigned bits) {
-    return bits == 8 || bits == 16 || bits == 32 || bits == 64;
-}
-
 static bool read_coding(pt_tiff_page *tiff, pt_page *page, pt_error **error) {
     tiff->compression = get_short(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
     if (!TIFFIsCODECConfigured(tiff->compression))
         return pt_fail(error, PT_ERROR_UNSUPPORTED, "TIFF compression %u is not supported",
                        tiff->compression);
+    tiff->reversed_bits = get_short(tiff, TIFFTAG_FILLORDER, 0) == FILLORDER_LSB2MSB;
     page->compression = "other";
     for (size_t i = 0; i < PT_COUNT(compressions); i++) {
         if (compressions[i].code != tiff->compression)
             continue;
-        uint16_t predictor =
-            compressions[i].has_predictor ? get_short(tiff, TIFFTAG_PREDICTOR, 0) : 0;
+        tiff->predictor = compressions[i].has_predictor ? get_short(tiff, TIFFTAG_PREDICTOR, 0) : 0;
         page->compression = compressions[i].name;
         page->lossy = compressions[i].lossy;
-        page->predicted = predictor > PREDICTOR_NONE;
-        tiff->differences = predictor == PREDICTOR_HORIZONTAL && !is_whole(tiff->bits);
+        page->predicted = tiff->predictor > PREDICTOR_NONE;
+        tiff->differences =
+            tiff->predictor == PREDICTOR_HORIZONTAL && !pt_tiff_is_whole(tiff->bits);
     }
     return true;
 }
@@ -73,7 +70,7 @@ static bool read_samples(pt_tiff_page *tiff, pt_error **error) {
     bool is_float = kind == SAMPLEFORMAT_IEEEFP;
     if (kind > SAMPLEFORMAT_VOID)
         return pt_fail(error, PT_ERROR_UNSUPPORTED, "complex samples are not supported");
-    if (!bits || bits > 64 || (is_float && bits != 24 && (bits == 8 || !is_whole(bits))))
+    if (!bits || bits > 64 || (is_float && bits != 24 && (bits == 8 || !pt_tiff_is_whole(bits))))
         return pt_fail(error, PT_ERROR_UNSUPPORTED, "%s of %u bits are not supported",
                        is_float ? "floats" : "samples", bits);
     if (get_long(tiff, TIFFTAG_IMAGEDEPTH, 1) > 1)
@@ -272,6 +269,7 @@ bool pt_tiff_page_open(pt_tiff_page *tiff, const pt_contents *contents, pt_tiff_
     uint64_t first;
     bool done = pt_layout_read(source, &layout, &first, error) &&
                 pt_directory_read(source, layout, place.directory, &directory, error) &&
+                pt_directory_check_whole(source, &directory, error) &&
                 pt_metadata_take_directory(&page->metadata, source, layout, &directory, error) &&
                 interpret(tiff, &directory, page, error);
     pt_free(directory.entries);
@@ -300,6 +298,6 @@ bool pt_tiff_page_handle(const pt_tiff_page *tiff, pt_tiff_handle *handle, bool 
 
 bool pt_tiff_page_is_raw(const pt_tiff_page *tiff) {
     return tiff->compression == COMPRESSION_NONE && !tiff->tiled && !tiff->sparse &&
-           tiff->planes == 1 && is_whole(tiff->bits) && !tiff->palette && !tiff->library_rgb &&
-           get_short(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
+           tiff->planes == 1 && pt_tiff_is_whole(tiff->bits) && !tiff->palette &&
+           !tiff->library_rgb && !tiff->reversed_bits;
 }

@@ -17,10 +17,10 @@ typedef struct pt_tiff_page {
     pt_tiff_handle handle;
     pt_format format; /* as delivered */
 
-    uint16_t compression, bits, samples;
+    uint16_t compression, predictor, bits, samples;
     uint16_t planes; /* 1, or one for each sample */
     pt_type type;    /* that holds a stored sample */
-    bool tiled, sparse;
+    bool tiled, sparse, reversed_bits;
     uint32_t block_width, block_height; /* a block is a strip or a tile */
     uint64_t blocks_across, blocks_down;
     size_t block_row_bytes; /* in one plane */
@@ -32,6 +32,10 @@ typedef struct pt_tiff_page {
     uint8_t (*palette)[3];
     uint8_t background[8]; /* a sample of a block that is left out */
 } pt_tiff_page;
+
+static inline bool pt_tiff_is_whole(unsigned bits) {
+    return bits == 8 || bits == 16 || bits == 32 || bits == 64;
+}
 
 bool pt_tiff_scan(pt_contents *contents, pt_error **error);
 
@@ -54,6 +58,16 @@ size_t pt_tiff_scratch_bytes(const pt_tiff_page *tiff);
 
 /* The last of those steps, in place. */
 void pt_tiff_finish_pixels(const pt_tiff_page *tiff, uint8_t *pixels, size_t count);
+
+/* A deflated block's checksum: sum its decoded rows from PT_TIFF_FIRST_SUM on, then check. Other
+ * compressions pass. */
+#define PT_TIFF_FIRST_SUM 1u
+
+size_t pt_tiff_sum_scratch_bytes(const pt_tiff_page *tiff);
+uint32_t pt_tiff_sum_rows(const pt_tiff_page *tiff, uint32_t sum, const uint8_t *rows, size_t count,
+                          uint8_t *scratch);
+bool pt_tiff_check_sum(const pt_tiff_page *tiff, TIFF *library, uint32_t block, uint32_t sum,
+                       pt_error **error);
 
 /* Decodes whole blocks, in parallel. */
 typedef struct pt_tiff_blocks pt_tiff_blocks;

@@ -15,6 +15,7 @@ typedef struct tiff_rows {
     pt_tiff_blocks *blocks;
     /* Line by line: */
     pt_tiff_handle *handles; /* for each plane */
+    uint32_t *sums;          /* of each plane's strip so far */
     uint8_t *lines, *scratch;
 } tiff_rows;
 
@@ -55,11 +56,27 @@ static bool start_lines(tiff_rows *self, pt_error **error) {
     const pt_tiff_page *tiff = &self->tiff;
     self->handles = pt_alloc_zeroed(tiff->planes, sizeof *self->handles, error);
     self->lines = pt_alloc_zeroed(tiff->planes, line_bytes(tiff), error);
-    self->scratch = pt_alloc(pt_tiff_scratch_bytes(tiff), 1, error);
-    bool done = self->handles && self->lines && self->scratch;
+    self->sums = pt_alloc(tiff->planes, sizeof *self->sums, error);
+    self->scratch =
+        pt_alloc(pt_max(pt_tiff_scratch_bytes(tiff), pt_tiff_sum_scratch_bytes(tiff)), 1, error);
+    bool done = self->handles && self->sums && self->lines && self->scratch;
     for (size_t plane = 0; done && plane < tiff->planes; plane++)
         done = pt_tiff_page_handle(tiff, &self->handles[plane], true, error);
     return done;
+}
+
+static bool read_line(tiff_rows *self, uint64_t y, uint16_t plane, pt_error **error) {
+    const pt_tiff_page *tiff = &self->tiff;
+    pt_tiff_handle *handle = &self->handles[plane];
+    uint8_t *line = self->lines + plane * line_bytes(tiff);
+    if (!pt_tiff_result(handle, TIFFReadScanline(handle->tiff, line, y, plane) > 0, error))
+        return false;
+    uint32_t before = y % tiff->block_height ? self->sums[plane] : PT_TIFF_FIRST_SUM;
+    self->sums[plane] = pt_tiff_sum_rows(tiff, before, line, 1, self->scratch);
+    bool strip_ends = (y + 1) % tiff->block_height == 0 || y + 1 == tiff->format.height;
+    return !strip_ends ||
+           pt_tiff_check_sum(tiff, handle->tiff, TIFFComputeStrip(handle->tiff, y, plane),
+                             self->sums[plane], error);
 }
 
 static bool read_lines(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixels, size_t pitch,
@@ -69,12 +86,9 @@ static bool read_lines(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixe
     if (!top && !start_lines(self, error))
         return false;
     for (uint64_t y = top; y < top + rows; y++, pixels += pitch) {
-        for (uint16_t plane = 0; plane < tiff->planes; plane++) {
-            pt_tiff_handle *handle = &self->handles[plane];
-            uint8_t *line = self->lines + plane * line_bytes(tiff);
-            if (!pt_tiff_result(handle, TIFFReadScanline(handle->tiff, line, y, plane) > 0, error))
+        for (uint16_t plane = 0; plane < tiff->planes; plane++)
+            if (!read_line(self, y, plane, error))
                 return false;
-        }
         pt_tiff_convert(tiff, pixels, self->lines, line_bytes(tiff), tiff->format.width,
                         self->scratch);
     }
@@ -102,6 +116,7 @@ static void close_rows(pt_rows *base) {
     for (size_t plane = 0; self->handles && plane < self->tiff.planes; plane++)
         pt_tiff_close(&self->handles[plane]);
     pt_free(self->handles);
+    pt_free(self->sums);
     pt_free(self->lines);
     pt_free(self->scratch);
     pt_tiff_blocks_free(&self->blocks);
