@@ -1,6 +1,7 @@
 """What is carried from file to file, read back with Pillow and tifffile."""
 
 import itertools
+import struct
 import subprocess
 import zlib
 from pathlib import Path
@@ -219,3 +220,34 @@ def test_a_stack_description_does_not_come_back_false_through_png(pixtally, kind
     pixtally("max-pool", "b.png", "-o", "c.tif")
     with tifffile.TiffFile("c.tif") as file:
         assert not file.pages[0].description
+
+
+def test_pooling_corrects_adobes_copies(pixtally):
+    xmp = (b'<x tiff:ImageWidth="40" tiff:Make="A"><exif:PixelYDimension>24</exif:PixelYDimension>'
+           b"<tiff:XResolution>300/1</tiff:XResolution></x>")
+
+    def resources(dpi):
+        return b"8BIM\3\xed\0\0" + struct.pack(">IIHHIHH", 16, dpi << 16, 1, 1, dpi << 16, 1, 1)
+
+    tifffile.imwrite("a.tif", noise((24, 40)), extratags=[
+        (700, "B", len(xmp), xmp), (34377, "B", 28, resources(300))])
+    pixtally("convert", "a.tif", "-o", "b.tif")
+    assert xmp in Path("b.tif").read_bytes() and resources(300) in Path("b.tif").read_bytes()
+    pixtally("max-pool", "a.tif", "-o", "b.tif")
+    assert resources(150) in Path("b.tif").read_bytes()
+    with tifffile.TiffFile("b.tif") as file:
+        assert file.pages[0].tags[700].value.split() == [b"<x", b'tiff:Make="A">', b"</x>"]
+    PICTURE.save("a.jpg")
+    data = Path("a.jpg").read_bytes()
+    segment = b"\xff\xed\0\x2cPhotoshop 3.0\0" + resources(300)
+    Path("a.jpg").write_bytes(data[:20] + segment + data[20:])
+    pixtally("max-pool", "a.jpg", "-o", "b.jpg")
+    assert Image.open("b.jpg").info["photoshop"][1005]["YResolution"] == 150
+
+
+@pytest.mark.parametrize("dpi", [37.5, 254000])
+def test_a_resolution_that_jfif_cannot_hold(pixtally, dpi):
+    PICTURE.save("a.tif", dpi=(dpi, dpi))
+    pixtally("convert", "a.tif", "-o", "b.jpg")
+    pixtally("convert", "b.jpg", "-o", "c.tif")
+    assert Image.open("c.tif").info["dpi"] == (dpi, dpi)

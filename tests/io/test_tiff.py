@@ -225,6 +225,10 @@ def test_colours_that_libtiff_converts(decode, photometric, blocks):
     assert np.array_equal(decode("a.tif"), tifffile.imread("b.tif")[..., :3])
 
 
+def test_a_missing_palette_is_not_gray(refuse):
+    assert "palette" in refuse(gray_tiff(2, 2, bytes(4), more={262: 3}))
+
+
 def test_malformed_directories(refuse):
     assert "loop" in refuse(gray_tiff(2, 2, bytes(4), next_directory=12))
     assert "truncated" in refuse(gray_tiff(2, 2, bytes(4), next_directory=5000))

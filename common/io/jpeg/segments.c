@@ -58,7 +58,7 @@ bool pt_jpeg_intake_finish(pt_jpeg_intake *intake, pt_error **error) {
     return done;
 }
 
-static bool write_jfif(pt_bytes *to, const pt_metadata *metadata, pt_error **error) {
+static bool write_jfif(pt_bytes *to, pt_metadata *metadata, pt_error **error) {
     enum { UNIT_AT = 7, X_AT = 8, Y_AT = 10 };
     uint8_t jfif[14] = "JFIF\0\1\1\0\0\1\0\1";
     double x = metadata->x_resolution, y = metadata->y_resolution;
@@ -69,7 +69,13 @@ static bool write_jfif(pt_bytes *to, const pt_metadata *metadata, pt_error **err
         y = pt_metadata_density(metadata, y, 1);
         unit = RESUNIT_INCH;
     }
-    if (fmin(x, y) > 0.5 && fmax(x, y) <= UINT16_MAX) {
+    bool fits = fmin(x, y) > 0.5 && fmax(x, y) <= UINT16_MAX;
+    /* Any field brings about an EXIF block, which holds the exact resolution. */
+    if (unit && (!fits || x != rint(x) || y != rint(y)) &&
+        !pt_fields_set_number(&metadata->fields, TIFFTAG_RESOLUTIONUNIT, PT_FIELD_SHORT,
+                              metadata->resolution_unit, error))
+        return false;
+    if (fits) {
         jfif[UNIT_AT] = unit - RESUNIT_NONE;
         pt_put(jfif + X_AT, 2, true, (uint64_t)rint(x));
         pt_put(jfif + Y_AT, 2, true, (uint64_t)rint(y));

@@ -13,6 +13,10 @@ typedef struct pt_change {
 void pt_geo_correct(pt_fields *fields, const pt_change *change);
 void pt_geo_remove(pt_fields *fields);
 
+/* The copies in XMP and Photoshop's resources. The first comes before the orientation is reset. */
+void pt_adobe_turned(pt_metadata *metadata);
+void pt_adobe_resized(pt_metadata *metadata, uint64_t shrink);
+
 /* Descriptions that ImageJ, OME and tifffile use to say how pages form a stack. */
 void pt_stack_correct(pt_metadata *metadata, const pt_change *change);
 void pt_stack_remove(pt_fields *fields);

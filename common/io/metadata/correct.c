@@ -40,16 +40,6 @@ static void swap_fields(pt_fields *fields, uint32_t first_key, uint32_t second_k
     }
 }
 
-static void reset_xmp_orientation(pt_bytes *xmp) {
-    static const char name[] = "tiff:Orientation";
-    for (char *at = (char *)xmp->data; at && (at = strstr(at, name));) {
-        at += sizeof name - 1;
-        at += strspn(at, "=\"'> ");
-        if (*at >= '2' && *at <= '8')
-            *at = '1';
-    }
-}
-
 void pt_metadata_turned(pt_metadata *metadata) {
     pt_fields *fields = &metadata->fields;
     if (metadata->orientation >= PT_TRANSPOSED) {
@@ -60,12 +50,12 @@ void pt_metadata_turned(pt_metadata *metadata) {
         swap_fields(fields, EXIF_KEY(EXIFTAG_FOCALPLANEXRESOLUTION),
                     EXIF_KEY(EXIFTAG_FOCALPLANEYRESOLUTION));
     }
+    pt_adobe_turned(metadata);
     metadata->orientation = PT_UPRIGHT;
     remove_keys(fields, (const uint32_t[]){EXIF_KEY(EXIFTAG_SUBJECTAREA),
                                            EXIF_KEY(EXIFTAG_SUBJECTLOCATION), 0});
     pt_geo_remove(fields);
     pt_stack_correct(metadata, &(pt_change){.shrink = 1, .resized = true});
-    reset_xmp_orientation(&metadata->xmp);
     outdate_exif(metadata);
 }
 
@@ -79,6 +69,7 @@ static bool correct_size(pt_metadata *metadata, const pt_frame *frame, pt_error 
     double shrink = (double)frame->shrink;
     metadata->x_resolution /= shrink;
     metadata->y_resolution /= shrink;
+    pt_adobe_resized(metadata, frame->shrink);
     outdate_exif(metadata);
     remove_keys(fields, (const uint32_t[]){EXIF_KEY(EXIFTAG_SUBJECTAREA),
                                            EXIF_KEY(EXIFTAG_SUBJECTLOCATION), 0});

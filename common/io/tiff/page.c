@@ -158,6 +158,10 @@ static bool read_channels(pt_tiff_page *tiff, const pt_directory *directory, pt_
                   [PT_BANDS] = {1, PHOTOMETRIC_MINISBLACK}};
     pt_format *format = &tiff->format;
     pt_color color;
+    /* libtiff calls it grey or RGB instead. */
+    if (pt_directory_find(directory, TIFFTAG_PHOTOMETRIC).number == PHOTOMETRIC_PALETTE &&
+        get_short(tiff, TIFFTAG_PHOTOMETRIC, 0) != PHOTOMETRIC_PALETTE)
+        return pt_tiff_fail(error, "its palette is missing");
     if (!read_photometric(tiff, &color, error))
         return false;
     uint16_t count = 0, *extras = NULL, colors = models[color].channels;
