@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 
 import pytest
@@ -13,6 +14,10 @@ os.environ["PIXTALLY_CACHE"] = str(BUILD / "cache" / "pixtally")
 os.environ["POCL_CACHE_DIR"] = str(BUILD / "cache" / "pocl")
 for name in ("PIXTALLY_DEVICE", "PIXTALLY_PLUGIN_PATH"):
     os.environ.pop(name, None)
+
+# A background job starts with SIGINT ignored, and would hand that on to the programs under test.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -1,7 +1,6 @@
 """The tables of whole commands, file to file."""
 
 import os
-import re
 import subprocess
 import sys
 from functools import partial
@@ -124,7 +123,7 @@ def slider_row(layer, babl_format):
     env = {**os.environ, "GEGL_PATH": f"{BUILD}/plugins/gegl:{system}"}
     bench = BUILD / "tests/gegl/slider-bench"
     printed = timing.call(bench, IMAGES / "coffee.png", babl_format, env=env)
-    ours, theirs = map(float, re.findall(r"([\d.]+) ms", printed))
+    ours, theirs = map(float, printed.split()[1::2])
     peers = {"`gegl:stretch-contrast`": lambda: theirs}
     return versus(f"CLAHE, 24 MP layer, {layer}", ours, peers, 0.67)
 
