@@ -1,10 +1,8 @@
 cli_includes = include_directories('.')
-cli_deps = [support_dep, dependency('jansson'), get_variable('plot_dep', [])]
+cli_deps = [support_dep, dependency('jansson'), plot_dep]
 
 cli_generated = []
-if fs.exists('compare/meson.build')
-  subdir('compare')
-endif
+subdir('compare')
 
 # Linked whole, as nothing refers to a command: each registers itself.
 cli_lib = static_library('cli',

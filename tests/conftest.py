@@ -29,7 +29,7 @@ def pytest_runtest_setup(item):
         pytest.skip("optional: run with --optional")
     sanitizer = os.environ.get("PIXTALLY_SANITIZER")
     if sanitizer and item.get_closest_marker("unsanitized"):
-        pytest.skip("it measures memory, or loads the library into a program without the sanitizer")
+        pytest.skip("it measures memory, or mixes in code that was built without the sanitizer")
     if sanitizer == "thread" and re.search("opencl|oclgrind|device|cache", item.name):
         pytest.skip("TSan cannot see the locks inside an OpenCL driver")
 

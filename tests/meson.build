@@ -1,6 +1,5 @@
 harness = executable('pixtally-check',
-  run_command(find_files, 'tests/harness/*.c', 'tests/parity/*.c', 'tests/unit/*.c',
-    check: true).stdout().split(),
+  run_command(find_files, 'tests/harness/*.c', 'tests/parity/*.c', check: true).stdout().split(),
   include_directories: include_directories('harness'),
   dependencies: [core_static_dep, io_static_dep],
   # The oracles are naive on purpose, and gain nothing from a long build.
@@ -14,9 +13,7 @@ foreach source : run_command(find_files, 'tests/programs/*.c', check: true).stdo
   )
 endforeach
 
-if fs.exists('gegl/meson.build')
-  subdir('gegl')
-endif
+subdir('gegl')
 subdir('fuzz')
 
 test('checks', harness, timeout: 600)

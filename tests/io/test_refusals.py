@@ -1,5 +1,6 @@
 """Truncated input, input past the limits, and output that would lose something."""
 
+import os
 import resource
 import struct
 import zlib
@@ -66,6 +67,8 @@ CLAIMS = {
 
 
 def tight_limits():
+    if os.environ.get("PIXTALLY_SANITIZER"):
+        return  # it reserves terabytes of addresses
     resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
     resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
 

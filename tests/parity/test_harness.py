@@ -40,6 +40,7 @@ def test_opencl(name):
     assert " on cpu," not in run_check(name, "--device", "opencl")
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("name", CHECKS)
 def test_oclgrind(name, tmp_path):
     log = tmp_path / "oclgrind.log"
