@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/simd.h"
-#include "base/sizes.h"
 
 #if PT_X86
 #include <immintrin.h>

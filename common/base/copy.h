@@ -5,6 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/sizes.h"
+
+/* An output this large leaves the caches anyway, so it need not be read before it is written. */
+#define PT_UNCACHED_BYTES (16 * PT_MIB)
+
 typedef struct pt_row_copy {
     void *to;
     size_t to_pitch;

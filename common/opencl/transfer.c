@@ -23,7 +23,8 @@ static void copy_rows(pt_context *context, pt_row_copy copy, size_t rows) {
 
 void pt_copy_rows(pt_context *context, void *to, size_t to_pitch, const void *from,
                   size_t from_pitch, size_t row_bytes, size_t rows) {
-    copy_rows(context, (pt_row_copy){to, to_pitch, from, from_pitch, row_bytes, false}, rows);
+    bool past_cache = row_bytes * rows >= PT_UNCACHED_BYTES;
+    copy_rows(context, (pt_row_copy){to, to_pitch, from, from_pitch, row_bytes, past_cache}, rows);
 }
 
 static size_t span(const region *area) {

@@ -1,6 +1,7 @@
 /* Blocks of 2 x 2, the default, in one sweep with AVX2. Tables say which bytes of a vector are the
  * left and right pixels of each block, so one loop serves every layout of up to 16 bytes a pixel.
  */
+#include "base/copy.h"
 #include "base/simd.h"
 #include "base/sizes.h"
 #include "primitives/pool/back_ends.h"
@@ -13,9 +14,6 @@
 #define VECTOR 32
 #define HALF 16
 #define PREFETCH_BYTES 1024
-
-/* An output this large leaves the caches anyway, so it need not be read before it is written. */
-#define UNCACHED_BYTES (16 * PT_MIB)
 
 #define AVX2_INLINE PT_TARGET_AVX2 PT_INLINE
 
@@ -236,7 +234,7 @@ bool pt_pool_two_by_two(pt_queue *queue, const pt_reducer *reducer, bool fill, c
     job work = {.reducer = reducer, .input = input, .output = output, .fill = fill};
     work.pixel_bytes = pt_format_pixel_bytes(&input->format);
     make_tables(&work);
-    work.bypasses_cache = work.step == VECTOR && input->rows * row_bytes >= UNCACHED_BYTES;
+    work.bypasses_cache = work.step == VECTOR && input->rows * row_bytes >= PT_UNCACHED_BYTES;
     pt_parallel_ranges(pt_queue_context(queue), pt_divide_up(input->rows, 2), 2 * row_bytes,
                        pool_rows, &work);
     return true;

@@ -1,6 +1,7 @@
 #include "primitives/tones/span.h"
 
 #include "base/simd.h"
+#include "primitives/tones/planes.h"
 
 PT_INLINE void widen_body(pt_type type, const void *restrict samples, size_t count,
                           float *restrict levels) {
@@ -33,46 +34,15 @@ PT_INLINE void narrow_body(pt_type type, const float *restrict levels, size_t co
 PT_VECTORIZE(narrow, (pt_type type, const float *levels, size_t count, void *samples),
              (type, levels, count, samples))
 
-PT_INLINE void move_planes(bool splits, uint32_t channels, float *restrict mixed, size_t count,
-                           float *restrict planes) {
-    for (size_t i = 0; i < count; i++)
-        for (uint32_t c = 0; c < channels; c++)
-            if (splits)
-                // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): just widened
-                planes[c * PT_SPAN + i] = mixed[i * channels + c];
-            else
-                mixed[i * channels + c] = planes[c * PT_SPAN + i];
-}
-
-PT_INLINE void move_any_planes(bool splits, uint32_t channels, float *mixed, size_t count,
-                               float *planes) {
-    if (channels == 2)
-        move_planes(splits, 2, mixed, count, planes);
-    else if (channels == 3)
-        move_planes(splits, 3, mixed, count, planes);
-    else
-        move_planes(splits, 4, mixed, count, planes);
-}
-
-PT_INLINE void shuffle_body(bool splits, uint32_t channels, float *mixed, size_t count,
-                            float *planes) {
-    if (splits)
-        move_any_planes(true, channels, mixed, count, planes);
-    else
-        move_any_planes(false, channels, mixed, count, planes);
-}
-PT_VECTORIZE(shuffle, (bool splits, uint32_t channels, float *mixed, size_t count, float *planes),
-             (splits, channels, mixed, count, planes))
-
 void pt_span_unpack(const pt_format *format, const void *pixels, size_t count, float *planes) {
     _Alignas(64) float mixed[4 * PT_SPAN];
     if (format->channels == 1) {
         widen(format->type, pixels, count, planes);
     } else if (format->type == PT_F32) {
-        shuffle(true, format->channels, (float *)pixels, count, planes);
+        pt_planes_split(pixels, format->channels, count, planes);
     } else {
         widen(format->type, pixels, count * format->channels, mixed);
-        shuffle(true, format->channels, mixed, count, planes);
+        pt_planes_split(mixed, format->channels, count, planes);
     }
 }
 
@@ -81,9 +51,9 @@ void pt_span_pack(const pt_format *format, const float *planes, size_t count, vo
     if (format->channels == 1) {
         narrow(format->type, planes, count, pixels);
     } else if (format->type == PT_F32) {
-        shuffle(false, format->channels, pixels, count, (float *)planes);
+        pt_planes_merge(planes, format->channels, count, pixels);
     } else {
-        shuffle(false, format->channels, mixed, count, (float *)planes);
+        pt_planes_merge(planes, format->channels, count, mixed);
         narrow(format->type, mixed, count * format->channels, pixels);
     }
 }
