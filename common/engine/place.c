@@ -8,9 +8,9 @@
 #include "base/sizes.h"
 
 /* What `auto` reckons with, measured on an H100 and its host: see docs/performance.md. */
-#define OPENING_SECONDS 0.55   /* starting the driver, loading programs and shutting down */
+#define OPENING_SECONDS 0.35   /* starting the driver, loading programs and shutting down */
 #define FRAME_SECONDS 60e-6    /* launches and waits, however small the frame */
-#define TRANSFER_RATE 20e9     /* bytes a second, to or from pageable memory */
+#define TRANSFER_RATE 30e9     /* bytes a second, to or from pageable memory */
 #define REFERENCE_UNITS 132.0  /* compute units of the GPU that filters estimate for */
 #define THREAD_EFFICIENCY 0.75 /* the share of a core that each further thread adds */
 
