@@ -10,14 +10,16 @@
 /* What `auto` reckons with, measured on an H100 and its host: see docs/performance.md. */
 #define OPENING_SECONDS 0.35   /* starting the driver, loading programs and shutting down */
 #define FRAME_SECONDS 60e-6    /* launches and waits, however small the frame */
-#define TRANSFER_RATE 30e9     /* bytes a second, to or from pageable memory */
+#define MEMORY_RATE 30e9       /* bytes a second from the host's memory, to its cores or a GPU */
 #define REFERENCE_UNITS 132.0  /* compute units of the GPU that filters estimate for */
 #define THREAD_EFFICIENCY 0.75 /* the share of a core that each further thread adds */
 
 typedef struct demand {
     uint32_t needs;
     const pt_step *device_only;
-    double cpu_seconds, gpu_seconds, bytes;
+    double cpu_seconds, gpu_seconds;
+    double transferred; /* bytes that go to a device and back */
+    double read_again;  /* bytes that further passes read, which a device keeps */
 } demand;
 
 static double frame_bytes(const pt_format *format) {
@@ -25,37 +27,48 @@ static double frame_bytes(const pt_format *format) {
 }
 
 static demand sum_up(const pt_run_state *run) {
-    demand total = {.bytes = run->has_input ? frame_bytes(&run->feed.source.format) : 0};
+    double input = run->has_input ? frame_bytes(&run->feed.source.format) : 0;
+    bool makes_image = run->output.begin && run->step_count;
+    unsigned reads = makes_image;
+    demand total = {.transferred = input};
     for (const pt_step *step = run->steps; step < run->steps + run->step_count; step++) {
+        reads += step->plan.passes;
         total.needs |= step->plan.needs;
         total.cpu_seconds += step->plan.cpu_seconds;
         total.gpu_seconds += step->plan.gpu_seconds;
         if (step->plan.device_only)
             total.device_only = step;
     }
-    if (run->output.begin && run->step_count)
-        total.bytes += frame_bytes(&run->steps[run->step_count - 1].plan.output);
+    if (makes_image)
+        total.transferred += frame_bytes(&run->steps[run->step_count - 1].plan.output);
+    total.read_again = reads ? input * (reads - 1) : 0;
     return total;
 }
 
 static double seconds_saved(const pt_context *context, const demand *work, double compute_units) {
     double cores = 1 + THREAD_EFFICIENCY * (context->threads - 1);
-    return work->cpu_seconds / cores -
-           work->gpu_seconds * fmax(REFERENCE_UNITS / compute_units, 1) -
-           work->bytes / TRANSFER_RATE - FRAME_SECONDS;
+    double on_cpu =
+        fmax(work->cpu_seconds / cores, (work->transferred + work->read_again) / MEMORY_RATE);
+    double on_gpu = work->gpu_seconds * fmax(REFERENCE_UNITS / compute_units, 1) +
+                    work->transferred / MEMORY_RATE + FRAME_SECONDS;
+    return on_cpu - on_gpu;
 }
 
+/* Threads that come while another is opening the device wait here for it. */
 static void open_automatic(pt_context *context) {
     pt_error *error = NULL;
     pt_device *device = pt_context_choose_device(
         context, context->eager ? PT_CHOICE_OPENCL : PT_CHOICE_GPU, &error);
-    if (!device)
+    pthread_mutex_lock(&context->lock);
+    bool is_first = context->automatic.state == PT_AUTO_OPENING;
+    if (is_first) {
+        context->automatic.device = device;
+        context->automatic.state = device ? PT_AUTO_OPEN : PT_AUTO_NONE;
+    }
+    pthread_mutex_unlock(&context->lock);
+    if (is_first && !device)
         pt_context_log(context, PT_LOG_DETAIL, "staying on the CPU: %s", pt_error_message(error));
     pt_error_free(&error);
-    pthread_mutex_lock(&context->lock);
-    context->automatic.device = device;
-    context->automatic.state = device ? PT_AUTO_OPEN : PT_AUTO_NONE;
-    pthread_mutex_unlock(&context->lock);
 }
 
 /* Opens the device once the time that it would have saved pays for that. */
@@ -73,8 +86,10 @@ static void consider_opening(pt_run_state *run, const demand *work) {
         opens = context->eager || pt_os_may_have_gpu();
         context->automatic.state = opens ? PT_AUTO_OPENING : PT_AUTO_NONE;
     }
+    /* Frames begun on the CPU meanwhile would slow the opening, and outlast it. */
+    bool waits = context->wait && context->automatic.state == PT_AUTO_OPENING;
     pthread_mutex_unlock(&context->lock);
-    if (opens && (context->wait || !pt_context_start_background(context, open_automatic)))
+    if (waits || (opens && !pt_context_start_background(context, open_automatic)))
         open_automatic(context);
 }
 

@@ -211,6 +211,16 @@ CHECK(engine_falls_back_without_repeating_output) {
     EXPECT(warnings > rounds / 3 && warnings <= rounds);
 }
 
+CHECK(engine_waits_for_a_device_that_another_thread_is_opening) {
+    picture frame = picture_random(t, pt_format_make(9, 7, 1, PT_U8), TEXTURE_NOISE);
+    t->context->choice = PT_CHOICE_AUTO;
+    t->context->eager = true;
+    t->context->automatic.state = PT_AUTO_OPENING;
+    pt_chain *chain = check_chain(t, "histogram");
+    EXPECT(pt_run(t->context, chain, check_input(t, &frame, 1), NULL, NULL, NULL));
+    EXPECT(t->context->automatic.state != PT_AUTO_OPENING);
+}
+
 /* Two passes across frames, or a mask for each of them, would open a frame again. */
 CHECK(engine_opens_a_pipe_once) {
     picture frames[2];
