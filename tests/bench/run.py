@@ -20,6 +20,7 @@ TABLES = {
     "sizes": (whole_commands.sizes, "cpu", "cpu"),
     "sliders": (whole_commands.sliders, "cpu", "cpu"),
     "memory": (whole_commands.memory, "cpu", "cpu"),
+    "growth": (whole_commands.growth, "cpu", "cpu"),
     "cpu": (in_memory.cpu, "cpu", "cpu"),
     "cpu-shapes": (in_memory.unflattering, "cpu", "cpu"),
     "cpu-strategies": (in_memory.strategies, "cpu", "cpu"),

@@ -200,6 +200,25 @@ def scaling(device):
             yield partial(row, threads)
 
 
+def usage(*words, **options):
+    """By GNU time, as a child of this large process would inherit its peak."""
+    report = scratch() / "usage"
+    timing.call(program("time"), "-o", report, "-f", "%M %e", PIXTALLY, *words, **options)
+    kilobytes, seconds = report.read_text().split()
+    return {"Peak, MB": figure(int(kilobytes) / 1024), "s": seconds}
+
+
+def growth(device):
+    def row(count):
+        output = results() / str(count)
+        used = usage("equalize", folder_of(count, 128, 128), "-o", f"{output}/", "--device", device)
+        assert len(os.listdir(output)) == count
+        return {"Files": f"{count:,}", **used}
+
+    for count in (1000, 10000):
+        yield partial(row, count)
+
+
 def memory(device):
     source = scratch() / "huge.png"
 
@@ -212,13 +231,9 @@ def memory(device):
                 for _ in range(30):
                     writer.stdin.write(strip.tobytes())
         words = [*work.split(), source, "-o", scratch() / result, "--memory", "128M"]
-        # GNU time, as a child of this large process would inherit its peak.
-        report = scratch() / "usage"
-        timer = [program("time"), "-o", report, "-f", "%M %e"]
-        timing.call(*timer, PIXTALLY, *words, "--device", device, cwd=IMAGES)
+        used = usage(*words, "--device", device, cwd=IMAGES)
         (scratch() / result).unlink()
-        kilobytes, seconds = report.read_text().split()
-        return {"Command": f"`{work}`", "Peak, MB": figure(int(kilobytes) / 1024), "s": seconds}
+        return {"Command": f"`{work}`", **used}
 
     for work in ("convert", "max-pool", "mean-pool --size 9000 --fill", "cascade", "equalize"):
         yield partial(row, work, "result.png")

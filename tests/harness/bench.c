@@ -73,7 +73,7 @@ static measurement measure_copy(check *t, uint64_t moved) {
         buffers.to[i] = pt_buffer_new(t->queue, buffers.bytes);
         pt_buffer_zero(t->queue, buffers.from[i], 0, buffers.bytes);
     }
-    measurement result = measure(t, copy_once, &buffers, strtod(options[SECONDS], NULL) / 4);
+    measurement result = measure(t, copy_once, &buffers, strtod(options[SECONDS], NULL));
     for (size_t i = 0; i < BENCH_COPIES; i++) {
         pt_buffer_free(t->queue, &buffers.from[i]);
         pt_buffer_free(t->queue, &buffers.to[i]);
