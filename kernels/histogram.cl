@@ -8,15 +8,18 @@
 
 #include "parts/tone_pixels.cl"
 
-static inline void add_count(global ulong *count, uint amount) {
 #if HAS_INT64_ATOMICS
+static inline void add_count(global ulong *count, uint amount) {
     atom_add(count, (ulong)amount);
+}
 #else
+/* With this branch inlined into `flush`, PoCL 3.1 loses most of the slots. */
+static __attribute__((noinline)) void add_count(global ulong *count, uint amount) {
     global uint *halves = (global uint *)count;
     if (atomic_add(halves, amount) + amount < amount)
         atomic_inc(halves + 1);
-#endif
 }
+#endif
 
 #if COPIES
 

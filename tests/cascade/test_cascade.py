@@ -181,6 +181,9 @@ def test_nested_on_intels_cpu_runtime(mask_of):
     if not vendors:
         pytest.skip("set PIXTALLY_INTEL_VENDORS to the etc/OpenCL/vendors of Intel's CPU runtime")
     env = {"OCL_ICD_VENDORS": vendors}
+    # The runtime may need the newer C++ library beside it, and libtiff loads the system's first.
+    if (newer := Path(vendors).parents[2] / "lib/libstdc++.so.6").exists():
+        env["LD_PRELOAD"] = str(newer)
     growing = ["--stages", 64, "--threshold", 120]
     nested = mask_of(PORTRAIT, *growing, "--strategy", "nested", "--device", "opencl", env=env)
     assert nested.any() and np.array_equal(nested, mask_of(PORTRAIT, *growing, "--device", "cpu"))

@@ -41,6 +41,7 @@ def swapped(pixels):
     return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]] if pixels.shape[2] > 2 else pixels
 
 
+@pytest.mark.unsanitized
 def test_install_filter_in_gimp_and_remove(pixtally, tmp_path):
     home = tmp_path / "a home"
     home.mkdir()

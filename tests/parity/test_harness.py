@@ -59,8 +59,10 @@ def test_oclgrind(name, tmp_path):
     assert log.read_text() == ""
 
 
-@pytest.mark.optional
-@pytest.mark.parametrize("name", CHECKS)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=() if "histogram" in name else pytest.mark.optional) for name in CHECKS],
+)
 def test_plain_device(name):
     """As on a device with small work-groups, and without fp64 or 64-bit atomics."""
     run_check(name, "--device", "opencl", PIXTALLY_PLAIN_DEVICE="1", PIXTALLY_GROUP_SIZE="32")
