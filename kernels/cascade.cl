@@ -16,10 +16,10 @@ kernel void cascade_planes(cascade_slice slice, BAND(input), global SAMPLE4 *res
 }
 
 /* The first round. With `flags` more rounds follow, so the mask is only cleared. */
-static inline __attribute__((always_inline)) void
-run_all_pixels(cascade_slice slice, global const cascade_program *program, global uint *totals,
-               local uint *tally, BAND(mask), global const SAMPLE *planes, global uchar *flags,
-               uint rows_each, const uint lanes) {
+GROUP_FUNCTION void run_all_pixels(cascade_slice slice, global const cascade_program *program,
+                                   global uint *totals, local uint *tally, BAND(mask),
+                                   global const SAMPLE *planes, global uchar *flags, uint rows_each,
+                                   const uint lanes) {
     stage_table table = open_table(program, tally);
     uint x = get_group_id(0) * lanes * CASCADE_LANE_STEP + get_local_id(0);
     uint inside = lanes == 1 ? x < slice.width : lanes_inside(slice, x);

@@ -17,5 +17,8 @@
 #define uint64_t ulong
 #define int64_t long
 
+/* Rusticl crashes on a barrier that ends up outside the kernel's own body. */
+#define GROUP_FUNCTION static inline __attribute__((always_inline))
+
 #define BAND(name) global uchar *name, ulong name##_offset, ulong name##_pitch
 #define ROW(name, y) (name + name##_offset + (ulong)(y)*name##_pitch)

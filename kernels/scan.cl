@@ -56,7 +56,7 @@ static inline SUM tile_part(const SUM4 rows[ROWS]) {
 }
 
 /* Turns a tile's values into sums from its start, and returns its total. */
-static inline SUM scan_tile(SUM4 rows[ROWS], bool exclusive, local SUM *scratch) {
+GROUP_FUNCTION SUM scan_tile(SUM4 rows[ROWS], bool exclusive, local SUM *scratch) {
     SUM carry = 0;
 #pragma unroll
     for (uint row = 0; row < ROWS; row++) {

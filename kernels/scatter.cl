@@ -9,7 +9,7 @@ static void add_with_carry(global uint *low, global uint *high, uint amount) {
 }
 
 /* Every work-item of the group calls it. */
-static void tally_outside(global uint *outside, local uint *shared, bool is_outside) {
+GROUP_FUNCTION void tally_outside(global uint *outside, local uint *shared, bool is_outside) {
     if (get_local_id(0) == 0)
         *shared = 0;
     barrier(CLK_LOCAL_MEM_FENCE);

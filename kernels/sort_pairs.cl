@@ -8,7 +8,7 @@
 #define RAKE 16
 
 /* The sum over the work-items before this one. `scratch` has GROUP_SIZE + 2 * RAKE words. */
-static uint sum_before(uint value, local uint *scratch) {
+GROUP_FUNCTION uint sum_before(uint value, local uint *scratch) {
     uint id = get_local_id(0), lanes = GROUP_SIZE / RAKE;
     local uint *totals = scratch + GROUP_SIZE + RAKE;
     scratch[id + id / RAKE] = value;
@@ -76,7 +76,8 @@ kernel void scan_counts(global uint *counts, uint groups, global uint *totals) {
 
 /* Sorts the tile's entries by four bits. Each work-item counts its own entries in a column of
  * `ranks`, where a word holds the counts for h and for h + 8. */
-static void sort_tile(local uint *entries, uint shift, local uint *ranks, local uint *scratch) {
+GROUP_FUNCTION void sort_tile(local uint *entries, uint shift, local uint *ranks,
+                              local uint *scratch) {
     uint id = get_local_id(0), mine[PER_ITEM], before[PER_ITEM];
     for (uint word = 0; word < RANK_WORDS; word++)
         ranks[SPACED(word * GROUP_SIZE + id)] = 0;

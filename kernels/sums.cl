@@ -31,7 +31,7 @@ static inline place place_in(pt_sums_layout layout) {
     return me;
 }
 
-static inline void clear_spills(local uint *spills, uint sums) {
+GROUP_FUNCTION void clear_spills(local uint *spills, uint sums) {
 #if IS_FLOAT
     for (uint i = get_local_id(0); i < sums * LONG_WORDS; i += GROUP_SIZE)
         spills[i] = 0;
@@ -43,8 +43,8 @@ static inline void clear_spills(local uint *spills, uint sums) {
     global ulong *to, global uint *to_longs, global uint *overflow, local uint *spills
 
 /* `cells` is indexed by rank, then by a team's `each` sums, then by team. */
-static inline void deliver(pt_sums_layout layout, place me, uint each, local cell *cells,
-                           DESTINATION) {
+GROUP_FUNCTION void deliver(pt_sums_layout layout, place me, uint each, local cell *cells,
+                            DESTINATION) {
     uint sums = layout.teams * each;
     for (uint kept = me.ranks / 2 * sums; kept >= sums; kept /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -16,7 +16,7 @@ typedef struct stage_table {
 } stage_table;
 
 /* Every item of the group calls these two, before and after its work. */
-static inline stage_table open_table(global const cascade_program *program, local uint *tally) {
+GROUP_FUNCTION stage_table open_table(global const cascade_program *program, local uint *tally) {
     stage_table table = {(global const uint4 *)cascade_stages(program),
                          (global const int2 *)cascade_taps(program), tally, program->counted_from,
                          program->stage_count};
@@ -27,7 +27,7 @@ static inline stage_table open_table(global const cascade_program *program, loca
 }
 
 /* Totals have 64 bits, added to in halves as a device may have no wider atomics. */
-static inline void close_table(stage_table table, global uint *totals) {
+GROUP_FUNCTION void close_table(stage_table table, global uint *totals) {
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint i = group_item(); i < table.stage_count - table.counted_from; i += GROUP_SIZE) {
         uint count = table.tally[i];

@@ -6,7 +6,7 @@
 
 /* How many earlier items have the flag set. Every item must make the call. `ballots` starts as
  * zeros, and a barrier must come before it is used again. */
-static inline uint group_rank(bool flag, local uint *ballots, uint *total) {
+GROUP_FUNCTION uint group_rank(bool flag, local uint *ballots, uint *total) {
     uint word = group_item() / 32, bit = 1U << group_item() % 32;
 #if IS_NVIDIA
     uint votes;

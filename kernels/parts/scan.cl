@@ -31,7 +31,7 @@ static inline ulong from_lane_below64(ulong value, uint distance) {
 }
 
 #define DEFINE_GROUP_SCAN(type, bits)                                                              \
-    static inline type group_scan##bits(type value, local type *scratch, type *total) {            \
+    GROUP_FUNCTION type group_scan##bits(type value, local type *scratch, type *total) {           \
         uint lane = group_item() % 32, warp = group_item() / 32;                                   \
         type through = value;                                                                      \
         for (uint distance = 1; distance < 32; distance *= 2) {                                    \
@@ -55,7 +55,7 @@ static inline ulong from_lane_below64(ulong value, uint distance) {
 
 /* A few items each scan one run, and then one adds up the runs. */
 #define DEFINE_GROUP_SCAN(type, bits)                                                              \
-    static inline type group_scan##bits(type value, local type *scratch, type *total) {            \
+    GROUP_FUNCTION type group_scan##bits(type value, local type *scratch, type *total) {           \
         uint item = group_item();                                                                  \
         local type *runs = scratch + GROUP_SIZE;                                                   \
         scratch[item] = value;                                                                     \
@@ -80,7 +80,7 @@ static inline ulong from_lane_below64(ulong value, uint distance) {
 #endif
 
 #define DEFINE_GROUP_SUM(type, bits)                                                               \
-    static inline type group_sum##bits(type value, local type *scratch) {                          \
+    GROUP_FUNCTION type group_sum##bits(type value, local type *scratch) {                         \
         type total;                                                                                \
         group_scan##bits(value, scratch, &total);                                                  \
         return total;                                                                              \

@@ -2,7 +2,8 @@
  *
  * Sources are OpenCL C 1.2, built without fused multiply-add. Every build defines GROUP_SIZE,
  * LOCAL_BYTES, and as 0 or 1 HAS_FP64 and HAS_INT64_ATOMICS (their extensions enabled), IS_GPU and
- * IS_NVIDIA. It also has <stdint.h>'s exact-width names, and BAND and ROW (see PT_BAND). */
+ * IS_NVIDIA. It also has <stdint.h>'s exact-width names, BAND and ROW (see PT_BAND), and
+ * GROUP_FUNCTION, which declares a function that holds a barrier or calls one that does. */
 #ifndef PIXTALLY_KERNEL_H
 #define PIXTALLY_KERNEL_H
 
