@@ -2,9 +2,11 @@
 #ifndef PT_SHARED_PORTABLE_H
 #define PT_SHARED_PORTABLE_H
 
+/* C's loops vectorize only then, and Rusticl's CPU driver can crash on what it leaves as a call. */
+#define PT_SHARED static inline __attribute__((always_inline))
+
 #ifdef __OPENCL_VERSION__
 
-#define PT_SHARED static inline
 #define PT_GLOBAL global
 #define pt_float_bits as_uint
 #define pt_bits_float as_float
@@ -18,7 +20,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#define PT_SHARED static inline __attribute__((always_inline))
 #define PT_GLOBAL
 #define pt_rintf rintf
 #define pt_floorf floorf
