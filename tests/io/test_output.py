@@ -58,7 +58,9 @@ def test_a_write_that_fails(pixtally, temporaries, name):
     pixtally("convert", "a.npy", "-o", f"b.{name}", env=temporaries)
     size = Path(f"b.{name}").stat().st_size
     Path(f"b.{name}").write_text("old")
-    for room in (0, size // 2, size - 1):
+    # TSan writes a file of its own before main, and dies if not one byte fits.
+    least = 1 if os.environ.get("PIXTALLY_SANITIZER") == "thread" else 0
+    for room in (least, size // 2, size - 1):
         done = pixtally("convert", "a.npy", "-o", f"b.{name}", status=2, env=temporaries,
                         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
         assert f"b.{name}: cannot write" in done.stderr
