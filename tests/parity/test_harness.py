@@ -59,10 +59,11 @@ def test_oclgrind(name, tmp_path):
     assert log.read_text() == ""
 
 
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(name, marks=() if "histogram" in name else pytest.mark.optional) for name in CHECKS],
-)
+def optional_unless_histogram(name):
+    return pytest.param(name, marks=() if "histogram" in name else pytest.mark.optional)
+
+
+@pytest.mark.parametrize("name", [optional_unless_histogram(name) for name in CHECKS])
 def test_plain_device(name):
     """As on a device with small work-groups, and without fp64 or 64-bit atomics."""
     run_check(name, "--device", "opencl", PIXTALLY_PLAIN_DEVICE="1", PIXTALLY_GROUP_SIZE="32")
