@@ -139,9 +139,10 @@ static bool decode_planes(const pt_tiff_page *tiff, lane *own, const block *plac
         uint32_t index = index_in_plane(tiff, place, plane);
         uint8_t *to = own->block + plane * plane_bytes(tiff);
         if (tiff->sparse && !TIFFGetStrileByteCount(library, index)) {
-            memset(to, 0, (size_t)bytes);
+            size_t shown = place->rows * tiff->block_row_bytes;
+            memset(to, 0, shown);
             if (tiff->bits == 8 * size)
-                pt_copy_strided(to, (ptrdiff_t)size, tiff->background, 0, bytes / size, size);
+                pt_copy_strided(to, (ptrdiff_t)size, tiff->background, 0, shown / size, size);
             continue;
         }
         tmsize_t got = tiff->tiled ? TIFFReadEncodedTile(library, index, to, bytes)
