@@ -81,6 +81,8 @@ static void describe(pt_device *device, cl_platform_id platform, cl_device_id id
     char *dot;
     device->major_version = (int)strtol(version + strlen("OpenCL "), &dot, 10);
     device->is_nvidia = number(id, CL_DEVICE_VENDOR_ID) == NVIDIA_VENDOR;
+    device->is_pocl_cpu = strcmp(device->platform, "Portable Computing Language") == 0 &&
+                          number(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
     device->is_discrete = !number(id, CL_DEVICE_HOST_UNIFIED_MEMORY);
     uint32_t largest = (uint32_t)pt_min(number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE), UINT32_MAX);
     device->info = (pt_device_info){

@@ -14,13 +14,14 @@ typedef struct pt_device {
     cl_platform_id platform_id;
     cl_device_id id;
     bool is_nvidia;
+    bool is_pocl_cpu;
     bool is_discrete; /* it has memory of its own */
     int major_version;
     char name[128], platform[128], driver[256];
 
     pthread_mutex_t lock;       /* guards the rest, and is never held for long */
     cl_context cl;              /* NULL until opened */
-    cl_command_queue mapper;    /* maps pinned memory */
+    cl_command_queue mapper;    /* maps pinned memory; on PoCL, runs everything */
     cl_command_queue nested;    /* the default on-device queue, once asked for */
     struct pt_build *builds;    /* program.c */
     struct pt_pinned *pinned;   /* pinned.c */

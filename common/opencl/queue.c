@@ -16,7 +16,7 @@ static void destroy(pt_queue *queue) {
     pt_queue_trim_constants(queue, 0);
     pt_queue_drop_kernels(queue);
     pt_queue_drop_stages(queue);
-    if (queue->cl)
+    if (queue->cl && queue->cl != queue->device->mapper)
         pt_cl.ReleaseCommandQueue(queue->cl);
     pt_error_free(&queue->error);
     pt_free(queue->launches);
@@ -30,6 +30,11 @@ static pt_queue *create(pt_context *context, pt_device *device, bool profiled, p
     *queue = (pt_queue){.context = context, .device = device, .profiled = profiled};
     if (!device)
         return queue;
+    /* PoCL 3.1 can abort when a kernel runs on a small and a large grid at once. */
+    if (device->is_pocl_cpu && !profiled) {
+        queue->cl = device->mapper;
+        return queue;
+    }
     cl_int code;
     queue->cl = pt_cl.CreateCommandQueue(device->cl, device->id,
                                          profiled ? CL_QUEUE_PROFILING_ENABLE : 0, &code);

@@ -344,6 +344,19 @@ def test_a_spanning_chain_in_place_never_reads_its_own_results(pixtally, picture
     assert np.array_equal([pixels(f"in/{n}.png") for n in range(4)], expected)
 
 
+def test_mixed_sizes_at_once_on_opencl(pixtally, tmp_path):
+    (tmp_path / "in").mkdir()
+    random = np.random.default_rng(1)
+    images = [random.integers(0, 256, (side, side), "u1") for side in (300, 1500) * 6]
+    for number, image in enumerate(images):
+        np.save(tmp_path / f"in/{number}.npy", image)
+    for _ in range(8):
+        pixtally("max-pool", "in", "-o", "out/", "--threads", 12, "--device", "opencl")
+    for number, image in enumerate(images):
+        expected = image.reshape(len(image) // 2, 2, -1, 2).max((1, 3))
+        assert np.array_equal(np.load(tmp_path / f"out/{number}.npy").squeeze(), expected)
+
+
 def test_steps_before_a_fold_name_each_file(pixtally, picture):
     a, b = picture("in/a.png"), picture("in/b.tif", pages=2)
     line = "cascade --stages 1 --threshold 99 then stack in -o out.png --verbose"
