@@ -344,12 +344,8 @@ def test_a_spanning_chain_in_place_never_reads_its_own_results(pixtally, picture
     assert np.array_equal([pixels(f"in/{n}.png") for n in range(4)], expected)
 
 
-def test_mixed_sizes_at_once_on_opencl(pixtally, tmp_path):
-    (tmp_path / "in").mkdir()
-    random = np.random.default_rng(1)
-    images = [random.integers(0, 256, (side, side), "u1") for side in (300, 1500) * 6]
-    for number, image in enumerate(images):
-        np.save(tmp_path / f"in/{number}.npy", image)
+def test_mixed_sizes_at_once_on_opencl(pixtally, picture, tmp_path):
+    images = [picture(f"in/{n}.npy", (side, side)) for n, side in enumerate((300, 1500) * 6)]
     for _ in range(8):
         pixtally("max-pool", "in", "-o", "out/", "--threads", 12, "--device", "opencl")
     for number, image in enumerate(images):

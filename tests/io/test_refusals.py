@@ -68,7 +68,7 @@ CLAIMS = {
 
 def tight_limits():
     if os.environ.get("PIXTALLY_SANITIZER"):
-        return  # it reserves terabytes of addresses
+        return  # it reserves terabytes of addresses, and is several times slower
     resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
     resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
 

@@ -8,12 +8,10 @@
 #if PT_X86
 #include <immintrin.h>
 
-#define AVX2_INLINE PT_TARGET_AVX2 PT_INLINE
-
 /* Two samples of `a`, then two of `b`. */
 #define PICK(a, a0, a1, b, b0, b1) _mm256_shuffle_ps(a, b, _MM_SHUFFLE(b1, b0, a1, a0))
 
-AVX2_INLINE void transpose_four(__m256 v[4]) {
+PT_TARGET_AVX2 PT_INLINE void transpose_four(__m256 v[4]) {
     __m256 low[2] = {PICK(v[0], 0, 1, v[1], 0, 1), PICK(v[2], 0, 1, v[3], 0, 1)};
     __m256 high[2] = {PICK(v[0], 2, 3, v[1], 2, 3), PICK(v[2], 2, 3, v[3], 2, 3)};
     v[0] = PICK(low[0], 0, 2, low[1], 0, 2);
@@ -23,14 +21,14 @@ AVX2_INLINE void transpose_four(__m256 v[4]) {
 }
 
 /* From rgbr gbrg brgb. */
-AVX2_INLINE void split_three(__m256 v[4]) {
+PT_TARGET_AVX2 PT_INLINE void split_three(__m256 v[4]) {
     __m256 gbgb = PICK(v[0], 1, 2, v[1], 0, 1), rgrg = PICK(v[1], 2, 3, v[2], 1, 2);
     v[0] = PICK(v[0], 0, 3, rgrg, 0, 2);
     v[1] = PICK(gbgb, 0, 2, rgrg, 1, 3);
     v[2] = PICK(gbgb, 1, 3, v[2], 0, 3);
 }
 
-AVX2_INLINE void merge_three(__m256 v[4]) {
+PT_TARGET_AVX2 PT_INLINE void merge_three(__m256 v[4]) {
     __m256 rrgg = PICK(v[0], 0, 2, v[1], 0, 2), bbrr = PICK(v[2], 0, 2, v[0], 1, 3);
     __m256 ggbb = PICK(v[1], 1, 3, v[2], 1, 3);
     v[0] = PICK(rrgg, 0, 2, bbrr, 0, 2);
@@ -38,8 +36,8 @@ AVX2_INLINE void merge_three(__m256 v[4]) {
     v[2] = PICK(bbrr, 1, 3, ggbb, 1, 3);
 }
 
-AVX2_INLINE size_t split_eights(const float *pixels, const size_t channels, size_t count,
-                                float *planes) {
+PT_TARGET_AVX2 PT_INLINE size_t split_eights(const float *pixels, const size_t channels,
+                                             size_t count, float *planes) {
     size_t i = 0;
     for (; i + 8 <= count; i += 8, pixels += 8 * channels) {
         __m256 v[4];
@@ -55,8 +53,8 @@ AVX2_INLINE size_t split_eights(const float *pixels, const size_t channels, size
     return i;
 }
 
-AVX2_INLINE size_t merge_eights(const float *planes, const size_t channels, size_t count,
-                                float *pixels) {
+PT_TARGET_AVX2 PT_INLINE size_t merge_eights(const float *planes, const size_t channels,
+                                             size_t count, float *pixels) {
     size_t i = 0;
     for (; i + 8 <= count; i += 8, pixels += 8 * channels) {
         __m256 v[4];
