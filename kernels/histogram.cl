@@ -6,6 +6,7 @@
  *            With 0 the slots are a cache for more bins than that, and a power of two.
  *   WINDOWS  how many groups read the same pixels, each for its own SLOTS of the bins */
 
+#include "parts/carry.cl"
 #include "parts/tone_pixels.cl"
 
 #if HAS_INT64_ATOMICS
@@ -13,11 +14,9 @@ static inline void add_count(global ulong *count, uint amount) {
     atom_add(count, (ulong)amount);
 }
 #else
-/* With this branch inlined into `flush`, PoCL 3.1 loses most of the slots. */
+/* With the carry's branch inlined into `flush`, PoCL 3.1 loses most of the slots. */
 static __attribute__((noinline)) void add_count(global ulong *count, uint amount) {
-    global uint *halves = (global uint *)count;
-    if (atomic_add(halves, amount) + amount < amount)
-        atomic_inc(halves + 1);
+    add_with_carry((global uint *)count, (global uint *)count + 1, amount);
 }
 #endif
 

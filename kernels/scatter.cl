@@ -1,12 +1,7 @@
 /* Points into cells. Counts commute, so they use atomics; sums take their points in order, from
  * lists that a stable sort makes. */
+#include "parts/carry.cl"
 #include "shared/cells.h"
-
-/* Counts are a low and a high word. */
-static void add_with_carry(global uint *low, global uint *high, uint amount) {
-    if (atomic_add(low, amount) > ~amount)
-        atomic_inc(high);
-}
 
 /* Every work-item of the group calls it. */
 GROUP_FUNCTION void tally_outside(global uint *outside, local uint *shared, bool is_outside) {

@@ -1,34 +1,11 @@
 /* One pass of a stable radix sort of 32-bit keys with 64-bit values. Each work-group owns `share`
  * consecutive pairs, and `counts` has a row for each digit with a place for each group. */
+#include "parts/scan.cl"
 
 #define DIGITS 256
 #define PER_ITEM 8
 #define TILE (GROUP_SIZE * PER_ITEM)
 #define HALF_DIGITS 16
-#define RAKE 16
-
-/* The sum over the work-items before this one. `scratch` has GROUP_SIZE + 2 * RAKE words. */
-GROUP_FUNCTION uint sum_before(uint value, local uint *scratch) {
-    uint id = get_local_id(0), lanes = GROUP_SIZE / RAKE;
-    local uint *totals = scratch + GROUP_SIZE + RAKE;
-    scratch[id + id / RAKE] = value;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (id < lanes) {
-        uint sum = 0;
-        for (uint i = 0; i < RAKE; i++) {
-            uint next = scratch[id * (RAKE + 1) + i];
-            scratch[id * (RAKE + 1) + i] = sum;
-            sum += next;
-        }
-        totals[id] = sum;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    uint sum = scratch[id + id / RAKE];
-    for (uint lane = 0; lane < lanes; lane++)
-        sum += lane < id / RAKE ? totals[lane] : 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    return sum;
-}
 
 kernel void count_digits(global const uint *keys, uint count, uint share, uint shift,
                          global uint *counts) {
@@ -54,20 +31,20 @@ kernel void count_digits(global const uint *keys, uint count, uint share, uint s
 
 /* Turns a row of `counts` into exclusive sums, with its total in `totals`. */
 kernel void scan_counts(global uint *counts, uint groups, global uint *totals) {
-    local uint scratch[GROUP_SIZE + 2 * RAKE];
+    local uint scratch[SCAN_SCRATCH];
     global uint *row = counts + get_group_id(0) * groups;
     uint id = get_local_id(0), each = (groups + GROUP_SIZE - 1) / GROUP_SIZE;
-    uint end = min(groups, (id + 1) * each), sum = 0;
+    uint end = min(groups, (id + 1) * each), sum = 0, total;
     for (uint i = id * each; i < end; i++)
         sum += row[i];
-    sum = sum_before(sum, scratch);
+    sum = group_scan32(sum, scratch, &total);
     for (uint i = id * each; i < end; i++) {
         uint next = row[i];
         row[i] = sum;
         sum += next;
     }
-    if (id == GROUP_SIZE - 1)
-        totals[get_group_id(0)] = sum;
+    if (id == 0)
+        totals[get_group_id(0)] = total;
 }
 
 /* Spreads a work-item's consecutive words over the banks of local memory. */
@@ -88,18 +65,16 @@ GROUP_FUNCTION void sort_tile(local uint *entries, uint shift, local uint *ranks
         ranks[place] = before[i] + (mine[i] >> shift & 8 ? 0x10000 : 1);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    uint words[RANK_WORDS], sum = 0;
+    uint words[RANK_WORDS], sum = 0, total;
     for (uint i = 0; i < RANK_WORDS; i++)
         sum += words[i] = ranks[SPACED(id * RANK_WORDS + i)];
-    sum = sum_before(sum, scratch);
+    sum = group_scan32(sum, scratch, &total);
     for (uint i = 0; i < RANK_WORDS; i++) {
         ranks[SPACED(id * RANK_WORDS + i)] = sum;
         sum += words[i];
     }
-    if (id == GROUP_SIZE - 1)
-        scratch[0] = sum & 0xffff;
     barrier(CLK_LOCAL_MEM_FENCE);
-    uint lower = scratch[0];
+    uint lower = total & 0xffff;
     for (uint i = 0; i < PER_ITEM; i++) {
         uint both = before[i] + ranks[SPACED((mine[i] >> shift & 7) * GROUP_SIZE + id)];
         uint rank = mine[i] >> shift & 8 ? (both >> 16) + lower : both & 0xffff;
@@ -117,14 +92,14 @@ kernel void move_pairs(global const uint *restrict keys, global const ulong *res
     local uint entries[SPACED(TILE)];
     local ulong staged[TILE];
     local uint *ranks = (local uint *)staged; /* never both in use */
-    local uint scratch[GROUP_SIZE + 2 * RAKE], next[DIGITS], shifts[DIGITS];
+    local uint scratch[SCAN_SCRATCH], next[DIGITS], shifts[DIGITS];
     uint id = get_local_id(0), group = get_group_id(0), end = min(count, (group + 1) * share);
 
     const uint each = DIGITS / GROUP_SIZE;
-    uint sum = 0;
+    uint sum = 0, total;
     for (uint digit = id * each; digit < (id + 1) * each; digit++)
         sum += totals[digit];
-    sum = sum_before(sum, scratch);
+    sum = group_scan32(sum, scratch, &total);
     for (uint digit = id * each; digit < (id + 1) * each; digit++) {
         next[digit] = sum + counts[digit * get_num_groups(0) + group];
         sum += totals[digit];

@@ -1,5 +1,6 @@
 /* Taking pixels through stages, and counting the survivors. The planes are in PLANE_SPACE. Unless
  * MIXED is set, every stage sums in the samples' own kind. */
+#include "parts/carry.cl"
 #include "parts/scan.cl"
 #include "shared/cascade.h"
 
@@ -26,13 +27,12 @@ GROUP_FUNCTION stage_table open_table(global const cascade_program *program, loc
     return table;
 }
 
-/* Totals have 64 bits, added to in halves as a device may have no wider atomics. */
 GROUP_FUNCTION void close_table(stage_table table, global uint *totals) {
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint i = group_item(); i < table.stage_count - table.counted_from; i += GROUP_SIZE) {
         uint count = table.tally[i];
-        if (count && atomic_add(&totals[2 * i], count) > UINT_MAX - count)
-            atomic_inc(&totals[2 * i + 1]);
+        if (count)
+            add_with_carry(&totals[2 * i], &totals[2 * i + 1], count);
     }
 }
 
