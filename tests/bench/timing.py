@@ -104,16 +104,31 @@ def pytorch(operation, data):
     return between_events(lambda copy: operation(torch, copies[copy]))
 
 
-def command(*words, seconds=2.0, printed=None, **options):
-    """A whole command by the host's clock, after one run to warm the caches. Each run starts with
-    an empty `results()`, as replacing a file makes some file systems wait for the disk."""
+def run_once(words, **options):
+    """Seconds by the host's clock, and what was printed. It starts with an empty `results()`, as
+    replacing a file makes some file systems wait for the disk."""
+    shutil.rmtree(results())
+    results()
+    start = time.perf_counter()
+    printed = call(*words, **options)
+    return time.perf_counter() - start, printed
+
+
+def command(*words, seconds=2.0, **options):
+    """A whole command, after one run to warm the caches."""
     times = []
     while len(times) < 4 or (len(times) < 42 and sum(times[1:]) < seconds):
-        shutil.rmtree(results())
-        results()
-        start = time.perf_counter()
-        output = call(*words, **options)
-        times.append(time.perf_counter() - start)
-        if printed is not None:
-            printed.add(output)
+        times.append(run_once(words, **options)[0])
     return 1e3 * statistics.median(times[1:])
+
+
+def in_turns(commands, rounds=10):
+    """Named commands that must print the same, and may be close in time. They take turns, in an
+    order that alternates, so that the host's drift and what ran just before fall on all alike."""
+    names = list(commands)
+    runs = {name: [] for name in names}
+    for turn in range(rounds + 1):
+        for name in [names[0], *names[1:][:: -1 if turn % 2 else 1]]:
+            runs[name].append(run_once(commands[name]))
+    assert len({printed for name in names for _, printed in runs[name]}) == 1
+    return {name: 1e3 * statistics.median(run[0] for run in runs[name][1:]) for name in names}

@@ -155,12 +155,9 @@ def automatic(device):
         return {"Work": name, **shown, "Within 10% or 5 ms": "yes" if within else "no"}
 
     def command_row(name, *words):
-        times, printed = {}, set()
-        for choice in ("cpu", device, "auto"):
-            command = [PIXTALLY, *words, "--device", choice]
-            times[choice] = timing.command(*command, seconds=0.3, printed=printed)
-        assert len(printed) == 1
-        return row(name, times)
+        choices = ("cpu", device, "auto")
+        commands = {choice: [PIXTALLY, *words, "--device", choice] for choice in choices}
+        return row(name, timing.in_turns(commands))
 
     def open_row(work, data):
         times = {

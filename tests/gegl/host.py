@@ -25,7 +25,7 @@ SYSTEM_FOLDER = subprocess.check_output(
 ).strip()
 ENVIRONMENT = {
     "GEGL_PATH": f"{MODULE_FOLDER}:{SYSTEM_FOLDER}",
-    "GEGL_SWAP": "RAM",
+    "GEGL_SWAP": str(BUILD / "cache" / "gegl-swap"),
     "XDG_CACHE_HOME": str(BUILD / "cache"),
 }
 
