@@ -123,12 +123,15 @@ def command(*words, seconds=2.0, **options):
 
 
 def in_turns(commands, rounds=10):
-    """Named commands that must print the same, and may be close in time. They take turns, in an
-    order that alternates, so that the host's drift and what ran just before fall on all alike."""
-    names = list(commands)
-    runs = {name: [] for name in names}
-    for turn in range(rounds + 1):
-        for name in [names[0], *names[1:][:: -1 if turn % 2 else 1]]:
-            runs[name].append(run_once(commands[name]))
-    assert len({printed for name in names for _, printed in runs[name]}) == 1
-    return {name: 1e3 * statistics.median(run[0] for run in runs[name][1:]) for name in names}
+    """Named commands that must print the same, and may be close in time. They take turns, so that
+    the host's drift falls on all alike, and all but the first swap places after each round."""
+    order = list(commands)
+    times, outputs = {name: [] for name in order}, set()
+    for _ in range(rounds + 1):
+        for name in order:
+            seconds, printed = run_once(commands[name])
+            times[name].append(seconds)
+            outputs.add(printed)
+        order[1:] = reversed(order[1:])
+    assert len(outputs) == 1
+    return {name: 1e3 * statistics.median(each[1:]) for name, each in times.items()}
