@@ -99,6 +99,7 @@ int main(int argc, char **argv) {
     occupy_closed_streams();
     handle_signals();
     keep_freed_memory();
+    pt_messages_use_flags();
 
     cli_call call;
     pt_error *error = NULL;

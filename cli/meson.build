@@ -1,5 +1,5 @@
 cli_includes = include_directories('.')
-cli_deps = [support_dep, dependency('jansson'), plot_dep]
+cli_deps = [support_dep, dependency('jansson')]
 
 cli_generated = []
 subdir('compare')

@@ -11,23 +11,30 @@ support_dep = declare_dependency(
   dependencies: [glib_dep, math_dep, threads_dep],
 )
 
-descriptors = run_command(find_files, 'plugins/*/descriptor.c', check: true).stdout().split()
+filter_sources = run_command(find_files, 'plugins/**/*.c', '!plugins/gegl/**/*.c',
+  check: true,
+).stdout().split()
 builtin_list = custom_target('builtin_list',
+  input: filter_sources,
   output: 'builtin_list.c',
-  command: [python, files('../tools/generate/list_builtins.py'), '@OUTPUT@', descriptors],
+  command: [python, files('../tools/generate/list_builtins.py'), '@OUTPUT@', '@INPUT@'],
 )
 
-core_deps = [support_dep, dependency('jansson'), dependency('expat')]
+# Only cairo's header is needed to build: plot/raster.c opens the library when it is first used.
+cairo_headers = dependency('cairo', include_type: 'system').partial_dependency(compile_args: true)
+
+core_deps = [support_dep, dependency('jansson'), dependency('expat'), cairo_headers]
 core_sources = files(
-  'base/copy.c', 'base/error.c', 'base/fault.c', 'base/format.c', 'base/memory.c', 'base/simd.c',
+  'base/copy.c', 'base/error.c', 'base/fault.c', 'base/format.c', 'base/memory.c', 'base/message.c',
+  'base/simd.c',
   'base/whole_file.c', 'base/workers.c',
 ) + run_command(find_files,
-  'common/opencl/*.c', 'common/primitives/**/*.c', 'common/engine/*.c', 'plugins/*/*.c',
-  '!plugins/gegl/*',
+  'common/opencl/*.c', 'common/runtime/*.c', 'common/primitives/**/*.c', 'common/engine/*.c',
+  'common/plot/*.c',
   check: true,
 ).stdout().split()
 
-core_lib = static_library('core', core_sources, kernel_sources, builtin_list,
+core_lib = static_library('core', core_sources, filter_sources, kernel_sources, builtin_list,
   dependencies: core_deps,
   gnu_symbol_visibility: 'hidden',
   pic: true,

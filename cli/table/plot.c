@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <pixtally/host.h>
 
-#include "plot/plot.h"
 #include "table/encoders.h"
+#include <pixtally/plot.h>
 
 static bool add_block(pt_plot *plot, const cli_sheet *sheet, const cli_block *block,
                       pt_error **error) {

@@ -1,9 +1,9 @@
 #include <pixtally/error.h>
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/message.h"
 
 struct pt_error {
     pt_status status;
@@ -18,14 +18,14 @@ static pt_error *make_error(pt_status status, const char *tail, const char *form
                             va_list values) {
     va_list again;
     va_copy(again, values);
-    int measured = vsnprintf(NULL, 0, format, again);
+    int measured = pt_format_message(NULL, 0, format, again);
     va_end(again);
     size_t head = measured > 0 ? (size_t)measured : 0, rest = strlen(tail) + 1;
     pt_error *error = malloc(sizeof *error + head + rest);
     if (!error)
         return &out_of_memory;
     char *message = (char *)(error + 1);
-    vsnprintf(message, head + 1, format, values);
+    pt_format_message(message, head + 1, format, values);
     memcpy(message + head, tail, rest);
     /* Names from files must not break the line or steer a terminal. */
     for (size_t i = 0; i < head; i++)

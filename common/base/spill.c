@@ -15,7 +15,7 @@ struct pt_spill {
 static bool fail(pt_error **error, const char *action, int cause) {
     return pt_fail(error, PT_ERROR_IO,
                    "cannot %s a temporary file in %s: %s; set TMPDIR to a folder with room, or "
-                   "raise --memory",
+                   "raise {{memory}}",
                    action, g_get_tmp_dir(), g_strerror(cause));
 }
 

@@ -1,16 +1,13 @@
-/* How a folder in plugins/ joins the library: its descriptor.c ends with PT_BUILTIN. */
+/* The filters of plugins/: the build lists each `const pt_descriptor pt_builtin_NAME` there. */
 #ifndef PT_ENGINE_BUILTIN_H
 #define PT_ENGINE_BUILTIN_H
 
 #include <pixtally/plugin.h>
 
-/* `folder` is the folder's name with underscores for hyphens; the rest point to descriptors. */
-#define PT_BUILTIN(folder, ...)                                                                    \
-    static const pt_descriptor *const builtin_filters[] = {__VA_ARGS__, NULL};                     \
-    extern const pt_plugin pt_builtin_##folder;                                                    \
-    const pt_plugin pt_builtin_##folder = {sizeof(pt_plugin), PT_PLUGIN_VERSION, builtin_filters}
+/* Ends with NULL. */
+extern const pt_descriptor *const pt_builtins[];
 
-/* Generated from the folders; ends with NULL. */
-extern const pt_plugin *const pt_builtins[];
+/* The built-in filter of this name, even where a plugin has taken the name; else NULL. */
+const pt_descriptor *pt_builtin_find(const char *name);
 
 #endif

@@ -89,7 +89,7 @@ static bool read_option(pt_filter *filter, char ***words, pt_error **error) {
         return pt_filter_set(filter, negated ? key + 3 : key, negated ? "false" : "true", error);
     }
     if (!(*words)[1])
-        return pt_fail(error, PT_ERROR_ARGUMENT, "--%s needs a value", key);
+        return pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} needs a value", key);
     return pt_filter_set(filter, key, *++*words, error);
 }
 

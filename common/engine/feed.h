@@ -6,7 +6,7 @@
 
 #include "engine/ring.h"
 #include "engine/source.h"
-#include "opencl/queue.h"
+#include "runtime/queue.h"
 
 typedef struct pt_feed {
     pt_source source;

@@ -116,7 +116,7 @@ bool pt_filter_set_input(pt_filter *filter, const char *key, const pt_input *inp
     if (value.input.frames > 1)
         return pt_fail(error, PT_ERROR_ARGUMENT,
                        "%s: %s takes one image, but %s has %" PRIu64
-                       " pages; make one with `convert --page N` or `stack`",
+                       " pages; make one with `convert {{page}} N` or `stack`",
                        filter->descriptor->name, key,
                        value.input.name ? value.input.name : "the input", value.input.frames);
     return set_stream(filter, key, PT_PARAM_IMAGE, &value, error);
@@ -133,7 +133,7 @@ bool pt_filter_prepare(pt_filter *filter, pt_error **error) {
     const pt_descriptor *descriptor = filter->descriptor;
     for (size_t i = 0; i < filter->value_count; i++)
         if (descriptor->params[i]->flags & PT_PARAM_REQUIRED && !filter->values[i].present)
-            return pt_fail(error, PT_ERROR_ARGUMENT, "%s needs --%s", descriptor->name,
+            return pt_fail(error, PT_ERROR_ARGUMENT, "%s needs {{%s}}", descriptor->name,
                            descriptor->params[i]->key);
     pthread_mutex_lock(&filter->lock);
     if (!filter->is_prepared) {

@@ -129,7 +129,7 @@ static pt_queue *place_device_only(pt_run_state *run, const demand *work, pt_err
     pt_context *context = run->context;
     pt_device *device = NULL;
     if (context->choice == PT_CHOICE_CPU)
-        pt_fail(error, PT_ERROR_UNSUPPORTED, "use --device opencl in place of cpu");
+        pt_fail(error, PT_ERROR_UNSUPPORTED, "use {{device=opencl}} in place of cpu");
     else
         device = pt_context_choose_device(
             context, context->choice == PT_CHOICE_AUTO ? PT_CHOICE_OPENCL : context->choice, error);
@@ -145,7 +145,7 @@ static pt_queue *place_device_only(pt_run_state *run, const demand *work, pt_err
     if (device && !(work->needs & ~device->info.features))
         return pt_queue_open_on(context, device, error);
     if (device)
-        pt_fail(error, PT_ERROR_UNSUPPORTED, "%s has none; see `pixtally devices`", device->name);
+        pt_fail(error, PT_ERROR_UNSUPPORTED, "%s has none", device->name);
     uint32_t missing = work->needs & ~(device ? device->info.features : PT_FEATURE_DENORMALS);
     pt_error_prefix(error, "%s with these options needs an OpenCL device%s%s: ",
                     work->device_only->filter->descriptor->name, missing ? " with " : "",

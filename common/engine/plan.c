@@ -17,7 +17,7 @@ static bool accepts(const pt_descriptor *descriptor, const pt_format *input, pt_
         if (descriptor->types & PT_TYPE_BIT(type))
             snprintf(names + strlen(names), 8, "%s, ", pt_type_name((pt_type)type));
     return pt_fail(error, PT_ERROR_UNSUPPORTED,
-                   "it takes samples of %snot %s; put `convert --depth 8|16|float then` before it",
+                   "it takes samples of %snot %s; put convert with {{depth=8|16|float}} before it",
                    names, pt_type_name(input->type));
 }
 

@@ -8,12 +8,19 @@
 #include "engine/builtin.h"
 #include "engine/filter.h"
 
-static GPtrArray *descriptors, *problems;
+/* `descriptors` lacks those of `builtins` whose names plugins have taken. */
+static GPtrArray *descriptors, *builtins, *problems;
 
-static const pt_descriptor *lookup(const char *name) {
-    for (guint i = 0; i < descriptors->len; i++)
-        if (strcmp(((const pt_descriptor *)descriptors->pdata[i])->name, name) == 0)
-            return descriptors->pdata[i];
+/* Any other name may have been a plugin's before it was ours, so the plugin keeps it. */
+static const char *const names_of_version_1_0[] = {
+    "accumulate", "cascade",  "clahe",           "convert",  "detect",    "equalize",
+    "histogram",  "integral", "match-histogram", "max-pool", "mean-pool", "min-pool",
+    "redact",     "stack",    "stretch",         "sums",     NULL};
+
+static const pt_descriptor *lookup(const GPtrArray *list, const char *name) {
+    for (guint i = 0; i < list->len; i++)
+        if (strcmp(((const pt_descriptor *)list->pdata[i])->name, name) == 0)
+            return list->pdata[i];
     return NULL;
 }
 
@@ -90,7 +97,8 @@ static bool add_plugin(const pt_plugin *plugin, pt_error **error) {
         pt_descriptor *descriptor = adopt_descriptor(*each, error);
         if (!descriptor)
             return false;
-        if (lookup(descriptor->name)) {
+        if (lookup(descriptors, descriptor->name) ||
+            g_strv_contains(names_of_version_1_0, descriptor->name)) {
             pt_fail(error, PT_ERROR_DATA, "there is a filter named %s already", descriptor->name);
             g_free(descriptor);
             return false;
@@ -145,23 +153,41 @@ static int by_name(const void *a, const void *b) {
                   (*(const pt_descriptor *const *)b)->name);
 }
 
+static void add_builtin(const pt_descriptor *builtin) {
+    pt_error *error = NULL;
+    pt_descriptor *descriptor = adopt_descriptor(builtin, &error);
+    if (!descriptor) {
+        add_or_refuse("(built in)", NULL, error);
+        return;
+    }
+    g_ptr_array_add(builtins, descriptor);
+    if (!lookup(descriptors, descriptor->name))
+        g_ptr_array_add(descriptors, descriptor);
+}
+
 static void fill(void) {
     descriptors = g_ptr_array_new_with_free_func(g_free);
+    builtins = g_ptr_array_new();
     problems = g_ptr_array_new();
-    for (const pt_plugin *const *plugin = pt_builtins; *plugin; plugin++)
-        add_or_refuse("(built in)", *plugin, NULL);
     char **folders =
         g_strsplit(either(getenv("PIXTALLY_PLUGIN_PATH"), ""), G_SEARCHPATH_SEPARATOR_S, -1);
     for (char **folder = folders; *folder; folder++)
         if (**folder)
             load_folder(*folder);
     g_strfreev(folders);
+    for (const pt_descriptor *const *builtin = pt_builtins; *builtin; builtin++)
+        add_builtin(*builtin);
     g_ptr_array_sort(descriptors, by_name);
 }
 
 static void ensure_filled(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill);
+}
+
+const pt_descriptor *pt_builtin_find(const char *name) {
+    ensure_filled();
+    return lookup(builtins, name);
 }
 
 const pt_descriptor *pt_descriptor_at(size_t index) {
@@ -176,14 +202,14 @@ const char *pt_plugin_problem(size_t index) {
 
 const pt_descriptor *pt_descriptor_find(const char *name, pt_error **error) {
     ensure_filled();
-    const pt_descriptor *found = lookup(name), *near;
+    const pt_descriptor *found = lookup(descriptors, name), *near;
     if (found)
         return found;
     for (size_t i = 0; (near = pt_descriptor_at(i)); i++)
         if (pt_text_is_near(name, near->name))
             pt_fail(error, PT_ERROR_ARGUMENT, "unknown filter '%s'; did you mean %s?", name,
                     near->name);
-    pt_fail(error, PT_ERROR_ARGUMENT, "unknown filter '%s'; `pixtally list` shows them all", name);
+    pt_fail(error, PT_ERROR_ARGUMENT, "unknown filter '%s'", name);
     return NULL;
 }
 

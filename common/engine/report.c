@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/message.h"
 #include "base/sizes.h"
 
 static void ask_to_go_on(pt_run_state *run) {
@@ -103,7 +104,7 @@ void pt_step_note(pt_step *step, const char *format, ...) {
     char message[1024];
     va_list values;
     va_start(values, format);
-    vsnprintf(message, sizeof message, format, values);
+    pt_format_message(message, sizeof message, format, values);
     va_end(values);
     observer->note(observer->user, frame_of(step), message);
 }

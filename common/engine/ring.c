@@ -1,8 +1,8 @@
 #include "engine/ring.h"
 
 #include "base/sizes.h"
-#include "opencl/context.h"
 #include "opencl/pinned.h"
+#include "runtime/context.h"
 
 void pt_ring_init(pt_ring *ring) {
     *ring = (pt_ring){0};

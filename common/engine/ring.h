@@ -2,6 +2,8 @@
 #ifndef PT_ENGINE_RING_H
 #define PT_ENGINE_RING_H
 
+#include <pixtally/context.h>
+
 #include <pthread.h>
 
 #include "opencl/device.h"

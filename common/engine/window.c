@@ -1,7 +1,7 @@
 #include "engine/window.h"
 
 #include "base/sizes.h"
-#include "opencl/queue.h"
+#include "runtime/queue.h"
 
 static bool has_own_memory(const pt_queue *queue) {
     return queue->device && queue->device->is_discrete;
@@ -27,7 +27,8 @@ void pt_window_open(pt_window *window, pt_queue *queue, pt_source *source, bool 
         return;
     uint64_t bytes = pt_times(pt_band_pitch(queue->device, format), format->height);
     if (!claim(queue, bytes)) {
-        window->stash = pt_stash_new(queue, format);
+        window->store = pt_store_new(
+            queue->context, pt_times(pt_format_row_bytes(format), format->height), &queue->error);
         return;
     }
     window->kept_bytes = bytes;
@@ -39,7 +40,7 @@ void pt_window_close(pt_window *window) {
     if (!queue)
         return;
     pt_buffer_free(queue, &window->held.buffer);
-    pt_stash_free(&window->stash);
+    pt_store_free(&window->store);
     if (has_own_memory(queue))
         queue->device->kept -= window->kept_bytes;
     else
@@ -51,7 +52,7 @@ void pt_window_rewind(pt_window *window) {
     if (window->kept_bytes || window->queue->error)
         return;
     window->next = window->held.top = window->held.rows = 0;
-    window->replaying = window->stash != NULL;
+    window->replaying = window->store != NULL;
     if (!window->replaying)
         window->source->rewind(window->source);
 }
@@ -63,12 +64,12 @@ static void pull(pt_window *window, uint64_t end) {
     pt_band fresh = pt_band_slice(&window->held, window->next, end - window->next);
     window->next = end;
     if (window->replaying) {
-        pt_stash_get(window->stash, &fresh);
+        pt_store_get_band(window->store, window->queue, &fresh);
         return;
     }
     window->source->fill(window->source, &fresh);
-    if (window->stash)
-        pt_stash_put(window->stash, &fresh);
+    if (window->store)
+        pt_store_put_band(window->store, window->queue, &fresh);
 }
 
 /* Makes `held` cover rows `top` to `end`, with those that it has already in their new place. */
@@ -106,7 +107,7 @@ bool pt_window_rows(pt_window *window, uint64_t top, uint64_t rows, pt_band *ban
         advance(window, window->next, pt_min(top, window->next + source->band_rows));
     if (queue->error)
         return false;
-    bool needs_own_copy = window->kept_bytes || window->stash || window->held.rows;
+    bool needs_own_copy = window->kept_bytes || window->store || window->held.rows;
     if (!needs_own_copy && source->view &&
         source->view(source, top, rows, window->overlaps, band)) {
         window->next = end;

@@ -2,8 +2,9 @@
 #ifndef PT_ENGINE_WINDOW_H
 #define PT_ENGINE_WINDOW_H
 
+#include <pixtally/store.h>
+
 #include "engine/source.h"
-#include "engine/stash.h"
 
 typedef struct pt_window {
     pt_queue *queue;
@@ -12,8 +13,8 @@ typedef struct pt_window {
     pt_band held;
     uint64_t next;       /* the first row not yet pulled in this pass */
     uint64_t kept_bytes; /* not 0 if `held` is room for the whole frame */
-    pt_stash *stash;
-    bool replaying; /* from the stash */
+    pt_store *store;     /* otherwise, the frame between passes */
+    bool replaying;      /* from the store */
 } pt_window;
 
 /* For the source's current frame. `overlaps`: successive requests share rows. `repeats`: there will

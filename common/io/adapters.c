@@ -1,10 +1,11 @@
 #include "io/adapters.h"
 
+#include <pixtally/store.h>
+
 #include <string.h>
 
 #include "base/sizes.h"
 #include "io/samples.h"
-#include "io/store.h"
 
 #define INK_BYTES PT_MIB
 #define SLAB_BYTES (4 * PT_MIB)

@@ -42,7 +42,7 @@ bool pt_page_check(const pt_context *context, const pt_format *format, pt_error 
     if (pt_times(format->width, format->height) > limit)
         return pt_fail(error, PT_ERROR_LIMIT,
                        "%" PRIu64 " x %" PRIu64 " is past the limit of %" PRIu64
-                       " pixels; raise --limit-pixels to read it",
+                       " pixels; raise {{limit-pixels}} to read it",
                        format->width, format->height, limit);
     return pt_format_check(format, error);
 }

@@ -1,12 +1,12 @@
 #include "io/file.h"
 
 #include <pixtally/host.h>
+#include <pixtally/store.h>
 
 #include <string.h>
 
 #include "base/os_file.h"
 #include "base/sizes.h"
-#include "io/store.h"
 
 #define BUFFER_BYTES (64 * PT_KIB)
 

@@ -1,13 +1,13 @@
 #include "io/infile.h"
 
 #include <pixtally/host.h>
+#include <pixtally/store.h>
 
 #include <pthread.h>
 #include <string.h>
 
 #include "base/os_file.h"
 #include "base/sizes.h"
-#include "io/store.h"
 #include "io/tasks.h"
 
 #define PIPE_STEP (64 * PT_KIB)

@@ -61,7 +61,7 @@ static pt_rows *open_page(const pt_reader *reader, uint64_t frame, pt_page *page
 
 static bool refuse_animation(pt_error **error) {
     return pt_fail(error, PT_ERROR_UNSUPPORTED,
-                   "the frames of an animation cannot be read; give --page 0 to take its default "
+                   "the frames of an animation cannot be read; give {{page=0}} to take its default "
                    "image alone");
 }
 
@@ -159,7 +159,7 @@ static bool choose_page(pt_reader *reader, const char *value, pt_error **error) 
         return reader->contents.animated ? refuse_animation(error)
                                          : pt_fail(error, PT_ERROR_ARGUMENT,
                                                    "there is no page %s: the file has %" PRIu64
-                                                   ", and --page counts from 0",
+                                                   ", and {{page}} counts from 0",
                                                    value, pages);
     reader->page_chosen = value != NULL;
     reader->first_page = (uint64_t)page;

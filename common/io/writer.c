@@ -36,9 +36,11 @@ static bool check_frame(const pt_codec *codec, const pt_frame *frame, pt_error *
     uint32_t colors = format->channels - format->alpha;
     if (frame->count > 1 && !codec->has_pages)
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
-                       "%s holds one image, and there are %" PRIu64 "; write TIFF or NPY%s",
-                       codec->title, frame->count,
-                       frame->flags & PT_FRAME_VOLUME ? "" : ", or choose one with --page");
+                       frame->flags & PT_FRAME_VOLUME
+                           ? "%s holds one image, and there are %" PRIu64 "; write TIFF or NPY"
+                           : "%s holds one image, and there are %" PRIu64
+                             "; write TIFF or NPY, or choose one with {{page}}",
+                       codec->title, frame->count);
     if (format->color == PT_CMYK && !codec->has_cmyk && !codec->has_bands)
         return pt_fail(error, PT_ERROR_UNSUPPORTED, "%s cannot hold CMYK; write TIFF",
                        codec->title);
@@ -48,14 +50,16 @@ static bool check_frame(const pt_codec *codec, const pt_frame *frame, pt_error *
                        "NPY",
                        codec->title, format->channels);
     if (!(codec->types >> format->type & 1))
-        return pt_fail(error, PT_ERROR_UNSUPPORTED,
-                       "%s cannot hold %s samples; write TIFF or NPY, or convert them with "
-                       "--depth 8%s",
-                       codec->title, pt_type_name(format->type),
-                       codec->types >> PT_U16 & 1 ? " or --depth 16" : "");
+        return pt_fail(
+            error, PT_ERROR_UNSUPPORTED,
+            codec->types >> PT_U16 & 1
+                ? "%s cannot hold %s samples; write TIFF or NPY, or convert them with {{depth=8}} "
+                  "or {{depth=16}}"
+                : "%s cannot hold %s samples; write TIFF or NPY, or convert them with {{depth=8}}",
+            codec->title, pt_type_name(format->type));
     if (format->alpha && !codec->has_alpha)
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
-                       "%s cannot hold alpha; write PNG or TIFF, or remove it with --flatten",
+                       "%s cannot hold alpha; write PNG or TIFF, or remove it with {{flatten}}",
                        codec->title);
     if (format->width > codec->max_side || format->height > codec->max_side)
         return pt_fail(error, PT_ERROR_LIMIT,
@@ -160,7 +164,7 @@ static const pt_codec *choose_codec(const char *path, const char *name, pt_error
     else if (!codec)
         pt_fail(error, PT_ERROR_ARGUMENT,
                 "the name does not say which image format to write; end it with .png, .tif, .jpg "
-                "or .npy, or give --format");
+                "or .npy, or give {{format}}");
     return codec;
 }
 
@@ -189,7 +193,7 @@ static bool refuse_compression(const pt_codec *codec, const char *value, pt_erro
         snprintf(choices + used, sizeof choices - used, known->max_level ? "%s%s[:1-%d]" : "%s%s",
                  used ? ", " : "", known->name, known->max_level);
     }
-    return pt_fail(error, PT_ERROR_ARGUMENT, "--compression for %s takes %s; not '%s'",
+    return pt_fail(error, PT_ERROR_ARGUMENT, "{{compression}} for %s takes %s; not '%s'",
                    codec->title, choices, value);
 }
 
@@ -225,7 +229,7 @@ static bool set_key(pt_writer *writer, const char *key, const char *value, pt_er
         return pt_fail(error, PT_ERROR_ARGUMENT, "a writer has no setting '%s'", key);
     int64_t quality = DEFAULT_QUALITY;
     if (value && (!pt_parse_int(value, &quality) || quality < 1 || quality > 100))
-        return pt_fail(error, PT_ERROR_ARGUMENT, "--quality runs from 1 to 100, not '%s'", value);
+        return pt_fail(error, PT_ERROR_ARGUMENT, "{{quality}} runs from 1 to 100, not '%s'", value);
     writer->encoding.quality = (int)quality;
     return true;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "opencl/handles.h"
 
 enum { MAX_PLATFORMS = 32, MAX_DEVICES = 128, NVIDIA_VENDOR = 0x10de };
 enum { MIN_GROUP = 32, BEST_GROUP = 256, MIN_LOCAL_BYTES = 32 * 1024 };
@@ -28,17 +29,18 @@ static void text(cl_device_id id, cl_device_info key, char *value, size_t size) 
 
 static uint32_t features(const pt_device *device) {
     char extensions[16384];
-    text(device->id, CL_DEVICE_EXTENSIONS, extensions, sizeof extensions);
+    text(device->cl->id, CL_DEVICE_EXTENSIONS, extensions, sizeof extensions);
     uint32_t found = 0;
     if (strstr(extensions, "cl_khr_fp64"))
         found |= PT_FEATURE_FP64;
     if (strstr(extensions, "cl_khr_int64_base_atomics"))
         found |= PT_FEATURE_INT64_ATOMICS;
-    if (number(device->id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM)
+    if (number(device->cl->id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM)
         found |= PT_FEATURE_DENORMALS;
     if (pt_cl.CreateCommandQueueWithProperties &&
-        (device->major_version == 2 ||
-         (device->major_version > 2 && number(device->id, CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES))))
+        (device->cl->major_version == 2 ||
+         (device->cl->major_version > 2 &&
+          number(device->cl->id, CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES))))
         found |= PT_FEATURE_NESTING;
     /* Tests take features away, to stand in for plainer devices. */
     return getenv("PIXTALLY_PLAIN_DEVICE") ? found & PT_FEATURE_DENORMALS : found;
@@ -54,13 +56,14 @@ static uint32_t group_size(uint32_t largest) {
 }
 
 static const char *problem(const pt_device *device, int minor_version) {
-    if (!number(device->id, CL_DEVICE_AVAILABLE))
+    if (!number(device->cl->id, CL_DEVICE_AVAILABLE))
         return "it is not available";
-    if (!number(device->id, CL_DEVICE_COMPILER_AVAILABLE))
+    if (!number(device->cl->id, CL_DEVICE_COMPILER_AVAILABLE))
         return "it has no compiler";
-    if (device->major_version == 1 && minor_version < 2)
+    if (device->cl->major_version == 1 && minor_version < 2)
         return "it is older than OpenCL 1.2";
-    if (!number(device->id, CL_DEVICE_ENDIAN_LITTLE) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+    if (!number(device->cl->id, CL_DEVICE_ENDIAN_LITTLE) ||
+        __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
         return "it or the host is big-endian";
     if (device->info.local_bytes < MIN_LOCAL_BYTES)
         return "it has less than 32 KB of local memory";
@@ -71,18 +74,18 @@ static const char *problem(const pt_device *device, int minor_version) {
 
 static void describe(pt_device *device, cl_platform_id platform, cl_device_id id) {
     char version[256] = "";
-    device->platform_id = platform;
-    device->id = id;
+    device->cl->platform = platform;
+    device->cl->id = id;
     text(id, CL_DEVICE_NAME, device->name, sizeof device->name);
     text(id, CL_DRIVER_VERSION, device->driver, sizeof device->driver);
     text(id, CL_DEVICE_VERSION, version, sizeof version);
     pt_cl.GetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof device->platform, device->platform,
                           NULL);
     char *dot;
-    device->major_version = (int)strtol(version + strlen("OpenCL "), &dot, 10);
-    device->is_nvidia = number(id, CL_DEVICE_VENDOR_ID) == NVIDIA_VENDOR;
-    device->is_pocl_cpu = strcmp(device->platform, "Portable Computing Language") == 0 &&
-                          number(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+    device->cl->major_version = (int)strtol(version + strlen("OpenCL "), &dot, 10);
+    device->cl->is_nvidia = number(id, CL_DEVICE_VENDOR_ID) == NVIDIA_VENDOR;
+    device->cl->is_pocl_cpu = strcmp(device->platform, "Portable Computing Language") == 0 &&
+                              number(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
     device->is_discrete = !number(id, CL_DEVICE_HOST_UNIFIED_MEMORY);
     uint32_t largest = (uint32_t)pt_min(number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE), UINT32_MAX);
     device->info = (pt_device_info){
@@ -100,7 +103,7 @@ static void describe(pt_device *device, cl_platform_id platform, cl_device_id id
         .max_buffer_bytes = number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
     };
     device->info.problem = problem(device, (int)strtol(dot + 1, NULL, 10));
-    pthread_mutex_init(&device->lock, NULL);
+    pthread_mutex_init(&device->cl->lock, NULL);
 }
 
 static bool find(pt_device **devices, size_t *count, pt_error **error) {
@@ -120,14 +123,16 @@ static bool find(pt_device **devices, size_t *count, pt_error **error) {
     if (!total)
         return pt_fail(error, PT_ERROR_DEVICE,
                        "%s; install your GPU's OpenCL driver, or pocl-opencl-icd for the CPU, or "
-                       "use --device cpu",
+                       "use {{device=cpu}}",
                        platform_count ? "no OpenCL driver has a device"
                                       : "no OpenCL driver is installed");
-    *devices = pt_alloc_zeroed(total, sizeof **devices, error);
+    *devices = pt_alloc_zeroed(total, sizeof **devices + sizeof(pt_cl_device), error);
     if (!*devices)
         return false;
-    for (size_t i = 0; i < total; i++)
+    for (size_t i = 0; i < total; i++) {
+        (*devices)[i].cl = (pt_cl_device *)(*devices + total) + i;
         describe(&(*devices)[i], owners[i], ids[i]);
+    }
     *count = total;
     return true;
 }
@@ -142,28 +147,28 @@ bool pt_devices_find(pt_device **devices, size_t *count, pt_error **error) {
 }
 
 static bool is_open(pt_device *device) {
-    pthread_mutex_lock(&device->lock);
-    bool open = device->cl != NULL;
-    pthread_mutex_unlock(&device->lock);
+    pthread_mutex_lock(&device->cl->lock);
+    bool open = device->cl->context != NULL;
+    pthread_mutex_unlock(&device->cl->lock);
     return open;
 }
 
 static cl_int open_context(pt_device *device) {
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                          (cl_context_properties)device->platform_id, 0};
+                                          (cl_context_properties)device->cl->platform, 0};
     cl_int code;
-    cl_context cl = pt_cl.CreateContext(properties, 1, &device->id, NULL, NULL, &code);
+    cl_context cl = pt_cl.CreateContext(properties, 1, &device->cl->id, NULL, NULL, &code);
     if (code != CL_SUCCESS)
         return code;
-    cl_command_queue mapper = pt_cl.CreateCommandQueue(cl, device->id, 0, &code);
+    cl_command_queue mapper = pt_cl.CreateCommandQueue(cl, device->cl->id, 0, &code);
     if (code != CL_SUCCESS) {
         pt_cl.ReleaseContext(cl);
         return code;
     }
-    pthread_mutex_lock(&device->lock);
-    device->cl = cl;
-    device->mapper = mapper;
-    pthread_mutex_unlock(&device->lock);
+    pthread_mutex_lock(&device->cl->lock);
+    device->cl->context = cl;
+    device->cl->mapper = mapper;
+    pthread_mutex_unlock(&device->cl->lock);
     return CL_SUCCESS;
 }
 
@@ -176,12 +181,20 @@ bool pt_device_open(pt_device *device, pt_error **error) {
     return pt_cl_check(code, device->name, "start", error);
 }
 
-void pt_device_close(pt_device *device) {
-    if (device->nested)
-        pt_cl.ReleaseCommandQueue(device->nested);
-    if (device->cl) {
-        pt_cl.ReleaseCommandQueue(device->mapper);
-        pt_cl.ReleaseContext(device->cl);
+static void close_device(pt_device *device) {
+    pt_pinned_destroy_all(device);
+    pt_builds_destroy(device);
+    if (device->cl->nested)
+        pt_cl.ReleaseCommandQueue(device->cl->nested);
+    if (device->cl->context) {
+        pt_cl.ReleaseCommandQueue(device->cl->mapper);
+        pt_cl.ReleaseContext(device->cl->context);
     }
-    pthread_mutex_destroy(&device->lock);
+    pthread_mutex_destroy(&device->cl->lock);
+}
+
+void pt_devices_free(pt_device *devices, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        close_device(&devices[i]);
+    pt_free(devices);
 }

@@ -5,13 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#if defined(_WIN32)
-#define SYSTEM_LOADER "OpenCL.dll"
-#elif defined(__APPLE__)
-#define SYSTEM_LOADER "/System/Library/Frameworks/OpenCL.framework/OpenCL"
-#else
 #define SYSTEM_LOADER "libOpenCL.so.1"
-#endif
 
 pt_cl_functions pt_cl;
 static char problem[512];
@@ -29,8 +23,7 @@ static void load(void) {
     GModule *module = g_module_open(name, G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
     if (!module) {
         snprintf(problem, sizeof problem,
-                 "the OpenCL loader %s is missing; install it (ocl-icd-libopencl1) and a driver, "
-                 "or use --device cpu",
+                 "the OpenCL loader %s is missing; install it (ocl-icd-libopencl1) and a driver",
                  name);
         return;
     }
@@ -46,7 +39,7 @@ static void load(void) {
 bool pt_cl_load(pt_error **error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
-    return !*problem || pt_fail(error, PT_ERROR_DEVICE, "%s", problem);
+    return !*problem || pt_fail(error, PT_ERROR_DEVICE, "%s, or use {{device=cpu}}", problem);
 }
 
 static const char *describe(cl_int code) {

@@ -3,6 +3,7 @@
 #include <pixtally/host.h>
 
 #include "base/sizes.h"
+#include "opencl/handles.h"
 
 /* Whole images are too large to keep for later. */
 #define POOLED_BYTES (32 * PT_MIB)
@@ -17,8 +18,8 @@ typedef struct pt_pinned {
 
 static void destroy(pt_device *device, pt_pinned *block) {
     if (block->memory) {
-        pt_cl.EnqueueUnmapMemObject(device->mapper, block->cl, block->memory, 0, NULL, NULL);
-        pt_cl.Finish(device->mapper);
+        pt_cl.EnqueueUnmapMemObject(device->cl->mapper, block->cl, block->memory, 0, NULL, NULL);
+        pt_cl.Finish(device->cl->mapper);
     }
     if (block->cl)
         pt_cl.ReleaseMemObject(block->cl);
@@ -32,11 +33,12 @@ static pt_pinned *create(pt_device *device, size_t capacity, pt_error **error) {
     cl_int code;
     block->capacity = capacity;
     block->in_use = true;
-    block->cl = pt_cl.CreateBuffer(device->cl, CL_MEM_ALLOC_HOST_PTR, capacity, NULL, &code);
+    block->cl =
+        pt_cl.CreateBuffer(device->cl->context, CL_MEM_ALLOC_HOST_PTR, capacity, NULL, &code);
     if (code == CL_SUCCESS)
         block->memory =
-            pt_cl.EnqueueMapBuffer(device->mapper, block->cl, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                   0, capacity, 0, NULL, NULL, &code);
+            pt_cl.EnqueueMapBuffer(device->cl->mapper, block->cl, CL_TRUE,
+                                   CL_MAP_READ | CL_MAP_WRITE, 0, capacity, 0, NULL, NULL, &code);
     if (pt_cl_check(code, device->name, "pin host memory", error))
         return block;
     destroy(device, block);
@@ -60,23 +62,23 @@ void *pt_pinned_alloc(pt_device *device, size_t bytes, pt_error **error) {
     if (!pins(device))
         return pt_alloc(bytes, 1, error);
     size_t capacity = capacity_for(bytes);
-    pthread_mutex_lock(&device->lock);
-    pt_pinned *block = device->pinned;
+    pthread_mutex_lock(&device->cl->lock);
+    pt_pinned *block = device->cl->pinned;
     while (block && (block->in_use || block->capacity != capacity))
         block = block->next;
     if (block)
         block->in_use = true;
-    pthread_mutex_unlock(&device->lock);
+    pthread_mutex_unlock(&device->cl->lock);
     if (block)
         return block->memory;
 
     block = create(device, capacity, error);
     if (!block)
         return NULL;
-    pthread_mutex_lock(&device->lock);
-    block->next = device->pinned;
-    device->pinned = block;
-    pthread_mutex_unlock(&device->lock);
+    pthread_mutex_lock(&device->cl->lock);
+    block->next = device->cl->pinned;
+    device->cl->pinned = block;
+    pthread_mutex_unlock(&device->cl->lock);
     return block->memory;
 }
 
@@ -85,8 +87,8 @@ void pt_pinned_free(pt_device *device, void *memory) {
         pt_free(memory);
         return;
     }
-    pthread_mutex_lock(&device->lock);
-    pt_pinned **link = &device->pinned;
+    pthread_mutex_lock(&device->cl->lock);
+    pt_pinned **link = &device->cl->pinned;
     while ((*link)->memory != memory)
         link = &(*link)->next;
     pt_pinned *block = *link;
@@ -94,7 +96,7 @@ void pt_pinned_free(pt_device *device, void *memory) {
     block->in_use = false;
     if (!pooled)
         *link = block->next;
-    pthread_mutex_unlock(&device->lock);
+    pthread_mutex_unlock(&device->cl->lock);
     if (!pooled)
         destroy(device, block);
 }
@@ -102,18 +104,18 @@ void pt_pinned_free(pt_device *device, void *memory) {
 bool pt_pinned_contains(pt_device *device, const void *address) {
     if (!pins(device))
         return true;
-    pthread_mutex_lock(&device->lock);
-    const pt_pinned *block = device->pinned;
+    pthread_mutex_lock(&device->cl->lock);
+    const pt_pinned *block = device->cl->pinned;
     while (block && (uintptr_t)address - (uintptr_t)block->memory >= block->capacity)
         block = block->next;
-    pthread_mutex_unlock(&device->lock);
+    pthread_mutex_unlock(&device->cl->lock);
     return block != NULL;
 }
 
 void pt_pinned_destroy_all(pt_device *device) {
-    while (device->pinned) {
-        pt_pinned *block = device->pinned;
-        device->pinned = block->next;
+    while (device->cl->pinned) {
+        pt_pinned *block = device->cl->pinned;
+        device->cl->pinned = block->next;
         destroy(device, block);
     }
 }

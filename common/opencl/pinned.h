@@ -10,6 +10,5 @@ void *pt_pinned_alloc(pt_device *device, size_t bytes, pt_error **error);
 void pt_pinned_free(pt_device *device, void *memory);
 
 bool pt_pinned_contains(pt_device *device, const void *address);
-void pt_pinned_destroy_all(pt_device *device);
 
 #endif

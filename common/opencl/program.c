@@ -1,10 +1,14 @@
 #include "opencl/program.h"
 
+#include <pixtally/host.h>
+
+#include <stdio.h>
 #include <string.h>
 
 #include "base/fault.h"
 #include "base/os.h"
 #include "opencl/cache.h"
+#include "opencl/handles.h"
 
 extern const pt_program pt_program_prelude;
 
@@ -36,19 +40,19 @@ static pt_build *create(const pt_program *program, const char *source, const cha
 
 pt_build *pt_build_find(pt_device *device, const pt_program *program, const char *source,
                         const char *options, pt_error **error) {
-    pthread_mutex_lock(&device->lock);
-    pt_build *build = device->builds;
+    pthread_mutex_lock(&device->cl->lock);
+    pt_build *build = device->cl->builds;
     while (build && (build->program != program || strcmp(build->options, options) != 0 ||
                      (!program && strcmp(build->source, source) != 0)))
         build = build->next;
     if (!build) {
         build = create(program, source, options, error);
         if (build) {
-            build->next = device->builds;
-            device->builds = build;
+            build->next = device->cl->builds;
+            device->cl->builds = build;
         }
     }
-    pthread_mutex_unlock(&device->lock);
+    pthread_mutex_unlock(&device->cl->lock);
     return build;
 }
 
@@ -64,8 +68,8 @@ static char *all_options(const pt_device *device, const char *own, pt_error **er
                     "-DIS_GPU=%d -DIS_NVIDIA=%d %s",
                     strstr(own, "-cl-std=") ? "" : "-cl-std=CL1.2 ", info->group_size,
                     (unsigned long long)info->local_bytes, !!(info->features & PT_FEATURE_FP64),
-                    !!(info->features & PT_FEATURE_INT64_ATOMICS), info->is_gpu, device->is_nvidia,
-                    own);
+                    !!(info->features & PT_FEATURE_INT64_ATOMICS), info->is_gpu,
+                    device->cl->is_nvidia, own);
 }
 
 static cl_program load_binary(pt_device *device, const char *path, const char *options) {
@@ -74,12 +78,13 @@ static cl_program load_binary(pt_device *device, const char *path, const char *o
     if (!binary)
         return NULL;
     cl_int code;
-    cl_program program = pt_cl.CreateProgramWithBinary(
-        device->cl, 1, &device->id, &bytes, (const unsigned char *[]){binary}, NULL, &code);
+    cl_program program =
+        pt_cl.CreateProgramWithBinary(device->cl->context, 1, &device->cl->id, &bytes,
+                                      (const unsigned char *[]){binary}, NULL, &code);
     pt_free(binary);
     if (code != CL_SUCCESS)
         return NULL;
-    if (pt_cl.BuildProgram(program, 1, &device->id, options, NULL, NULL) == CL_SUCCESS)
+    if (pt_cl.BuildProgram(program, 1, &device->cl->id, options, NULL, NULL) == CL_SUCCESS)
         return program;
     pt_cl.ReleaseProgram(program);
     return NULL;
@@ -97,10 +102,10 @@ static void store_binary(cl_program program, const char *path) {
 
 static void report_refusal(pt_device *device, pt_build *build, cl_program program, cl_int code) {
     size_t bytes = 0;
-    pt_cl.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
+    pt_cl.GetProgramBuildInfo(program, device->cl->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
     char *log = pt_alloc_zeroed(bytes + 1, 1, NULL);
     if (log)
-        pt_cl.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
+        pt_cl.GetProgramBuildInfo(program, device->cl->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
     pt_fail(&build->error, PT_ERROR_DEVICE,
             "%s could not build the program '%s' (OpenCL error %d): %.2000s", device->name,
             name_of(build), code, log ? log : "");
@@ -110,10 +115,11 @@ static void report_refusal(pt_device *device, pt_build *build, cl_program progra
 static cl_program compile(pt_device *device, pt_build *build, const char *options) {
     const char *sources[] = {pt_program_prelude.source, build->source};
     cl_int code;
-    cl_program program = pt_cl.CreateProgramWithSource(device->cl, 2, sources, NULL, &code);
+    cl_program program =
+        pt_cl.CreateProgramWithSource(device->cl->context, 2, sources, NULL, &code);
     if (!pt_cl_check(code, device->name, "take a program", &build->error))
         return NULL;
-    code = pt_cl.BuildProgram(program, 1, &device->id, options, NULL, NULL);
+    code = pt_cl.BuildProgram(program, 1, &device->cl->id, options, NULL, NULL);
     if (code == CL_SUCCESS)
         return program;
     report_refusal(device, build, program, code);
@@ -121,7 +127,7 @@ static cl_program compile(pt_device *device, pt_build *build, const char *option
     return NULL;
 }
 
-static void make(pt_context *context, pt_device *device, pt_build *build) {
+static void make(pt_device *device, pt_build *build, pt_build_log log) {
     if (pt_fault_strikes(PT_FAULT_BUILD)) {
         pt_cl_check(CL_BUILD_PROGRAM_FAILURE, device->name, "build a program", &build->error);
         return;
@@ -139,46 +145,47 @@ static void make(pt_context *context, pt_device *device, pt_build *build) {
         build->cl = compile(device, build, options);
     if (!cached && build->cl && path)
         store_binary(build->cl, path);
-    if (build->cl)
-        pt_context_log(context, PT_LOG_DETAIL, "%s the program '%s' for %s in %.0f ms",
-                       cached ? "loaded" : "built", name_of(build), device->name,
-                       1e3 * (pt_os_seconds() - start));
+    if (build->cl) {
+        char message[512];
+        snprintf(message, sizeof message, "%s the program '%s' for %s in %.0f ms",
+                 cached ? "loaded" : "built", name_of(build), device->name,
+                 1e3 * (pt_os_seconds() - start));
+        log.write(log.user, message);
+    }
     pt_free(path);
     pt_free(options);
 }
 
-cl_program pt_build_complete(pt_context *context, pt_device *device, pt_build *build,
-                             pt_error **error) {
-    pthread_mutex_lock(&build->lock);
-    if (!build->done)
-        make(context, device, build);
-    build->done = true;
-    pthread_mutex_unlock(&build->lock);
-    if (!build->cl)
-        pt_fail(error, PT_ERROR_DEVICE, "%s", pt_error_message(build->error));
-    return build->cl;
+bool pt_build_is_done(const pt_build *build) {
+    return build->done;
 }
 
-void pt_builds_complete_all(pt_context *context) {
-    for (size_t i = 0; i < context->device_count; i++) {
-        pt_device *device = &context->devices[i];
-        for (;;) {
-            pthread_mutex_lock(&device->lock);
-            pt_build *build = device->builds;
-            while (build && build->done)
-                build = build->next;
-            pthread_mutex_unlock(&device->lock);
-            if (!build)
-                break;
-            pt_build_complete(context, device, build, NULL);
-        }
+bool pt_build_complete(pt_device *device, pt_build *build, pt_build_log log, pt_error **error) {
+    pthread_mutex_lock(&build->lock);
+    if (!build->done)
+        make(device, build, log);
+    build->done = true;
+    pthread_mutex_unlock(&build->lock);
+    return build->cl || pt_fail(error, PT_ERROR_DEVICE, "%s", pt_error_message(build->error));
+}
+
+void pt_builds_complete_all(pt_device *device, pt_build_log log) {
+    for (;;) {
+        pthread_mutex_lock(&device->cl->lock);
+        pt_build *build = device->cl->builds;
+        while (build && build->done)
+            build = build->next;
+        pthread_mutex_unlock(&device->cl->lock);
+        if (!build)
+            return;
+        pt_build_complete(device, build, log, NULL);
     }
 }
 
 void pt_builds_destroy(pt_device *device) {
-    while (device->builds) {
-        pt_build *build = device->builds;
-        device->builds = build->next;
+    while (device->cl->builds) {
+        pt_build *build = device->cl->builds;
+        device->cl->builds = build->next;
         destroy(build);
     }
 }

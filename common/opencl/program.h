@@ -4,31 +4,27 @@
 
 #include <pixtally/kernel.h>
 
-#include "opencl/context.h"
+#include "opencl/device.h"
 
 /* Owned by its device. */
-typedef struct pt_build {
-    struct pt_build *next;
-    const pt_program *program; /* NULL for source made at run time */
-    const char *source;
-    char *copied_source, *options;
-    pthread_mutex_t lock; /* held while it builds */
-    cl_program cl;
-    pt_error *error;
-    atomic_bool done;
-} pt_build;
+typedef struct pt_build pt_build;
+
+/* Is told of each program that is built, or loaded from the cache. */
+typedef struct pt_build_log {
+    void (*write)(void *user, const char *message);
+    void *user;
+} pt_build_log;
 
 /* Finds or adds the entry, without building it. Give a program, or else a source. */
 pt_build *pt_build_find(pt_device *device, const pt_program *program, const char *source,
                         const char *options, pt_error **error);
 
-/* Builds it or waits for whoever does. NULL on failure, which is remembered. */
-cl_program pt_build_complete(pt_context *context, pt_device *device, pt_build *build,
-                             pt_error **error);
+bool pt_build_is_done(const pt_build *build);
 
-/* Completes every entry of the context's devices: a background job. */
-void pt_builds_complete_all(pt_context *context);
+/* Builds it or waits for whoever does. A failure is remembered. */
+bool pt_build_complete(pt_device *device, pt_build *build, pt_build_log log, pt_error **error);
 
-void pt_builds_destroy(pt_device *device);
+/* Completes every entry of the device. */
+void pt_builds_complete_all(pt_device *device, pt_build_log log);
 
 #endif

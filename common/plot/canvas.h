@@ -2,7 +2,7 @@
 #ifndef PT_PLOT_CANVAS_H
 #define PT_PLOT_CANVAS_H
 
-#include "plot/plot.h"
+#include <pixtally/plot.h>
 
 /* The size of a plot in a file. */
 #define PT_PAGE_WIDTH 800

@@ -2,7 +2,7 @@
 #ifndef PT_PLOT_CURVES_H
 #define PT_PLOT_CURVES_H
 
-#include "plot/plot.h"
+#include <pixtally/plot.h>
 
 /* The rows of one table. Column 0 is x, and each other column is a curve. */
 typedef struct pt_series {

@@ -144,7 +144,8 @@ static cairo_status_t collect(void *user, const unsigned char *data, unsigned si
 void pt_plot_png(const pt_plot *plot, pt_plot_file *file) {
     if (!need_cairo(&file->error))
         return;
-    pt_plot_view view = {.full_width = (uint32_t)(PT_PAGE_WIDTH * PNG_SCALE),
+    pt_plot_view view = {.size = sizeof view,
+                         .full_width = (uint32_t)(PT_PAGE_WIDTH * PNG_SCALE),
                          .full_height = (uint32_t)(PT_PAGE_HEIGHT * PNG_SCALE)};
     cairo_surface_t *surface =
         cairo.image_surface_create(CAIRO_FORMAT_RGB24, (int)view.full_width, (int)view.full_height);

@@ -4,7 +4,7 @@
 
 #include <pixtally/plugin.h>
 
-#include "primitives/scatter/scatter.h"
+#include "accumulate/scatter/scatter.h"
 #include "term.h"
 
 typedef struct pt_accumulate_settings {

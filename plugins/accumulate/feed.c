@@ -17,7 +17,7 @@ bool pt_point_feed_open(pt_point_feed *feed, pt_step *step) {
     *feed = (pt_point_feed){.step = step};
     if (!points)
         return pt_fail(error, PT_ERROR_ARGUMENT,
-                       "accumulate needs a file of points, or --particles with --term");
+                       "accumulate needs a file of points, or {{particles}} with {{term}}");
     feed->cursor = points->user;
     if (!points->open(points->user, &feed->names, &feed->columns, &feed->cursor, error))
         return false;

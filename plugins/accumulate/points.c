@@ -85,7 +85,7 @@ pt_scatter pt_accumulate_points(pt_step *step) {
         if (outside && !pt_queue_failed(queue))
             pt_step_note(step,
                          "%" PRIu64 " of %" PRIu64 " points %s outside the extent and left out; "
-                         "--extent sets it",
+                         "{{extent}} sets it",
                          outside, scatter.points, outside == 1 ? "is" : "are");
     }
     pt_point_feed_close(&feed);

@@ -31,7 +31,7 @@ static bool bind_name(job *work, const char *name, name_code code) {
     bool is_index = !name[1] && strchr("ijkp", name[0]);
     if (is_index && column >= 0)
         return pt_fail(error, PT_ERROR_ARGUMENT,
-                       "--term: %s is both an index and a column; rename the column", name);
+                       "{{term}}: %s is both an index and a column; rename the column", name);
     if (is_index) {
         snprintf(code, sizeof(name_code), "%c", name[0]);
     } else if (column >= 0) {
@@ -40,10 +40,11 @@ static bool bind_name(job *work, const char *name, name_code code) {
     } else if (strcmp(name, "pi") == 0) {
         snprintf(code, sizeof(name_code), "0x1.921fb54442d18p1");
     } else if (work->feed.points) {
-        pt_point_feed_lacks(&work->feed, name, "--term may also use i, j, k, p and pi");
+        pt_point_feed_lacks(&work->feed, name, "the term may also use i, j, k, p and pi");
     } else {
         pt_fail(error, PT_ERROR_ARGUMENT,
-                "--term: there is no name %s; with --particles there are i, j, k, p and pi", name);
+                "{{term}}: there is no name %s; with {{particles}} there are i, j, k, p and pi",
+                name);
     }
     return !*error;
 }

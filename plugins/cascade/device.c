@@ -78,7 +78,7 @@ static void choose_layout(cascade_device *device, cascade_strategy strategy, boo
     uint64_t rows = SLICE_SAMPLES / pt_max((uint64_t)slice->planes * cascade_pitch(*slice), 1);
     if (rows <= 2 * slice->above)
         pt_fail(pt_queue_error(device->queue), PT_ERROR_DEVICE,
-                "the image is too wide for this model's reach on a device; use --device cpu");
+                "the image is too wide for this model's reach on a device; use {{device=cpu}}");
     device->slice_rows =
         pt_clamp(SLICE_WORK / fit->work / slice->width, 1, pt_min(rows - 2 * slice->above, 65535));
 }

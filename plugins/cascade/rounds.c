@@ -88,7 +88,7 @@ static void run_nested(const cascade_device *device, const pt_buffer *planes,
     int64_t code = 0;
     if (pt_buffer_read(queue, survivors->counts, 0, &code, sizeof code) && code != 0)
         pt_fail(pt_queue_error(queue), PT_ERROR_DEVICE,
-                "the device could not launch a round itself (error %d); try --strategy resident",
+                "the device could not launch a round itself (error %d); try {{strategy=resident}}",
                 (int)code);
 }
 

@@ -4,7 +4,7 @@
 
 #include <pixtally/plugin.h>
 
-#include "primitives/detect/detect.h"
+#include "detect/search/detect.h"
 
 extern const pt_param pt_finder_model, pt_finder_scale_factor, pt_finder_min_neighbors,
     pt_finder_min_size, pt_finder_max_size;

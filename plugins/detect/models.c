@@ -120,9 +120,8 @@ static void explain_absence(const catalog *models, const char *name, pt_error **
         if (pt_text_is_near(name, models->entries[i].name))
             pt_fail(error, PT_ERROR_ARGUMENT, "no model or file is named '%s'; did you mean '%s'?",
                     name, models->entries[i].name);
-    pt_fail(error, PT_ERROR_ARGUMENT, "no model or file is named '%s'; %s", name,
-            models->count ? "`pixtally list` shows the models"
-                          : "install opencv-data, or name a folder in PIXTALLY_MODEL_PATH");
+    pt_fail(error, PT_ERROR_ARGUMENT, "no model or file is named '%s'%s", name,
+            models->count ? "" : "; install opencv-data, or name a folder in PIXTALLY_MODEL_PATH");
 }
 
 const pt_detector *pt_models_load(const char *name, pt_error **error) {

@@ -2,7 +2,7 @@
 #ifndef PT_DETECT_MODELS_H
 #define PT_DETECT_MODELS_H
 
-#include "primitives/detect/detect.h"
+#include "detect/search/detect.h"
 
 /* `name` is a path or a short name. The caller releases the result. */
 const pt_detector *pt_models_load(const char *name, pt_error **error);

@@ -7,15 +7,15 @@ endif
 
 # GEGL loads every module under a folder, so no other may be built below this one.
 shared_module('pixtally',
-  'hashes.c', 'layer.c', 'module.c', 'operation.c', 'plotting.c', 'properties.c',
+  'layer.c', 'module.c', 'operation.c', 'plotting.c', 'properties.c',
   name_prefix: '',
-  dependencies: [core_dep, plot_dep, gegl_dep],
+  dependencies: [core_dep, support_dep, gegl_dep],
   gnu_symbol_visibility: 'hidden',
   # GEGL closes and reopens modules, and the types registered here must stay.
   link_args: cc.get_supported_link_arguments('-Wl,-z,nodelete'),
   install: true,
   install_dir: get_option('libdir') / 'gegl-0.4',
-  install_rpath: host_machine.system() == 'darwin' ? '@loader_path/..' : '$ORIGIN/..',
+  install_rpath: '$ORIGIN/..',
   install_tag: 'gegl',
 )
 

@@ -367,8 +367,15 @@ static void set_keys(operation_class *class) {
                                   "description", descriptor->summary ? descriptor->summary : title,
                                   "categories", "enhance", "op-version", OPERATION_VERSION,
                                   "gimp:menu-path", PT_MENU_PATH, "gimp:menu-label", label, NULL);
-    pt_operation_set_reference(GEGL_OPERATION_CLASS(class), descriptor->name,
-                               class->image_count > 0);
+    if (!descriptor->reference_hash)
+        return;
+    g_autofree char *composition = g_strdup_printf(
+        "<gegl><node operation='%s'>%s</node>"
+        "<node operation='gegl:load' path='astronaut.png'/></gegl>",
+        name, class->image_count ? "<node operation='gegl:load' path='coffee.png'/>" : "");
+    gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class), "reference-hash",
+                                  descriptor->reference_hash, "reference-composition", composition,
+                                  NULL);
 }
 
 static void init_class(gpointer class_pointer, gpointer descriptor) {

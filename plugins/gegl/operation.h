@@ -8,7 +8,4 @@
 /* Does nothing if another copy of the module got there first. */
 void pt_operation_register(const pt_descriptor *descriptor);
 
-/* Sets the keys that GEGL's tester reads, if the filter has a reference hash. */
-void pt_operation_set_reference(GeglOperationClass *class, const char *filter, bool has_aux);
-
 #endif

@@ -37,7 +37,10 @@ bool pt_layer_plot(const pt_plot *plot, const pt_layer *picture, const pt_layer 
     float *blend = pt_alloc(picture ? (size_t)across * down : 1, 4 * sizeof *blend, error);
     bool drawn = ink && blend;
 
-    pt_plot_view view = {.full_width = box->width, .full_height = box->height, .overlay = picture};
+    pt_plot_view view = {.size = sizeof view,
+                         .full_width = box->width,
+                         .full_height = box->height,
+                         .overlay = picture};
     for (view.top = 0; drawn && view.top < view.full_height; view.top += down) {
         for (view.left = 0; drawn && view.left < view.full_width; view.left += across) {
             view.width = MIN(across, view.full_width - view.left);

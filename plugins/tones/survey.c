@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "primitives/lookup/lookup.h"
+#include "tones/lookup/lookup.h"
 
 const pt_param pt_param_mask = {
     .size = sizeof(pt_param),
@@ -91,7 +91,7 @@ void pt_survey_begin(pt_step *step, pt_survey *survey, pt_planes planes, uint32_
         .nodata = pt_filter_real(filter, "nodata"),
     };
     if (survey->options.has_nodata && !pt_tones_can_hold(type, survey->options.nodata))
-        pt_step_note(step, "no %s sample can be %g, so --nodata leaves nothing out",
+        pt_step_note(step, "no %s sample can be %g, so {{nodata}} leaves nothing out",
                      pt_type_name(type), survey->options.nodata);
 }
 
@@ -116,7 +116,7 @@ void pt_survey_note_wide_luma(pt_step *step, const pt_survey *survey) {
     if (is_wide && survey->tones.is_luma && survey->tones.format.type == PT_F32)
         pt_step_note(step,
                      "the luma runs from %g to %g, and colours are clamped to 0 to 1: put "
-                     "`stretch --low 0 --high 100 then` first, or use --channels each",
+                     "stretch with {{low=0}} and {{high=100}} first, or use {{channels=each}}",
                      survey->least, survey->greatest);
 }
 

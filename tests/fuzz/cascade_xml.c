@@ -1,5 +1,5 @@
 /* Reads a Haar or LBP model, and searches a small picture with any that is accepted. */
-#include "primitives/detect/detect.h"
+#include "detect/search/detect.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "opencl/context.h"
+#include "runtime/context.h"
 
 static const char usage[] =
     "usage: pixtally-check bench [OPTION VALUE | CHAIN | NAME]...\n"

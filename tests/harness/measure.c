@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/os.h"
-#include "opencl/context.h"
+#include "runtime/context.h"
 
 enum { MIN_RUNS = 5, MAX_RUNS = 201 };
 

@@ -3,8 +3,8 @@
 
 #include "base/sizes.h"
 #include "detect/models.h"
+#include "detect/search/pyramid.h"
 #include "detect_oracle.h"
-#include "primitives/detect/pyramid.h"
 
 typedef struct recipe {
     int width, height;

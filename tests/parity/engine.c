@@ -5,7 +5,7 @@
 
 #include "base/sizes.h"
 #include "engine/filter.h"
-#include "opencl/context.h"
+#include "runtime/context.h"
 
 /* `probe` adds, modulo 256: the rows `halo` above and below, the sum of all samples once for each
  * pass, and the mask. It keeps every `shrink`th row, and reports each output row's number. */

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
+#include "detect/search/integral32.h"
 #include "harness.h"
-#include "primitives/integral32/integral32.h"
 
 static picture naive_integral(check *t, const picture *image, bool squared) {
     size_t width = image->format.width;

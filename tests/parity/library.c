@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "opencl/context.h"
+#include "runtime/context.h"
 
 /* The maximum of each size x size block. */
 static picture pooled(check *t, const picture *input, uint64_t size) {

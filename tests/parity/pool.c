@@ -4,7 +4,7 @@
 
 #include "base/sizes.h"
 #include "harness.h"
-#include "primitives/pool/pool.h"
+#include "pool/reduce/pool.h"
 #include "samples.h"
 
 static const char *const reductions[] = {"sum", "mean", "max", "min"};

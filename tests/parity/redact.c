@@ -3,8 +3,8 @@
 
 #include "base/sizes.h"
 #include "detect/models.h"
+#include "detect/recall.h"
 #include "detect_oracle.h"
-#include "redact/recall.h"
 
 /* Accepts a window whose centre is brighter than all around it, at two sizes. */
 static const char spot_model[] =
@@ -146,12 +146,19 @@ CHECK(redact_and_detect_every_format) {
     remove_model(path);
 }
 
+static void count_recalls(void *count, pt_log_level level, const char *message) {
+    (void)level;
+    *(uint64_t *)count += strstr(message, "same picture and search as before") != NULL;
+}
+
 /* How many searches `redact` makes with these options. */
 static uint64_t searches_for(check *t, const char *path, const picture *image,
                              const char *options) {
-    uint64_t before = pt_recall_searches();
+    uint64_t recalls = 0;
+    pt_context_set_log(t->context, count_recalls, &recalls);
     check_run(t, check_chain(t, "redact --model '%s' %s", path, options), check_input(t, image, 1));
-    return pt_recall_searches() - before;
+    pt_context_set_log(t->context, NULL, NULL);
+    return 1 - recalls;
 }
 
 CHECK(redact_searches_again_only_if_it_must) {

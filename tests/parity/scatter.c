@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "accumulate/scatter/scatter.h"
 #include "base/sizes.h"
 #include "harness/harness.h"
-#include "primitives/scatter/scatter.h"
 
 typedef struct cloud {
     pt_scatter_shape shape;

@@ -90,6 +90,10 @@ typedef struct pt_descriptor {
     /* Reports each model or preset that is at hand, with its path or a line about it. */
     void (*list_models)(void (*found)(void *user, const char *name, const char *detail),
                         void *user);
+
+    /* For GEGL's tests, or NULL: the MD5 of the default result as R'G'B'A u8, on the pictures that
+     * the operation's `reference-composition` names; "unstable" if fonts play a part. */
+    const char *reference_hash;
 } pt_descriptor;
 
 /* The filters, by name: the built-in ones and those in the folders of PIXTALLY_PLUGIN_PATH, which

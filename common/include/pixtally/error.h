@@ -31,7 +31,12 @@ PT_API const char *pt_error_message(const pt_error *error);
 /* Frees the error, if there is one, and nulls the handle. */
 PT_API void pt_error_free(pt_error **error);
 
-/* Stores a new error unless `*error` holds one: the first cause wins. Always returns false. */
+/* A message names an option as `depth` or `depth=8`. After this call, for the whole process, it
+ * does so as --depth or --depth 8. For a command-line tool, before it starts threads. */
+PT_API void pt_messages_use_flags(void);
+
+/* In the format of an error, a note or a log line, {{depth}} and {{depth=8}} name an option.
+ * Stores a new error unless `*error` holds one: the first cause wins. Always returns false. */
 PT_API bool pt_fail(pt_error **error, pt_status status, const char *format, ...) PT_PRINTF(3, 4);
 
 /* Puts text before the message of `*error`, if there is one. Always returns false. */

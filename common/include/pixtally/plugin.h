@@ -20,6 +20,7 @@
 #include <pixtally/chain.h>
 #include <pixtally/host.h>
 #include <pixtally/kernel.h>
+#include <pixtally/store.h>
 
 PT_BEGIN_DECLS
 

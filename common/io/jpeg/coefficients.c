@@ -1,12 +1,12 @@
 /* libjpeg asks its memory manager for a few rows of blocks at a time, but libjpeg-turbo's own keeps
  * them all in memory. */
 #include <pixtally/host.h>
+#include <pixtally/store.h>
 
 #include <string.h>
 
 #include "base/sizes.h"
 #include "io/jpeg/library.h"
-#include "io/store.h"
 
 typedef struct block_array {
     pt_store *store;

@@ -46,7 +46,7 @@ static bool begin(pt_encoder *base, const pt_encoding *encoding, const pt_frame 
         return pt_format_equal(&self->format, &frame->format) ||
                pt_fail(error, PT_ERROR_UNSUPPORTED,
                        "NPY cannot hold pages that differ in size or type; write TIFF, or choose "
-                       "one with --page");
+                       "one with {{page}}");
     self->file = encoding->file;
     self->format = frame->format;
     return write_header(self->file, frame, error);

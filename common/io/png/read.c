@@ -1,9 +1,10 @@
+#include <pixtally/store.h>
+
 #include <png.h>
 #include <string.h>
 
 #include "io/png/codec.h"
 #include "io/samples.h"
-#include "io/store.h"
 
 /* No deflate stream expands more than this. */
 #define MAX_INFLATION 1032

@@ -1,9 +1,10 @@
 /* Decodes some rows of strips or tiles at a time into a window, from which bands are served. */
+#include <pixtally/store.h>
+
 #include <stdatomic.h>
 #include <string.h>
 
 #include "io/samples.h"
-#include "io/store.h"
 #include "io/tasks.h"
 #include "io/tiff/page.h"
 

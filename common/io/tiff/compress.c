@@ -43,7 +43,7 @@ bool pt_tiff_choose_coding(pt_tiff_coding *coding, const pt_encoding *encoding,
         .level = encoding->level ? encoding->level : methods[i].level};
     if (!TIFFIsCODECConfigured(coding->compression))
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
-                       "this libtiff lacks %s; choose another --compression", methods[i].name);
+                       "this libtiff lacks %s; choose another {{compression}}", methods[i].name);
     if (coding->compression != COMPRESSION_JPEG)
         return true;
     coding->level = encoding->quality;
@@ -55,7 +55,7 @@ bool pt_tiff_choose_coding(pt_tiff_coding *coding, const pt_encoding *encoding,
             format->width <= PT_JPEG_MAX_SIDE) ||
            pt_fail(error, PT_ERROR_UNSUPPORTED,
                    "JPEG compression takes 8-bit colours without alpha, up to %d pixels wide; give "
-                   "--depth 8 and --flatten, or another --compression",
+                   "{{depth=8}} and {{flatten}}, or another {{compression}}",
                    PT_JPEG_MAX_SIDE);
 }
 

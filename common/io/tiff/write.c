@@ -1,11 +1,12 @@
 /* All pixels come first and all directories last. ImageJ needs a stack's pixels in one run, and
  * only at the end is it known whether the file needs BigTIFF's offsets. */
+#include <pixtally/store.h>
+
 #include "io/tiff/write.h"
 
 #include <string.h>
 
 #include "io/file.h"
-#include "io/store.h"
 
 #define STRIP_BYTES (256 * PT_KIB)
 

@@ -3,7 +3,7 @@
 #include <pixtally/host.h>
 
 #include "base/sizes.h"
-#include "opencl/queue.h"
+#include "runtime/queue.h"
 
 pt_histogram *pt_histogram_new_tiled(pt_queue *queue, const pt_format *format,
                                      const pt_histogram_options *options, pt_tiling tiling) {

@@ -1,0 +1,71 @@
+/* From a device's name to an open device. */
+#include "runtime/context.h"
+
+bool pt_context_count_devices(pt_context *context, size_t *count, pt_error **error) {
+    pthread_mutex_lock(&context->discovery);
+    if (!context->devices && !context->no_devices &&
+        pt_devices_find(&context->devices, &context->device_count, &context->no_devices)) {
+        for (size_t i = 0; i < context->device_count; i++) {
+            const pt_device_info *info = &context->devices[i].info;
+            if (info->problem)
+                pt_context_log(context, PT_LOG_DETAIL, "passing over device %zu, %s: %s", i,
+                               info->name, info->problem);
+        }
+    }
+    pthread_mutex_unlock(&context->discovery);
+    *count = context->device_count;
+    return context->devices || pt_fail(error, pt_error_status(context->no_devices), "%s",
+                                       pt_error_message(context->no_devices));
+}
+
+const pt_device_info *pt_context_device(pt_context *context, size_t index) {
+    return index < context->device_count ? &context->devices[index].info : NULL;
+}
+
+static bool is_better(const pt_device *device, const pt_device *best, pt_choice choice) {
+    if (device->info.is_gpu != best->info.is_gpu)
+        return device->info.is_gpu;
+    if (choice == PT_CHOICE_ALL && device->users != best->users)
+        return device->users < best->users;
+    return device->info.is_gpu && device->info.compute_units > best->info.compute_units;
+}
+
+static pt_device *by_index(pt_context *context, pt_error **error) {
+    size_t index = context->device_index;
+    const pt_device_info *info = pt_context_device(context, index);
+    if (!info)
+        pt_fail(error, PT_ERROR_DEVICE, "there is no device %zu: the last is %zu", index,
+                context->device_count - 1);
+    else if (info->problem)
+        pt_fail(error, PT_ERROR_DEVICE, "device %zu, %s, cannot be used: %s", index, info->name,
+                info->problem);
+    else
+        return &context->devices[index];
+    return NULL;
+}
+
+static pt_device *by_kind(pt_context *context, pt_choice choice, pt_error **error) {
+    bool needs_gpu = choice != PT_CHOICE_OPENCL;
+    pt_device *best = NULL;
+    for (size_t i = 0; i < context->device_count; i++) {
+        pt_device *device = &context->devices[i];
+        if (!device->info.problem && (device->info.is_gpu || !needs_gpu) &&
+            (!best || is_better(device, best, choice)))
+            best = device;
+    }
+    if (!best)
+        pt_fail(error, PT_ERROR_DEVICE,
+                "OpenCL has no usable %s; install the GPU's OpenCL driver, "
+                "or use {{device=cpu}}",
+                needs_gpu ? "GPU" : "device");
+    return best;
+}
+
+pt_device *pt_context_choose_device(pt_context *context, pt_choice choice, pt_error **error) {
+    size_t count;
+    if (!pt_context_count_devices(context, &count, error))
+        return NULL;
+    pt_device *device =
+        choice == PT_CHOICE_INDEX ? by_index(context, error) : by_kind(context, choice, error);
+    return device && pt_device_open(device, error) ? device : NULL;
+}

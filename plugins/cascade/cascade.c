@@ -1,0 +1,204 @@
+#include <pixtally/plugin.h>
+
+#include "base/sizes.h"
+#include "cascade/cpu.h"
+#include "cascade/device.h"
+#include "cascade/tables.h"
+
+#include <float.h>
+
+#define DEFAULT_THRESHOLD 128
+
+typedef struct cascade_state {
+    cascade_fit fit;
+    cascade_cpu cpu;
+    cascade_device device;
+} cascade_state;
+
+static cascade_strategy strategy_of(const pt_filter *filter) {
+    return (cascade_strategy)pt_filter_int(filter, "strategy");
+}
+
+static bool prepare(const pt_filter *filter, void **prepared, pt_error **error) {
+    uint32_t stages = (uint32_t)pt_filter_int(filter, "stages");
+    *prepared = stages ? cascade_model_grow(stages, pt_filter_real(filter, "threshold"), error)
+                       : cascade_model_load(pt_filter_text(filter, "model"), error);
+    return *prepared != NULL;
+}
+
+static void release(void *prepared) {
+    cascade_model_free(prepared);
+}
+
+/* Survival is unknown here, so this supposes that a few stages settle most pixels. */
+static void estimate(const cascade_fit *fit, pt_plan *plan) {
+    double pixels = (double)fit->format.width * (double)fit->format.height;
+    double early = (double)pt_min(fit->work, 6);
+    double taps = early + ((double)fit->work - early) / 10;
+    double bytes = (double)pt_format_pixel_bytes(&fit->format) * fit->planes;
+    plan->cpu_seconds = pixels * (0.12e-9 * bytes + 0.07e-9 * taps);
+    plan->gpu_seconds = 40e-6 + pixels * (1e-12 + 0.35e-12 * bytes + 0.3e-12 * taps);
+}
+
+static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *plan, pt_error **error) {
+    cascade_fit fit;
+    if (!cascade_fit_model(&fit, pt_filter_prepared(filter), input, error))
+        return false;
+    cascade_strategy strategy = strategy_of(filter);
+    plan->output = pt_format_make(input->width, input->height, 1, PT_U8);
+    plan->flags = PT_FRAME_NEW_VALUES | PT_FRAME_NEW_COLOR;
+    plan->halo = fit.reach_y;
+    plan->needs = fit.has_floats ? PT_FEATURE_DENORMALS : 0;
+    if (strategy == CASCADE_NESTED) {
+        plan->needs |= PT_FEATURE_NESTING;
+        plan->device_only = true;
+    }
+    /* On a device: the planes, a flag, and two lists. */
+    plan->scratch = (uint32_t)(fit.planes * pt_type_size(input->type) + 1 + 2 * sizeof(uint32_t));
+    estimate(&fit, plan);
+    return true;
+}
+
+static void begin(pt_step *step) {
+    cascade_state *state = pt_step_state(step);
+    const pt_filter *filter = pt_step_filter(step);
+    pt_queue *queue = pt_step_queue(step);
+    if (!cascade_fit_model(&state->fit, pt_filter_prepared(filter), pt_step_input(step),
+                           pt_step_error(step)))
+        return;
+    if (!pt_filter_int(filter, "stages") &&
+        pt_filter_real(filter, "threshold") != DEFAULT_THRESHOLD)
+        pt_step_note(step, "{{threshold}} has no effect without {{stages}}");
+    if (pt_queue_device(queue))
+        cascade_device_open(&state->device, queue, &state->fit, strategy_of(filter),
+                            pt_filter_bool(filter, "stats"));
+    else
+        cascade_cpu_open(&state->cpu, queue, &state->fit, strategy_of(filter) != CASCADE_DIRECT);
+}
+
+static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
+    cascade_state *state = pt_step_state(step);
+    if (state->device.queue)
+        cascade_device_apply(&state->device, input, output);
+    else
+        cascade_cpu_apply(&state->cpu, input, output);
+    if (pt_filter_bool(pt_step_filter(step), "points"))
+        cascade_report_points(step, output);
+}
+
+static void finish(pt_step *step) {
+    const cascade_state *state = pt_step_state(step);
+    uint32_t stages = state->fit.model->stage_count;
+    uint64_t *survivors = pt_alloc_zeroed(stages, sizeof *survivors, pt_step_error(step));
+    if (!survivors)
+        return;
+    if (state->device.queue)
+        cascade_device_tally(&state->device, survivors);
+    else
+        cascade_cpu_tally(&state->cpu, survivors);
+    if (pt_filter_bool(pt_step_filter(step), "stats"))
+        cascade_report_stats(step, survivors, stages);
+    cascade_report_count(step, survivors[stages - 1]);
+    pt_free(survivors);
+}
+
+static void end(pt_step *step) {
+    cascade_state *state = pt_step_state(step);
+    if (state->device.queue)
+        cascade_device_close(&state->device);
+    else
+        cascade_cpu_close(&state->cpu);
+}
+
+static const pt_param model_param = {
+    .size = sizeof(pt_param),
+    .key = "model",
+    .title = "Model",
+    .help = "A JSON model, or a preset: spots for stars and beads, skin for skin colours.",
+    .placeholder = "FILE|PRESET",
+    .type = PT_PARAM_TEXT,
+    .default_value = "spots",
+    .choices = cascade_preset_names,
+};
+
+static const pt_param stages_param = {
+    .size = sizeof(pt_param),
+    .key = "stages",
+    .title = "Growing stages",
+    .help = "Above 0, replaces the model: stage i tests the mean luma of the i nearest pixels.",
+    .placeholder = "F",
+    .type = PT_PARAM_INT,
+    .default_value = "0",
+    .maximum = CASCADE_MAX_STAGES,
+    .slider_maximum = 128,
+};
+
+static const pt_param threshold_param = {
+    .size = sizeof(pt_param),
+    .key = "threshold",
+    .title = "Growing threshold",
+    .help = "What the mean luma must exceed at each growing stage, in the image's own units.",
+    .placeholder = "T",
+    .type = PT_PARAM_REAL,
+    .default_value = "128",
+    .minimum = -FLT_MAX,
+    .maximum = FLT_MAX,
+    .slider_maximum = 255,
+};
+
+static const pt_param points_param = {
+    .size = sizeof(pt_param),
+    .key = "points",
+    .title = "Points",
+    .help = "Lists x,y of each accepted pixel, row by row.",
+    .placeholder = "FILE",
+    .type = PT_PARAM_TABLE,
+    .flags = PT_PARAM_NOT_ON_LAYERS,
+};
+
+static const pt_param stats_param = {
+    .size = sizeof(pt_param),
+    .key = "stats",
+    .title = "Statistics",
+    .help = "Lists how many pixels survive each stage.",
+    .placeholder = "FILE",
+    .type = PT_PARAM_TABLE,
+    .flags = PT_PARAM_NOT_ON_LAYERS,
+};
+
+static const pt_param strategy_param = {
+    .size = sizeof(pt_param),
+    .key = "strategy",
+    .title = "Strategy",
+    .help = "How the work is scheduled on an OpenCL device; the result is the same.",
+    .type = PT_PARAM_CHOICE,
+    .default_value = "auto",
+    .choices = (const char *const[]){"auto", "direct", "host", "resident", "hybrid", "nested",
+                                     "tiled", NULL},
+};
+
+const pt_descriptor pt_builtin_cascade = {
+    .size = sizeof(pt_descriptor),
+    .name = "cascade",
+    .title = "Pixel Cascade",
+    .summary = "Mark the pixels that pass a series of tests",
+    .help = "Each stage compares a weighted sum of nearby samples with a threshold. A pixel that "
+            "passes every stage is 255 in the 8-bit mask, and any other is 0. The number of "
+            "accepted pixels is reported too.",
+    .params = (const pt_param *const[]){&model_param, &stages_param, &threshold_param,
+                                        &points_param, &stats_param, &strategy_param, NULL},
+    .flags = PT_FILTER_MAKES_IMAGE,
+    .types = PT_TYPES_COMMON,
+    .max_channels = 4,
+    .table = "count",
+    .state_size = sizeof(cascade_state),
+    .prepare = prepare,
+    .release = release,
+    .plan = plan,
+    .begin = begin,
+    .apply = apply,
+    .finish = finish,
+    .end = end,
+    .list_models = cascade_list_presets,
+    .reference_hash = "0b7f8aa2fcce23f350d656fd344fc74d",
+};

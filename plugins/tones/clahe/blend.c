@@ -1,0 +1,182 @@
+/* Applying CLAHE's table. The C back end first fetches each pixel's four entries, which is scalar
+ * work, and then blends them in vectors. */
+
+#include "base/simd.h"
+#include "base/sizes.h"
+#include "primitives/launch_rows.h"
+#include "primitives/tones/span.h"
+#include "tones/clahe/clahe.h"
+#include "tones/lookup/remap.h"
+
+extern const pt_program pt_program_clahe;
+
+/* Pixels of a row that lie in one cell. */
+typedef struct stretch {
+    size_t count;
+    int32_t x, cell;
+    float per_width, down;
+    const void *entries;
+} stretch;
+
+static int32_t cell_of_column(const pt_clahe_rule *rule, uint64_t x) {
+    return pt_clahe_cell(pt_clahe_place((float)x, rule->per_width), rule->columns);
+}
+
+/* The span's pixels from number `done` on, as far as they share a cell, and at most PT_SPAN. */
+static stretch next_stretch(const pt_clahe *clahe, pt_span_place place, size_t done) {
+    const pt_clahe_rule *rule = &clahe->rule;
+    uint64_t x = place.x + done, last = place.x + pt_min(place.count, done + PT_SPAN);
+    int32_t cell = cell_of_column(rule, x);
+    uint64_t end = pt_clamp((uint64_t)((cell + 0.5) / rule->per_width), x + 1, last);
+    while (cell_of_column(rule, end - 1) > cell)
+        end--;
+    while (end < last && cell_of_column(rule, end) == cell)
+        end++;
+    float down = pt_clahe_place((float)place.y, rule->per_height);
+    int32_t row = pt_clahe_cell(down, rule->rows);
+    size_t start = pt_clahe_cell_start(rule, (uint32_t)cell, (uint32_t)row, place.plane);
+    return (stretch){end - x,
+                     (int32_t)x,
+                     cell,
+                     rule->per_width,
+                     pt_clahe_weight(down, row),
+                     (const uint8_t *)pt_buffer_host(clahe->table) + start * 4 * rule->entry_bytes};
+}
+
+PT_INLINE float blend(const stretch *run, int32_t i, float upper_left, float upper_right,
+                      float lower_left, float lower_right) {
+    float across = pt_clahe_weight(pt_clahe_place((float)(run->x + i), run->per_width), run->cell);
+    return pt_clahe_blend(upper_left, upper_right, lower_left, lower_right, across, run->down);
+}
+
+PT_INLINE float field(uint32_t word, int shift, uint32_t ones) {
+    return (float)(int32_t)(word >> shift & ones);
+}
+
+PT_INLINE void blend_bytes_body(stretch run, const uint32_t *restrict corners,
+                                uint8_t *restrict results) {
+    /* Whole vectors only, as narrow tiles would otherwise be mostly remainder. */
+    for (int32_t i = 0; i < ((int32_t)run.count + 63) / 64 * 64; i++) {
+        uint32_t four = corners[i];
+        results[i] = (uint8_t)pt_tone_round(blend(&run, i, field(four, 0, 255), field(four, 8, 255),
+                                                  field(four, 16, 255), field(four, 24, 255)));
+    }
+}
+PT_VECTORIZE(blend_bytes, (stretch run, const uint32_t *corners, uint8_t *results),
+             (run, corners, results))
+
+PT_INLINE void blend_corners_body(stretch run, const float *restrict corners,
+                                  float *restrict heights) {
+    for (int32_t i = 0; i < (int32_t)run.count; i++, corners += 4)
+        heights[i] = blend(&run, i, corners[0], corners[1], corners[2], corners[3]);
+}
+PT_VECTORIZE(blend_corners, (stretch run, const float *corners, float *heights),
+             (run, corners, heights))
+
+PT_INLINE void locate_body(const pt_tone_rule *given, const float *restrict levels, size_t count,
+                           int32_t *restrict bins, float *restrict fractions) {
+    const pt_tone_rule rule = *given;
+    for (size_t i = 0; i < count; i++) {
+        float position = pt_tone_position(&rule, levels[i]);
+        bins[i] = pt_tone_guess(&rule, position);
+        fractions[i] = position - (float)bins[i];
+    }
+}
+PT_VECTORIZE(locate,
+             (const pt_tone_rule *rule, const float *levels, size_t count, int32_t *bins,
+              float *fractions),
+             (rule, levels, count, bins, fractions))
+
+static void interpolate_corners(const pt_clahe *clahe, const stretch *run, const float *levels,
+                                float *restrict corners) {
+    _Alignas(64) int32_t bins[PT_SPAN];
+    _Alignas(64) float fractions[PT_SPAN];
+    locate(&clahe->tones.rule, levels, run->count, bins, fractions);
+    for (size_t i = 0; i < run->count; i++) {
+        const float *lower = (const float *)run->entries + 4 * (size_t)bins[i];
+#pragma GCC unroll 1
+        for (size_t k = 0; k < 4; k++)
+            corners[4 * i + k] = pt_clahe_between(lower[k], lower[k + 4], fractions[i]);
+    }
+}
+
+static void fetch_corners(const pt_clahe *clahe, const stretch *run, const float *levels,
+                          float *corners) {
+    bool is_wide = clahe->rule.entry_bytes == 2;
+    pt_format entries = pt_format_make(1, 1, 1, is_wide ? PT_U16 : PT_U8);
+    _Alignas(64) int32_t bins[PT_SPAN];
+    _Alignas(64) uint8_t sets[8 * PT_SPAN];
+    pt_span_bins(&clahe->tones, levels, run->count, bins);
+    for (size_t i = 0; i < run->count; i++)
+        if (is_wide)
+            memcpy(sets + 8 * i, (const uint64_t *)run->entries + bins[i], 8);
+        else
+            memcpy(sets + 4 * i, (const uint32_t *)run->entries + bins[i], 4);
+    pt_span_unpack(&entries, sets, 4 * run->count, corners);
+}
+
+static void blend_levels(const pt_remap *remap, const void *user, pt_span_place place,
+                         const float *levels, float *results) {
+    const pt_clahe *clahe = user;
+    _Alignas(64) float corners[4 * PT_SPAN];
+    for (size_t done = 0; done < place.count;) {
+        stretch run = next_stretch(clahe, place, done);
+        (clahe->tones.rule.by_value ? fetch_corners : interpolate_corners)(clahe, &run,
+                                                                           levels + done, corners);
+        blend_corners(run, corners, results + done);
+        done += run.count;
+    }
+    pt_remap_levels_at(remap, results, place.count);
+}
+
+static void blend_samples(const pt_remap *remap, const void *user, pt_span_place place,
+                          const void *samples, void *results) {
+    (void)remap;
+    _Alignas(64) uint32_t corners[PT_SPAN] = {0};
+    _Alignas(64) uint8_t blends[PT_SPAN];
+    for (size_t done = 0; done < place.count;) {
+        stretch run = next_stretch(user, place, done);
+        const uint8_t *levels = (const uint8_t *)samples + done;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < run.count; i++)
+            corners[i] = ((const uint32_t *)run.entries)[levels[i]];
+        blend_bytes(run, corners, blends);
+        memcpy((uint8_t *)results + done, blends, run.count);
+        done += run.count;
+    }
+}
+
+static void launch(const pt_remap *remap, const pt_clahe *clahe) {
+    pt_queue *queue = clahe->tones.queue;
+    const pt_device_info *device = pt_queue_device(queue);
+    const pt_band *in = remap->in;
+    uint32_t across = pt_tones_runs(&in->format, in->format.width);
+    pt_kernel *kernel = pt_remap_kernel(remap, &pt_program_clahe, "blend_tiles", "");
+    for (uint64_t top = in->top; top < in->top + in->rows;) {
+        pt_band rows = pt_launch_rows(in, top), mask_rows;
+        pt_band out = pt_band_slice(remap->out, top, rows.rows);
+        /* Several rows an item, as long as there are items enough to fill the device. */
+        uint64_t busy = (uint64_t)device->compute_units * 8 * device->group_size;
+        uint64_t depth = pt_clamp(across * rows.rows / busy, 1, 8);
+        size_t groups = pt_divide_up(across * pt_divide_up(rows.rows, depth), device->group_size);
+        PT_LAUNCH(queue, kernel, ((pt_grid){{groups}, {device->group_size}}), PT_BAND(&rows),
+                  PT_BAND(pt_mask_slice(remap->mask, &rows, &mask_rows)), PT_BAND(&out),
+                  PT_STRUCT(&clahe->tones.rule), PT_STRUCT(&remap->limits),
+                  PT_VALUE(uint32_t, across), PT_VALUE(uint32_t, rows.rows),
+                  PT_VALUE(uint64_t, top), PT_VALUE(uint32_t, depth), PT_STRUCT(&clahe->rule),
+                  PT_BUFFER(clahe->table));
+        top += rows.rows;
+    }
+}
+
+void pt_clahe_apply(const pt_clahe *clahe, const pt_band *in, const pt_band *mask,
+                    const pt_band *out) {
+    pt_remap remap;
+    if (!pt_remap_begin(&remap, &clahe->tones, in, mask, out))
+        return;
+    if (pt_queue_device(clahe->tones.queue))
+        launch(&remap, clahe);
+    else
+        pt_remap_on_host(&remap, &(pt_curve){clahe, blend_levels,
+                                             in->format.type == PT_U8 ? blend_samples : NULL});
+}

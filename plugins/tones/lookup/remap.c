@@ -1,0 +1,192 @@
+#include "tones/lookup/remap.h"
+
+#include <float.h>
+#include <stdio.h>
+
+#include "base/simd.h"
+#include "base/sizes.h"
+#include "primitives/convert/convert.h"
+#include "primitives/tones/bytes.h"
+#include "primitives/tones/span.h"
+
+typedef struct remap_job {
+    const pt_remap *remap;
+    const pt_curve *curve;
+} remap_job;
+
+/* The neighbouring level towards the middle. Beside 0 it is not a denormal, which many readers
+ * would take for 0. */
+static float level_inward(const pt_tone_limits *limits, pt_type type) {
+    float way = limits->nodata <= (limits->lowest + limits->highest) / 2 ? 1 : -1;
+    if (type != PT_F32)
+        return limits->nodata + way;
+    return limits->nodata == 0 ? FLT_MIN : nextafterf(limits->nodata, way * INFINITY);
+}
+
+static bool keeps_samples(const pt_remap *remap) {
+    const pt_tones *tones = remap->tones;
+    return remap->mask || tones->rule.has_nodata || tones->format.alpha ||
+           tones->format.type == PT_F32;
+}
+
+bool pt_remap_begin(pt_remap *remap, const pt_tones *tones, const pt_band *in, const pt_band *mask,
+                    const pt_band *out) {
+    if (!pt_tones_accept(tones, in, mask))
+        return false;
+    pt_type type = out->format.type;
+    *remap = (pt_remap){tones, in, mask, out, .converts = type != in->format.type};
+    remap->limits.lowest = (float)pt_tones_lowest(type);
+    remap->limits.highest = (float)pt_type_maximum(type);
+    remap->limits.nodata = (float)pt_convert_value(type, in->format.type, tones->rule.nodata);
+    remap->limits.instead = level_inward(&remap->limits, type);
+    if (remap->converts && keeps_samples(remap))
+        pt_convert(tones->queue, out, in);
+    return !pt_queue_failed(tones->queue);
+}
+
+pt_kernel *pt_remap_kernel(const pt_remap *remap, const pt_program *program, const char *name,
+                           const char *options) {
+    static const char *const names[] = {
+        [PT_U8] = "uchar", [PT_U16] = "ushort", [PT_I16] = "short", [PT_F32] = "float"};
+    pt_type type = remap->out->format.type;
+    char all[128];
+    snprintf(all, sizeof all, "-DOUT=%s -DOUT_BYTES=%zu -DOUT_IS_FLOAT=%d %s", names[type],
+             pt_type_size(type), type == PT_F32, options);
+    return pt_tones_kernel(remap->tones, program, name, remap->mask, all);
+}
+
+PT_INLINE void settle_heights_body(const pt_remap *remap, float *heights, size_t count) {
+    float lowest = remap->limits.lowest, span = remap->limits.highest - lowest;
+    bool is_whole = remap->out->format.type != PT_F32;
+    for (size_t i = 0; i < count; i++) {
+        float height = heights[i] < span ? heights[i] : span;
+        heights[i] = is_whole ? (float)pt_tone_round(height) + lowest : height;
+    }
+}
+PT_VECTORIZE(settle_heights, (const pt_remap *remap, float *heights, size_t count),
+             (remap, heights, count))
+
+void pt_remap_levels_at(const pt_remap *remap, float *heights, size_t count) {
+    settle_heights(remap, heights, count);
+}
+
+// NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): the curve has filled every plane
+/* Turns the new levels in `colors` into colours, and puts those that count into `planes`. */
+PT_INLINE void compose_body(const pt_remap *remap, const pt_span *span,
+                            float (*restrict colors)[PT_SPAN], size_t count,
+                            float (*planes)[PT_SPAN]) {
+    const pt_tones *tones = remap->tones;
+    const pt_tone_limits limits = remap->limits;
+    uint32_t color_count = tones->format.channels - tones->format.alpha;
+    if (tones->is_luma)
+        for (size_t i = 0; i < count; i++) {
+            float level = colors[0][i], change = level - span->luma[i];
+            for (int c = 0; c < 3; c++) {
+                float sample = span->samples[c][i];
+                float moved = pt_tone_shift(sample, change, limits.lowest, limits.highest);
+                colors[c][i] = pt_tone_is_nan(level) ? sample : moved;
+            }
+        }
+    else if (tones->format.type == PT_F32)
+        for (uint32_t c = 0; c < color_count; c++)
+            for (size_t i = 0; i < count; i++) {
+                float level = colors[c][i], sample = span->samples[c][i];
+                colors[c][i] = pt_tone_is_nan(level) ? sample : level;
+            }
+    int32_t is_data[PT_SPAN];
+    bool has_nodata = tones->rule.has_nodata;
+    for (size_t i = 0; i < count; i++)
+        is_data[i] = !has_nodata;
+    for (uint32_t c = 0; c < color_count && has_nodata; c++)
+        for (size_t i = 0; i < count; i++)
+            is_data[i] |= colors[c][i] != limits.nodata;
+    for (uint32_t c = 0; c < color_count; c++)
+        for (size_t i = 0; i < count; i++) {
+            float color = colors[c][i], kept = planes[c][i];
+            color = is_data[i] ? color : limits.instead;
+            planes[c][i] = span->counts[i] ? color : kept;
+        }
+}
+// NOLINTEND(clang-analyzer-core.uninitialized.Assign)
+PT_VECTORIZE(compose,
+             (const pt_remap *remap, const pt_span *span, float (*colors)[PT_SPAN], size_t count,
+              float (*planes)[PT_SPAN]),
+             (remap, span, colors, count, planes))
+
+static void remap_unpacked(const remap_job *job, pt_span_place place, const uint8_t *in,
+                           const uint8_t *mask, uint8_t *out) {
+    const pt_remap *remap = job->remap;
+    const pt_tones *tones = remap->tones;
+    pt_span span;
+    _Alignas(64) float colors[4][PT_SPAN], converted[4][PT_SPAN];
+    pt_span_load(&span, tones, in, mask, place.count);
+    for (place.plane = 0; place.plane < tones->rule.planes; place.plane++)
+        job->curve->map_levels(remap, job->curve->user, place,
+                               pt_span_levels(&span, tones, place.plane), colors[place.plane]);
+    if (!keeps_samples(remap) && !tones->is_luma) {
+        pt_span_pack(&remap->out->format, (float *)colors, place.count, out);
+        return;
+    }
+    float(*planes)[PT_SPAN] = remap->converts ? converted : span.samples;
+    if (remap->converts)
+        pt_span_unpack(&remap->out->format, out, place.count, (float *)converted);
+    compose(remap, &span, colors, place.count, planes);
+    pt_span_pack(&remap->out->format, (float *)planes, place.count, out);
+}
+
+static void remap_packed(const remap_job *job, pt_span_place place, const uint8_t *in,
+                         uint8_t *out) {
+    const pt_tones *tones = job->remap->tones;
+    const pt_curve *curve = job->curve;
+    uint32_t channels = tones->format.channels;
+    _Alignas(64) uint8_t planes[4][PT_PACKED_SPAN];
+    if (channels == 1) {
+        curve->map_samples(job->remap, curve->user, place, in, out);
+    } else if (tones->is_luma) {
+        pt_bytes_luma(in, channels, place.count, planes[0]);
+        curve->map_samples(job->remap, curve->user, place, planes[0], planes[1]);
+        pt_bytes_shift(in, channels, planes[0], planes[1], place.count, out);
+    } else {
+        pt_bytes_split(in, channels, place.count, (uint8_t *)planes);
+        for (; place.plane < tones->rule.planes; place.plane++)
+            curve->map_samples(job->remap, curve->user, place, planes[place.plane],
+                               planes[place.plane]);
+        pt_bytes_merge((uint8_t *)planes, channels, place.count, out);
+    }
+}
+
+static void remap_rows(void *user, size_t first, size_t end, unsigned worker) {
+    (void)worker;
+    const remap_job *job = user;
+    const pt_remap *remap = job->remap;
+    const pt_format *format = &remap->in->format;
+    size_t in_bytes = pt_format_pixel_bytes(format);
+    size_t out_bytes = pt_format_pixel_bytes(&remap->out->format);
+    bool may_pack = job->curve->map_samples && !remap->converts &&
+                    (format->type == PT_U8 || format->channels == 1);
+    for (uint64_t y = remap->in->top + first; y < remap->in->top + end; y++) {
+        const uint8_t *in = pt_band_row(remap->in, y);
+        const uint8_t *mask = remap->mask ? pt_band_row(remap->mask, y) : NULL;
+        uint8_t *out = pt_band_row(remap->out, y);
+        for (size_t x = 0, count; x < format->width; x += count) {
+            const uint8_t *mask_part = mask ? mask + x : NULL;
+            count = pt_min(format->width - x, PT_PACKED_SPAN);
+            if (may_pack && pt_span_is_plain(remap->tones, in + x * in_bytes, mask_part, count)) {
+                remap_packed(job, (pt_span_place){x, y, count, 0}, in + x * in_bytes,
+                             out + x * out_bytes);
+                continue;
+            }
+            count = pt_min(count, PT_SPAN);
+            if (y + 1 < remap->in->top + end)
+                pt_span_prefetch(in + remap->in->pitch + x * in_bytes, count * in_bytes);
+            remap_unpacked(job, (pt_span_place){x, y, count, 0}, in + x * in_bytes, mask_part,
+                           out + x * out_bytes);
+        }
+    }
+}
+
+void pt_remap_on_host(const pt_remap *remap, const pt_curve *curve) {
+    pt_parallel_ranges(pt_queue_context(remap->tones->queue), remap->in->rows,
+                       2 * pt_format_row_bytes(&remap->in->format), remap_rows,
+                       &(remap_job){remap, curve});
+}
