@@ -1,5 +1,6 @@
 # Helpers without state, linked into each library and program that uses them.
-support_lib = static_library('support', 'base/os.c', 'base/spill.c', 'base/text.c',
+support_lib = static_library('support',
+  'base/meaning.c', 'base/os.c', 'base/text.c', 'base/value.c', 'base/words.c',
   include_directories: includes,
   dependencies: [glib_dep, math_dep],
   gnu_symbol_visibility: 'hidden',
@@ -23,11 +24,11 @@ builtin_list = custom_target('builtin_list',
 # Only cairo's header is needed to build: plot/raster.c opens the library when it is first used.
 cairo_headers = dependency('cairo', include_type: 'system').partial_dependency(compile_args: true)
 
-core_deps = [support_dep, dependency('jansson'), dependency('expat'), cairo_headers]
+core_deps = [support_dep, dependency('jansson'), dependency('expat'), cc.find_library('dl', required: false), cairo_headers]
 core_sources = files(
   'base/copy.c', 'base/error.c', 'base/fault.c', 'base/format.c', 'base/memory.c', 'base/message.c',
   'base/simd.c',
-  'base/whole_file.c', 'base/workers.c',
+  'base/spill.c', 'base/whole_file.c', 'base/workers.c',
 ) + run_command(find_files,
   'common/opencl/*.c', 'common/runtime/*.c', 'common/primitives/**/*.c', 'common/engine/*.c',
   'common/plot/*.c',
@@ -56,6 +57,9 @@ libpixtally = shared_library('pixtally',
   link_depends: version_script,
   version: meson.project_version(),
   install: true,
+  # For engine/side_file.c, which may load the codecs.
+  build_rpath: '$ORIGIN/io',
+  install_rpath: '$ORIGIN',
 )
 core_dep = declare_dependency(link_with: libpixtally, include_directories: public_includes)
 

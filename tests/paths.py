@@ -8,4 +8,5 @@ BUILD = Path(os.environ.get("PIXTALLY_BUILD", ROOT / "build")).resolve()
 PIXTALLY = BUILD / "cli" / "pixtally"
 HARNESS = BUILD / "tests" / "pixtally-check"
 IMAGES = ROOT / "testimages"
+CASES = ROOT / "tests" / "cases"
 CORPUS = Path(os.environ.get("PIXTALLY_CORPUS", ROOT.parent / "shared" / "corpus"))

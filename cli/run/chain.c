@@ -129,7 +129,7 @@ static bool choose_targets(cli_work *work, pt_error **error) {
         if (!target->table)
             work->image = target;
         else if (target->kind == CLI_TO_FILE)
-            work->tables[i] = cli_table_new();
+            work->tables[i] = cli_table_new(work->call->context);
         work->upright |= target->table != NULL;
     }
     return check_resumable(work, error);

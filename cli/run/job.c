@@ -102,7 +102,7 @@ bool cli_run_job(const cli_work *work, size_t first, size_t count, GPtrArray *no
     job self = {work, NULL, g_new0(cli_table *, work->targets.count), notes};
     for (size_t i = 0; i < work->targets.count; i++)
         if (work->targets.list[i].table)
-            self.tables[i] = work->tables[i] ? work->tables[i] : cli_table_new();
+            self.tables[i] = work->tables[i] ? work->tables[i] : cli_table_new(work->call->context);
     bool done = run(&self, first, count, error);
     if (!done)
         name_input(&self, first, count, error);

@@ -6,7 +6,6 @@
 #include "base/sizes.h"
 
 #define BLOCK_CELLS 16384
-#define RECENT_BYTES (2 * PT_MIB)
 
 static void free_layout(void *data) {
     cli_layout *layout = data;
@@ -17,13 +16,13 @@ static void free_layout(void *data) {
     g_free(layout);
 }
 
-cli_table *cli_table_new(void) {
+cli_table *cli_table_new(pt_context *context) {
     cli_table *table = g_new0(cli_table, 1);
     pthread_mutex_init(&table->lock, NULL);
     table->blocks = g_array_new(false, false, sizeof(cli_block));
     table->layouts = g_ptr_array_new_with_free_func(free_layout);
     table->dropped = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    table->recent = g_byte_array_new();
+    table->context = context;
     table->names = g_ptr_array_new();
     return table;
 }
@@ -35,9 +34,8 @@ void cli_table_free(cli_table *table) {
     g_array_unref(table->blocks);
     g_ptr_array_unref(table->layouts);
     g_hash_table_unref(table->dropped);
-    g_byte_array_unref(table->recent);
     g_ptr_array_unref(table->names);
-    pt_spill_free(&table->spill);
+    pt_store_free(&table->cells);
     g_free(table);
 }
 
@@ -66,25 +64,14 @@ static cli_layout *find_layout(cli_table *table, const pt_table *part) {
     return layout;
 }
 
-static bool spill_recent(cli_table *table, pt_error **error) {
-    if (!table->spill)
-        table->spill = pt_spill_new(error);
-    if (!table->spill || !pt_spill_write(table->spill, table->spilled, table->recent->data,
-                                         table->recent->len, error))
-        return false;
-    table->spilled += table->recent->len;
-    g_byte_array_set_size(table->recent, 0);
-    return true;
-}
-
 static bool add_block(cli_table *table, cli_block block, const pt_table *part, uint64_t first,
                       pt_error **error) {
     size_t row_bytes = part->column_count * sizeof(cli_cell), bytes = block.rows * row_bytes;
-    if (table->recent->len + bytes > RECENT_BYTES && !spill_recent(table, error))
+    if (!table->cells)
+        table->cells = pt_store_new(table->context, 0, error);
+    uint64_t *cells = table->cells ? pt_alloc(bytes, 1, error) : NULL;
+    if (!cells)
         return false;
-    size_t start = table->recent->len;
-    block.offset = table->spilled + start;
-    g_byte_array_set_size(table->recent, start + bytes);
     for (uint32_t c = 0; c < part->column_count; c++) {
         const pt_column *column = &part->columns[c];
         uint64_t bits = 0;
@@ -92,14 +79,18 @@ static bool add_block(cli_table *table, cli_block block, const pt_table *part, u
             uint64_t cell;
             memcpy(&cell, (const char *)column->values + (first + row) * column->stride,
                    sizeof cell);
-            memcpy(table->recent->data + start + row * row_bytes + c * sizeof cell, &cell,
-                   sizeof cell);
+            cells[row * part->column_count + c] = cell;
             bits |= cell;
         }
         block.huge |= column->type == PT_U64 && bits > INT64_MAX;
     }
-    g_array_append_val(table->blocks, block);
-    return true;
+    block.offset = table->cell_bytes;
+    table->cell_bytes += bytes;
+    bool stored = pt_store_write(table->cells, block.offset, cells, bytes, error);
+    if (stored)
+        g_array_append_val(table->blocks, block);
+    pt_free(cells);
+    return stored;
 }
 
 bool cli_table_add(cli_table *table, const cli_origin *origin, const pt_table *part,
@@ -183,9 +174,7 @@ cli_cell *cli_table_load(const cli_table *table, const cli_block *block, pt_erro
     cli_cell *cells = pt_alloc(bytes, 1, error);
     if (!cells)
         return NULL;
-    if (block->offset >= table->spilled)
-        return memcpy(cells, table->recent->data + (block->offset - table->spilled), bytes);
-    if (pt_spill_read(table->spill, block->offset, cells, bytes, error))
+    if (pt_store_read(table->cells, block->offset, cells, bytes, error))
         return cells;
     pt_free(cells);
     return NULL;

@@ -2,10 +2,11 @@
 #ifndef CLI_TABLE_STORE_H
 #define CLI_TABLE_STORE_H
 
+#include <pixtally/store.h>
+
 #include <glib.h>
 #include <pthread.h>
 
-#include "base/os.h"
 #include "table/table.h"
 
 typedef union cli_cell {
@@ -35,9 +36,9 @@ struct cli_table {
     GArray *blocks; /* of cli_block */
     GPtrArray *layouts;
     GHashTable *dropped; /* inputs */
-    GByteArray *recent;  /* the bytes from `spilled` on */
-    pt_spill *spill;
-    uint64_t spilled;
+    pt_context *context;
+    pt_store *cells; /* NULL until the first rows come */
+    uint64_t cell_bytes;
     /* After cli_table_settle: */
     GPtrArray *names;
     uint64_t rows;

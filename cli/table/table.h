@@ -28,7 +28,7 @@ typedef struct cli_table_style {
 const char *cli_table_codec(const char *name);
 bool cli_table_codec_plots(const char *codec);
 
-cli_table *cli_table_new(void);
+cli_table *cli_table_new(pt_context *context);
 void cli_table_free(cli_table *table);
 
 /* Both are thread-safe. Dropping takes back the rows of an input that failed. */

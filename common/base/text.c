@@ -51,6 +51,19 @@ bool pt_parse_bytes(const char *text, uint64_t *value) {
     return true;
 }
 
+bool pt_parse_region(const char *text, uint64_t region[4]) {
+    g_auto(GStrv) parts = g_strsplit(text, ",", 0);
+    if (g_strv_length(parts) != 4)
+        return false;
+    for (int i = 0; i < 4; i++) {
+        int64_t number;
+        if (!pt_parse_int(parts[i], &number) || number < i / 2)
+            return false;
+        region[i] = (uint64_t)number;
+    }
+    return true;
+}
+
 const char *pt_real_text(double value, char text[PT_REAL_TEXT_SIZE]) {
     static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
     if (!isfinite(value)) {

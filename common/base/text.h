@@ -11,6 +11,9 @@ bool pt_parse_int(const char *text, int64_t *value);
 bool pt_parse_real(const char *text, double *value);    /* finite */
 bool pt_parse_bytes(const char *text, uint64_t *value); /* "128M", "1.5GiB" */
 
+/* "X,Y,WIDTH,HEIGHT", where the last two are above 0. */
+bool pt_parse_region(const char *text, uint64_t region[4]);
+
 #define PT_REAL_TEXT_SIZE 32
 
 /* Short text that reads back as the same double, or "nan", "inf" or "-inf". Returns `text`. */

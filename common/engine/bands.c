@@ -1,6 +1,8 @@
 /* How tall bands are. */
 #include "engine/run.h"
 
+#include <math.h>
+
 #include "base/sizes.h"
 
 /* With no codec to overlap with, fewer and larger bands are faster; this still bounds a launch. */
@@ -49,15 +51,25 @@ static uint64_t whole_units(uint64_t rows, uint64_t unit) {
     return pt_max(rows / unit, 1) * unit;
 }
 
+/* The output rows that about one band of input is enough for. */
+static uint64_t mapped_band_rows(const pt_step *step) {
+    const pt_format *output = &step->plan->output;
+    uint64_t top, end;
+    pt_step_input_rows(step, 0, output->height, &top, &end);
+    double rows = (double)step->input_rows * (double)output->height / (double)pt_max(end - top, 1);
+    return pt_clamp((uint64_t)fmin(rows, PT_MAX_HEIGHT), 1, pt_run_band_rows(step->run, output));
+}
+
 void pt_step_size_bands(pt_step *step) {
     const pt_run_state *run = step->run;
-    const pt_plan *plan = &step->plan;
+    const pt_plan *plan = step->plan;
     const pt_device *device = run->queue->device;
     pt_source *output = &step->source;
     bool applies = pt_filter_is(step->filter, PT_FILTER_MAKES_IMAGE) && !plan->detached;
     if (step->upstream) {
         uint64_t row_bytes = pt_band_pitch(device, &step->input);
-        if (applies)
+        bool maps_rows = applies && step->filter->descriptor->input_rows;
+        if (applies && !maps_rows)
             row_bytes = pt_max(row_bytes, pt_band_pitch(device, &plan->output) / plan->shrink);
         /* Scratch may take the room of a few working buffers. */
         uint64_t rows = rows_for(run, pt_max(row_bytes, step->input.width * plan->scratch / 4));
@@ -66,7 +78,7 @@ void pt_step_size_bands(pt_step *step) {
         uint64_t unit = applies ? least_multiple(plan->align, plan->shrink) : plan->align;
         step->input_rows = whole_units(rows, unit);
         output->align = unit / plan->shrink;
-        output->band_rows = step->input_rows / plan->shrink;
+        output->band_rows = maps_rows ? mapped_band_rows(step) : step->input_rows / plan->shrink;
         if (step->upstream == &run->feed.source)
             step->upstream->band_rows = pt_min(step->input_rows, rows);
     }

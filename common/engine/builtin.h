@@ -10,4 +10,7 @@ extern const pt_descriptor *const pt_builtins[];
 /* The built-in filter of this name, even where a plugin has taken the name; else NULL. */
 const pt_descriptor *pt_builtin_find(const char *name);
 
+/* The filter whose options every chain takes. */
+#define PT_CONVERTER "convert"
+
 #endif

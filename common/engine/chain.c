@@ -1,8 +1,7 @@
-/* Building chains, by calls or from text. */
+/* Building chains. */
 #include "engine/filter.h"
 
-#include <glib.h>
-#include <string.h>
+#include "engine/builtin.h"
 
 pt_chain *pt_chain_new(pt_error **error) {
     return pt_alloc_zeroed(1, sizeof(pt_chain), error);
@@ -14,20 +13,20 @@ void pt_chain_free(pt_chain **handle) {
         return;
     for (size_t i = 0; i < chain->length; i++)
         pt_filter_free(chain->filters[i]);
+    for (char **setting = chain->settings; setting && *setting; setting += 2)
+        pt_free(setting[1]);
+    pt_free(chain->settings);
     pt_free(chain->filters);
     pt_free(chain);
     *handle = NULL;
 }
 
-/* Each filter pulls from the one before it, so a chain's length is a depth of the stack. */
-#define MAX_LENGTH 256
-
 static bool may_follow(const pt_chain *chain, const pt_descriptor *next, pt_error **error) {
     if (!chain->length)
         return true;
     const pt_descriptor *last = chain->filters[chain->length - 1]->descriptor;
-    if (chain->length == MAX_LENGTH)
-        return pt_fail(error, PT_ERROR_LIMIT, "a chain holds up to %d filters", MAX_LENGTH);
+    if (chain->length == PT_MAX_CHAIN)
+        return pt_fail(error, PT_ERROR_LIMIT, "a chain holds up to %d filters", PT_MAX_CHAIN);
     if (next->flags & PT_FILTER_GENERATES)
         return pt_fail(error, PT_ERROR_ARGUMENT, "%s reads no image, so it must come first",
                        next->name);
@@ -36,18 +35,44 @@ static bool may_follow(const pt_chain *chain, const pt_descriptor *next, pt_erro
                    last->name, next->name);
 }
 
+/* Takes over the filter, which may be NULL after a failure. */
+static pt_filter *append(pt_chain *chain, pt_filter *filter, pt_error **error) {
+    pt_filter **filters =
+        filter ? pt_resize(chain->filters, chain->length + 1, sizeof(void *), error) : NULL;
+    if (!filters) {
+        pt_filter_free(filter);
+        return NULL;
+    }
+    chain->filters = filters;
+    filter->depth = chain->whole ? chain->whole->depth + 1 : 0;
+    return filters[chain->length++] = filter;
+}
+
+/* A built-in filter is composed of built-in ones, whatever names plugins have taken. */
+static const pt_descriptor *find_descriptor(const pt_chain *chain, const char *name,
+                                            pt_error **error) {
+    const pt_descriptor *whole = chain->whole ? chain->whole->descriptor : NULL;
+    const pt_descriptor *builtin =
+        whole && pt_builtin_find(whole->name) == whole ? pt_builtin_find(name) : NULL;
+    return builtin ? builtin : pt_descriptor_find(name, error);
+}
+
 pt_filter *pt_chain_add(pt_chain *chain, const char *name, pt_error **error) {
-    const pt_descriptor *descriptor = pt_descriptor_find(name, error);
+    const pt_descriptor *descriptor = find_descriptor(chain, name, error);
     if (!descriptor || !may_follow(chain, descriptor, error))
         return NULL;
-    pt_filter **filters = pt_resize(chain->filters, chain->length + 1, sizeof(void *), error);
-    if (!filters)
-        return NULL;
-    chain->filters = filters;
-    pt_filter *filter = pt_filter_new(descriptor, error);
-    if (filter)
-        filters[chain->length++] = filter;
-    return filter;
+    return append(chain, pt_filter_new(descriptor, error), error);
+}
+
+pt_chain *pt_chain_copy(const pt_chain *chain, pt_error **error) {
+    pt_chain *copy = pt_chain_new(error);
+    for (size_t i = 0; copy && i < chain->length; i++)
+        if (!append(copy, pt_filter_copy(chain->filters[i], error), error))
+            pt_chain_free(&copy);
+    for (char **setting = chain->settings; copy && setting && *setting; setting += 2)
+        if (!pt_chain_set(copy, setting[0], setting[1], error))
+            pt_chain_free(&copy);
+    return copy;
 }
 
 size_t pt_chain_length(const pt_chain *chain) {
@@ -58,69 +83,17 @@ pt_filter *pt_chain_filter(const pt_chain *chain, size_t index) {
     return index < chain->length ? chain->filters[index] : NULL;
 }
 
-bool pt_chain_prepare(const pt_chain *chain, pt_error **error) {
-    for (size_t i = 0; i < chain->length; i++)
-        if (!pt_filter_prepare(chain->filters[i], error))
-            return false;
-    return true;
-}
-
-bool pt_chain_spans_frames(const pt_chain *chain) {
-    for (size_t i = 0; i < chain->length; i++)
-        if (pt_filter_spans(chain->filters[i]))
+static bool keeps_inputs_apart(const pt_filter *filter) {
+    for (size_t i = 0; i < filter->slot_count; i++)
+        if (filter->descriptor->params[i]->flags & PT_PARAM_EACH_INPUT &&
+            filter->slots[i].value.whole)
             return true;
     return false;
 }
 
-static bool is_flag(const pt_filter *filter, const char *key) {
-    const pt_param *param = pt_descriptor_param(filter->descriptor, key);
-    return param && (param->type == PT_PARAM_BOOL || param->type == PT_PARAM_TABLE);
-}
-
-/* Takes the option at `*words`, and moves on to its last word. */
-static bool read_option(pt_filter *filter, char ***words, pt_error **error) {
-    char *key = **words + 2, *equals = strchr(key, '=');
-    if (equals) {
-        *equals = '\0';
-        return pt_filter_set(filter, key, equals + 1, error);
-    }
-    if (is_flag(filter, key) || !pt_descriptor_param(filter->descriptor, key)) {
-        bool negated = g_str_has_prefix(key, "no-") && is_flag(filter, key + 3);
-        return pt_filter_set(filter, negated ? key + 3 : key, negated ? "false" : "true", error);
-    }
-    if (!(*words)[1])
-        return pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} needs a value", key);
-    return pt_filter_set(filter, key, *++*words, error);
-}
-
-static bool read_words(pt_chain *chain, char **words, pt_error **error) {
-    pt_filter *filter = NULL;
-    for (; *words; words++) {
-        if (!filter) {
-            filter = pt_chain_add(chain, *words, error);
-            if (!filter)
-                return false;
-        } else if (strcmp(*words, "then") == 0) {
-            filter = NULL;
-        } else if (!g_str_has_prefix(*words, "--")) {
-            return pt_fail(error, PT_ERROR_ARGUMENT, "expected an option or `then`, not '%s'",
-                           *words);
-        } else if (!read_option(filter, &words, error)) {
-            return false;
-        }
-    }
-    return filter || pt_fail(error, PT_ERROR_ARGUMENT, "a filter must follow `then`");
-}
-
-pt_chain *pt_chain_parse(const char *text, pt_error **error) {
-    pt_chain *chain = pt_chain_new(error);
-    if (!chain || !text[strspn(text, " \t\n")])
-        return chain;
-    char **words = NULL;
-    if (!g_shell_parse_argv(text, NULL, &words, NULL))
-        pt_fail(error, PT_ERROR_ARGUMENT, "the chain has a quote that does not close, or no words");
-    if (!words || !read_words(chain, words, error))
-        pt_chain_free(&chain);
-    g_strfreev(words);
-    return chain;
+bool pt_chain_spans_frames(const pt_chain *chain) {
+    for (size_t i = 0; i < chain->length; i++)
+        if (pt_filter_spans(chain->filters[i]) && !keeps_inputs_apart(chain->filters[i]))
+            return true;
+    return false;
 }

@@ -1,7 +1,10 @@
 #include "engine/feed.h"
 
+#include <inttypes.h>
+
+#include "base/adopt.h"
+#include "base/meaning.h"
 #include "base/os.h"
-#include "engine/adopt.h"
 
 bool pt_feed_is_on(const pt_feed *feed, const pt_device *device) {
     return device ? feed->frame.buffer && feed->frame.buffer->device == device
@@ -18,6 +21,61 @@ void pt_feed_close(pt_feed *feed) {
         feed->input.close(feed->cursor);
     feed->is_open = feed->touched = false;
     feed->reserved = 0;
+}
+
+typedef struct pt_kept_profile {
+    struct pt_kept_profile *next;
+    size_t bytes;
+    char data[];
+} pt_kept_profile;
+
+void pt_feed_destroy(pt_feed *feed) {
+    pt_feed_close(feed);
+    while (feed->profiles) {
+        pt_kept_profile *profile = feed->profiles;
+        feed->profiles = profile->next;
+        pt_free(profile);
+    }
+}
+
+bool pt_feed_choose(pt_feed *feed, uint64_t frame, pt_error **error) {
+    if (frame >= feed->input.frames)
+        return pt_fail(error, PT_ERROR_ARGUMENT,
+                       "there is no page %" PRIu64 ": the input has %" PRIu64
+                       ", and {{page}} counts from 0",
+                       frame, feed->input.frames);
+    feed->first = frame;
+    feed->source.frames = 1;
+    return true;
+}
+
+static const void *keep_profile(pt_feed *feed, const void *data, size_t bytes, pt_error **error) {
+    pt_kept_profile *profile = feed->profiles;
+    while (profile && (profile->bytes != bytes || memcmp(profile->data, data, bytes) != 0))
+        profile = profile->next;
+    if (profile)
+        return profile->data;
+    profile = pt_alloc(1, sizeof *profile + bytes, error);
+    if (!profile)
+        return NULL;
+    *profile = (pt_kept_profile){feed->profiles, bytes};
+    feed->profiles = profile;
+    return memcpy(profile->data, data, bytes);
+}
+
+static bool take_meaning(pt_feed *feed, pt_error **error) {
+    pt_provenance *provenance = &feed->source.provenance;
+    pt_meaning *meaning = &provenance->meaning;
+    pt_adopt(meaning, sizeof *meaning, feed->frame.meaning);
+    provenance->has_meaning = feed->frame.meaning != NULL;
+    provenance->origin = feed->first + feed->index;
+    provenance->to_input = PT_IDENTITY;
+    if (!pt_meaning_has_frames(meaning, feed->source.frames))
+        meaning->axis_count = 0;
+    if (!meaning->profile)
+        return true;
+    meaning->profile = keep_profile(feed, meaning->profile, meaning->profile_bytes, error);
+    return meaning->profile != NULL;
 }
 
 static bool check_frame(pt_feed *feed, pt_error **error) {
@@ -45,14 +103,14 @@ bool pt_feed_open(pt_feed *feed, uint64_t index, pt_error **error) {
     feed->cursor = feed->input.user;
     feed->index = index;
     feed->is_open = pt_callback_result(
-        feed->input.open(feed->input.user, index, &feed->frame, &feed->cursor, error), "open",
-        error);
+        feed->input.open(feed->input.user, feed->first + index, &feed->frame, &feed->cursor, error),
+        "open", error);
     feed->decode_seconds += pt_os_seconds() - start;
     if (!feed->is_open)
         return false;
     pt_ring_init(&feed->ring);
     feed->source.format = feed->frame.format;
-    if (check_frame(feed, error))
+    if (check_frame(feed, error) && take_meaning(feed, error))
         return true;
     pt_feed_close(feed);
     return feed->input.name && pt_error_prefix(error, "%s: ", feed->input.name);
@@ -187,6 +245,7 @@ static void open_frame(pt_source *source, uint64_t index) {
     pt_feed *feed = (pt_feed *)source;
     if (!feed->queue->error)
         pt_feed_open(feed, index, &feed->queue->error);
+    source->skips_rows = feed->frame.pixels || pt_feed_is_on(feed, feed->queue->device);
 }
 
 static bool keep(pt_source *source) {

@@ -16,6 +16,10 @@ typedef struct pt_feed {
     bool timed; /* wait for each transfer, to measure it */
     double decode_seconds, transfer_seconds;
 
+    uint64_t first; /* the input's frame that is frame 0 here */
+    struct pt_kept_profile
+        *profiles; /* copies, as a result may outlive the frame that it came from */
+
     bool is_open, touched;
     uint64_t index;
     uint64_t spent; /* frames before this one cannot be opened, if the input is `once` */
@@ -33,7 +37,12 @@ void pt_feed_init(pt_feed *feed, pt_context *context, const pt_input *input);
 /* Reads a frame's header; free if it is open and untouched. */
 bool pt_feed_open(pt_feed *feed, uint64_t index, pt_error **error);
 
+/* The first closes the frame; the second also frees what outlives frames. */
 void pt_feed_close(pt_feed *feed);
+void pt_feed_destroy(pt_feed *feed);
+
+/* Leaves only this frame of the input. */
+bool pt_feed_choose(pt_feed *feed, uint64_t frame, pt_error **error);
 
 /* Whether the open frame lies whole in memory that `device` (NULL for the host) can use. */
 bool pt_feed_is_on(const pt_feed *feed, const pt_device *device);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/adopt.h"
 #include "base/sizes.h"
 #include "engine/run.h"
 #include "opencl/pinned.h"
@@ -14,7 +15,8 @@ struct pt_image {
     bool owns_pixels;
     pt_device *pinned_for;
     pt_context *context;
-    pt_buffer *buffer; /* in place of `pixels`, on a device */
+    pt_buffer *buffer;   /* in place of `pixels`, on a device */
+    pt_meaning *meaning; /* in one block with its profile */
     pt_input input;
 };
 
@@ -29,6 +31,8 @@ static bool open_frame(void *user, uint64_t index, pt_frame *frame, void **curso
     const pt_image *image = user;
     (void)index, (void)cursor, (void)error;
     frame->format = image->format;
+    if (PT_HAS_MEMBER(frame, meaning))
+        frame->meaning = image->meaning;
     offer(image, frame);
     return true;
 }
@@ -137,12 +141,33 @@ void pt_image_free(pt_image **handle) {
         pt_buffer_free(queue, &image->buffer);
     pt_queue_close(&queue);
     pt_buffer_destroy(&image->buffer);
+    pt_free(image->meaning);
     pt_free(image);
     *handle = NULL;
 }
 
 const pt_format *pt_image_format(const pt_image *image) {
     return &image->format;
+}
+
+const pt_meaning *pt_image_meaning(const pt_image *image) {
+    return image->meaning;
+}
+
+bool pt_image_set_meaning(pt_image *image, const pt_meaning *meaning, pt_error **error) {
+    pt_meaning given, *copy = NULL;
+    pt_adopt(&given, sizeof given, meaning);
+    if (meaning) {
+        copy = pt_alloc(1, pt_plus(sizeof given, given.profile_bytes), error);
+        if (!copy)
+            return false;
+        *copy = given;
+        if (given.profile)
+            copy->profile = memcpy(copy + 1, given.profile, given.profile_bytes);
+    }
+    pt_free(image->meaning);
+    image->meaning = copy;
+    return true;
 }
 
 void *pt_image_pixels(const pt_image *image, size_t *pitch) {
@@ -191,7 +216,7 @@ static bool begin_result(void *user, pt_frame *frame, pt_error **error) {
                        format->channels, pt_type_name(format->type));
     }
     offer(result->image, frame);
-    return true;
+    return pt_image_set_meaning(result->image, frame->meaning, error);
 }
 
 static bool write_result(void *user, uint64_t top, uint64_t rows, const void *pixels, size_t pitch,

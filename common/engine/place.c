@@ -32,15 +32,15 @@ static demand sum_up(const pt_run_state *run) {
     unsigned reads = makes_image;
     demand total = {.transferred = input};
     for (const pt_step *step = run->steps; step < run->steps + run->step_count; step++) {
-        reads += step->plan.passes;
-        total.needs |= step->plan.needs;
-        total.cpu_seconds += step->plan.cpu_seconds;
-        total.gpu_seconds += step->plan.gpu_seconds;
-        if (step->plan.device_only)
+        reads += step->plan->passes;
+        total.needs |= step->plan->needs;
+        total.cpu_seconds += step->plan->cpu_seconds;
+        total.gpu_seconds += step->plan->gpu_seconds;
+        if (step->plan->device_only)
             total.device_only = step;
     }
     if (makes_image)
-        total.transferred += frame_bytes(&run->steps[run->step_count - 1].plan.output);
+        total.transferred += frame_bytes(&run->steps[run->step_count - 1].plan->output);
     total.read_again = reads ? input * (reads - 1) : 0;
     return total;
 }
@@ -96,8 +96,9 @@ static void consider_opening(pt_run_state *run, const demand *work) {
 /* A pipe cannot be read again after a device fails. */
 static bool can_start_again(const pt_run_state *run) {
     for (const pt_step *step = run->steps; step < run->steps + run->step_count; step++)
-        for (size_t i = 0; i < step->filter->value_count; i++)
-            if (step->filter->values[i].input.once || step->filter->values[i].points.once)
+        for (const pt_param *const *param = step->filter->descriptor->params; *param; param++)
+            if (pt_step_image_slot(step, (*param)->key)->input.once ||
+                pt_filter_slot(step->filter, (*param)->key)->points.once)
                 return false;
     return !run->feed.input.once;
 }

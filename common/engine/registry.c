@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/adopt.h"
 #include "base/text.h"
-#include "engine/adopt.h"
 #include "engine/builtin.h"
 #include "engine/filter.h"
 
@@ -59,7 +59,8 @@ static bool is_unique(const pt_param *params, size_t index, pt_error **error) {
 static pt_descriptor *adopt_descriptor(const pt_descriptor *theirs, pt_error **error) {
     pt_descriptor ours;
     pt_adopt(&ours, sizeof ours, theirs);
-    if (!is_name(ours.name) || !ours.plan || (ours.flags & PT_FILTER_MAKES_IMAGE && !ours.apply)) {
+    bool computes = ours.plan && (ours.apply || !(ours.flags & PT_FILTER_MAKES_IMAGE));
+    if (!is_name(ours.name) || !(computes || ours.compose)) {
         pt_fail(error, PT_ERROR_DATA,
                 "a descriptor needs its size, a lower-case name, `plan`, and `apply` for an image");
         return NULL;
@@ -214,8 +215,5 @@ const pt_descriptor *pt_descriptor_find(const char *name, pt_error **error) {
 }
 
 const pt_param *pt_descriptor_param(const pt_descriptor *descriptor, const char *key) {
-    for (const pt_param *const *param = descriptor->params; param && *param; param++)
-        if (strcmp((*param)->key, key) == 0)
-            return *param;
-    return NULL;
+    return pt_option_find(descriptor->params, key);
 }

@@ -30,24 +30,40 @@ bool pt_step_continue(pt_step *step) {
 
 void pt_reported_restart(pt_reported *reported) {
     for (size_t i = 0; i < PT_MAX_TABLES; i++)
-        reported->tables[i].seen = 0;
-    reported->notes_seen = 0;
+        reported->frame.tables[i].seen = 0;
+    reported->frame.notes_seen = 0;
 }
 
-void pt_reported_complete(pt_reported *reported, uint64_t frame) {
-    if (frame >= reported->frames)
-        *reported = (pt_reported){.frames = frame + 1};
+static bool is_complete(const pt_reported *reported, uint64_t frame) {
+    return frame / 8 < reported->complete_bytes && reported->complete[frame / 8] >> frame % 8 & 1;
+}
+
+void pt_step_mark_reported(pt_step *step) {
+    const pt_observer *observer = &step->run->observer;
+    pt_reported *reported = &step->reported;
+    size_t byte = step->frame / 8;
+    if ((!observer->table && !observer->note) || is_complete(reported, step->frame))
+        return;
+    if (byte >= reported->complete_bytes) {
+        uint8_t *complete = pt_resize(reported->complete, byte + 1, 1, pt_step_error(step));
+        if (!complete)
+            return;
+        memset(complete + reported->complete_bytes, 0, byte + 1 - reported->complete_bytes);
+        reported->complete = complete;
+        reported->complete_bytes = byte + 1;
+    }
+    reported->complete[byte] |= 1 << step->frame % 8;
+    reported->frame = (struct pt_reported_frame){0};
 }
 
 static bool is_news(const pt_step *step) {
-    return !step->run->queue->error && step->frame >= step->reported.frames;
+    return !step->run->queue->error && !is_complete(&step->reported, step->frame);
 }
 
 static uint64_t frame_of(const pt_step *step) {
-    bool several = step->source.frames > 1;
-    return step->all_frames && (step->run->has_input || several) ? PT_ALL_FRAMES
-           : several                                             ? step->frame
-                                                                 : 0;
+    if (step->all_frames)
+        return step->run->has_input || step->source.frames > 1 ? PT_ALL_FRAMES : 0;
+    return step->source.provenance.origin;
 }
 
 static void send(pt_step *step, pt_table table, uint64_t skipped) {
@@ -73,10 +89,10 @@ void pt_step_table(pt_step *step, const char *name, const pt_column *columns, ui
                    uint64_t rows) {
     if (!step->run->observer.table || !is_news(step))
         return;
-    __typeof__(&step->reported.tables[0]) record = step->reported.tables;
+    __typeof__(&step->reported.frame.tables[0]) record = step->reported.frame.tables;
     const size_t longest = sizeof record->name - 1;
     while (record->announced && strncmp(record->name, name, longest) != 0) {
-        if (++record == step->reported.tables + PT_MAX_TABLES) {
+        if (++record == step->reported.frame.tables + PT_MAX_TABLES) {
             pt_fail(pt_step_error(step), PT_ERROR_LIMIT, "a filter may make up to %d tables",
                     PT_MAX_TABLES);
             return;
@@ -90,17 +106,17 @@ void pt_step_table(pt_step *step, const char *name, const pt_column *columns, ui
     record->announced = true;
     snprintf(record->name, sizeof record->name, "%s", name);
     send(step,
-         (pt_table){sizeof(pt_table), name, columns, column_count, rows,
-                    (uint32_t)(step - step->run->steps), frame_of(step)},
+         (pt_table){sizeof(pt_table), name, columns, column_count, rows, step->place,
+                    frame_of(step)},
          skipped);
 }
 
 void pt_step_note(pt_step *step, const char *format, ...) {
     const pt_observer *observer = &step->run->observer;
     if (!observer->note || !is_news(step) ||
-        step->reported.notes_seen++ < step->reported.notes_sent)
+        step->reported.frame.notes_seen++ < step->reported.frame.notes_sent)
         return;
-    step->reported.notes_sent++;
+    step->reported.frame.notes_sent++;
     char message[1024];
     va_list values;
     va_start(values, format);

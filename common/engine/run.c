@@ -1,8 +1,9 @@
 /* Taking a chain through its frames. */
 #include "engine/run.h"
 
+#include "base/adopt.h"
 #include "base/os.h"
-#include "engine/adopt.h"
+#include "base/text.h"
 
 static pt_source *last_source(pt_run_state *run) {
     return run->step_count ? &run->steps[run->step_count - 1].source : &run->feed.source;
@@ -13,10 +14,10 @@ static bool makes_image(const pt_run_state *run) {
            pt_filter_is(run->steps[run->step_count - 1].filter, PT_FILTER_MAKES_IMAGE);
 }
 
-/* Whether steps carry state from frame to frame, and so must stay on one queue. */
+/* Whether steps carry state or a map from frame to frame, and so must stay on one queue. */
 static bool is_one_piece(const pt_run_state *run) {
     for (size_t i = 0; i < run->step_count; i++)
-        if (run->steps[i].spans)
+        if (run->steps[i].spans || run->steps[i].filter->descriptor->input_frame)
             return true;
     return false;
 }
@@ -36,7 +37,7 @@ static bool plan_steps(pt_run_state *run, uint64_t frame, pt_error **error) {
         if (!pt_step_make_plan(step, error))
             return false;
         if (step->upstream)
-            work += (double)step->plan.passes * (double)step->upstream->frames;
+            work += (double)step->plan->passes * (double)step->upstream->frames;
     }
     if (frame == 0)
         run->work_total = work + (makes_image(run) || !work ? (double)last_source(run)->frames : 0);
@@ -55,18 +56,25 @@ static bool take_queue(pt_run_state *run, uint64_t frame, bool on_host, pt_error
 
 static void begin_output(pt_run_state *run, uint64_t index) {
     const pt_source *source = last_source(run);
+    const pt_provenance *provenance = &source->provenance;
     pt_frame *frame = &run->frame;
     pt_error **error = &run->queue->error;
     if (*error || (run->begun && !run->begins_again))
         return;
-    *frame = (pt_frame){sizeof *frame, source->format, .index = index, .count = source->frames,
-                        .shrink = 1};
+    *frame = (pt_frame){sizeof *frame,
+                        source->format,
+                        .index = index,
+                        .count = source->frames,
+                        .shrink = 1,
+                        .meaning = provenance->has_meaning ? &provenance->meaning : NULL,
+                        .origin = run->has_input ? provenance->origin : 0,
+                        .to_input = provenance->to_input};
     for (const pt_step *step = run->steps; step < run->steps + run->step_count; step++) {
         bool folded = !step->upstream || pt_filter_is(step->filter, PT_FILTER_FOLDS);
         if (folded) /* one image of a volume's slices is no volume */
             frame->flags &= ~(uint32_t)PT_FRAME_VOLUME;
-        frame->flags |= step->plan.flags | (folded ? PT_FRAME_FOLDED : 0);
-        frame->shrink = pt_times(frame->shrink, step->plan.shrink);
+        frame->flags |= step->plan->flags | (folded ? PT_FRAME_FOLDED : 0);
+        frame->shrink = pt_times(frame->shrink, step->plan->shrink);
     }
     run->rows_written = 0;
     double start = pt_os_seconds();
@@ -91,7 +99,7 @@ static void attempt_frame(pt_run_state *run, uint64_t frame) {
     pt_queue_finish(run->queue, NULL);
 }
 
-static bool end_frame(pt_run_state *run, uint64_t frame, pt_error **error) {
+static bool end_frame(pt_run_state *run, pt_error **error) {
     double start = pt_os_seconds();
     if (run->begun && run->output.end &&
         !pt_callback_result(run->output.end(run->output.user, error), "end", error))
@@ -103,15 +111,14 @@ static bool end_frame(pt_run_state *run, uint64_t frame, pt_error **error) {
     pt_feed_close(feed);
     if (!run->observer.timing)
         return true;
-    timing.frame = frame;
+    timing.frame = last_source(run)->provenance.origin;
     timing.device = run->queue->device ? run->queue->device->name : "cpu";
     timing.start_up += run->queue->build_seconds;
     timing.decode = feed->decode_seconds;
     timing.transfer += feed->transfer_seconds;
     timing.compute = run->compute_seconds;
-    timing.steps = (uint32_t)run->step_count;
     run->observer.timing(run->observer.user, &timing);
-    run->timing = (pt_timing){.size = sizeof timing};
+    run->timing = (pt_timing){.size = sizeof timing, .steps = timing.steps};
     run->queue->build_seconds = feed->decode_seconds = feed->transfer_seconds = 0;
     memset(run->compute_seconds, 0, run->step_count * sizeof *run->compute_seconds);
     return true;
@@ -128,8 +135,9 @@ static bool run_frames(pt_run_state *run, pt_queue **shown, pt_error **error) {
         on_host = pt_run_may_fall_back(run);
         if (!on_host && run->queue->error)
             return pt_queue_finish(run->queue, error);
-        if (!on_host && !end_frame(run, frame++, error))
+        if (!on_host && !end_frame(run, error))
             return false;
+        frame += !on_host;
         if (on_host || !is_one_piece(run))
             leave_queue(run);
     }
@@ -144,42 +152,62 @@ static bool check_ends(const pt_run_state *run, const pt_chain *chain, const pt_
     if (run->has_input && (!input->open || !input->frames))
         return pt_fail(error, PT_ERROR_ARGUMENT,
                        "this chain needs an input, with its size, `open` and at least one frame");
-    if (output && !makes_image(run))
+    if (output && chain->length &&
+        !pt_filter_is(chain->filters[chain->length - 1], PT_FILTER_MAKES_IMAGE))
         return pt_fail(error, PT_ERROR_ARGUMENT, "%s makes a table, not an image",
                        chain->filters[chain->length - 1]->descriptor->name);
     return true;
 }
 
+static bool choose_page(pt_run_state *run, const pt_chain *chain, pt_error **error) {
+    const char *text = pt_chain_get(chain, "page");
+    int64_t page;
+    return !text || !run->has_input || !pt_parse_int(text, &page) ||
+           pt_feed_choose(&run->feed, (uint64_t)page, error);
+}
+
+static bool run_stages(pt_run_state *run, const pt_stages *stages, pt_queue **queue,
+                       pt_error **error) {
+    pt_source *upstream = run->has_input ? &run->feed.source : NULL;
+    for (size_t i = 0; i < stages->count; i++) {
+        pt_step_init(&run->steps[i], run, &stages->list[i], upstream);
+        upstream = &run->steps[i].source;
+    }
+    run->context->runs++;
+    bool done = run_frames(run, queue, error);
+    leave_queue(run);
+    run->context->runs--;
+    for (size_t i = 0; i < stages->count; i++)
+        pt_free(run->steps[i].reported.complete);
+    return done;
+}
+
 bool pt_run_showing_queue(pt_context *context, const pt_chain *chain, const pt_input *input,
                           const pt_output *output, const pt_observer *observer, pt_queue **queue,
                           pt_error **error) {
-    if (!pt_chain_prepare(chain, error))
-        return false;
     pt_run_state run = {
         .context = context,
         .has_input = !chain->length || !pt_filter_is(chain->filters[0], PT_FILTER_GENERATES),
-        .step_count = chain->length,
         .begins_again = queue != NULL,
-        .timing.size = sizeof run.timing,
+        .timing = {.size = sizeof run.timing, .steps = (uint32_t)chain->length},
     };
     pt_adopt(&run.output, sizeof run.output, output);
     pt_adopt(&run.observer, sizeof run.observer, observer);
     pt_feed_init(&run.feed, context, run.has_input ? input : NULL);
     run.feed.timed = run.observer.timing != NULL;
-    run.steps = pt_alloc_zeroed(chain->length, sizeof *run.steps + sizeof(double), error);
-    if (!run.steps)
-        return false;
-    run.compute_seconds = (double *)(run.steps + chain->length);
-    pt_source *upstream = run.has_input ? &run.feed.source : NULL;
-    for (size_t i = 0; i < chain->length; i++) {
-        pt_step_init(&run.steps[i], &run, chain->filters[i], upstream);
-        upstream = &run.steps[i].source;
+    pt_stages stages;
+    if (pt_chain_expand(chain, &stages, error) && check_ends(&run, chain, output, error) &&
+        choose_page(&run, chain, error))
+        run.steps = pt_alloc_zeroed(stages.count, sizeof *run.steps + sizeof(double), error);
+    bool done = run.steps != NULL;
+    if (done) {
+        run.step_count = stages.count;
+        run.compute_seconds = (double *)(run.steps + stages.count);
+        done = run_stages(&run, &stages, queue, error);
     }
-    context->runs++;
-    bool done = check_ends(&run, chain, output, error) && run_frames(&run, queue, error);
-    leave_queue(&run);
-    context->runs--;
+    pt_feed_destroy(&run.feed);
     pt_free(run.steps);
+    pt_stages_clear(&stages);
     return done;
 }
 

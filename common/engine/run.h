@@ -11,7 +11,8 @@ typedef struct pt_run_state pt_run_state;
 /* An image parameter being read. */
 typedef struct pt_side_image {
     struct pt_side_image *next;
-    const pt_value *value;
+    const pt_slot *slot;
+    struct pt_reader *reader; /* if the parameter names a file */
     pt_feed feed;
     pt_window window;
     uint64_t last_top;
@@ -22,28 +23,35 @@ typedef struct pt_side_image {
 /* What the observer has had from a step. A frame is computed again after a device fails, and for
  * each pass of a later step that spans frames; nothing must be reported twice. */
 typedef struct pt_reported {
-    uint64_t frames; /* all those before this one are complete */
-    struct {
-        char name[48];
-        bool announced;
-        uint64_t sent, seen; /* rows of the current frame: ever, and in this attempt */
-    } tables[PT_MAX_TABLES];
-    uint64_t notes_sent, notes_seen;
+    uint8_t *complete; /* a bit for each frame, as a later step may ask for them in any order */
+    size_t complete_bytes;
+    struct pt_reported_frame {
+        struct {
+            char name[48];
+            bool announced;
+            uint64_t sent, seen; /* rows of the current frame: ever, and in this attempt */
+        } tables[PT_MAX_TABLES];
+        uint64_t notes_sent, notes_seen;
+    } frame;
 } pt_reported;
 
 struct pt_step {
     pt_source source; /* its output */
     pt_run_state *run;
     const pt_filter *filter;
+    const pt_filter *whole; /* as in pt_stage */
+    uint32_t place;
     pt_source *upstream; /* NULL for a generator */
     bool spans;          /* one state serves all of its frames */
     bool all_frames;     /* what it reports is about all of the run's input frames */
     pt_format input;
     pt_format first_input; /* the one that `begin` saw */
-    pt_plan plan;
+    pt_planning planning;
+    const pt_plan *plan; /* that one's */
     uint64_t input_rows; /* in a band */
     pt_window window;
-    uint64_t frame;
+    uint64_t last_top; /* of the rows that `apply` was given */
+    uint64_t frame, input_frame;
     uint32_t pass;
     void *state; /* not NULL between `begin` and `end` */
     pt_buffer **buffers;
@@ -70,7 +78,7 @@ struct pt_run_state {
 
     double work_done, work_total, progress; /* in frames */
     pt_timing timing;
-    double *compute_seconds;
+    double *compute_seconds; /* for each filter of the chain */
 };
 
 /* pt_run. If `queue` is not NULL, it shows the output's callbacks which queue is in use. */
@@ -79,12 +87,21 @@ bool pt_run_showing_queue(pt_context *context, const pt_chain *chain, const pt_i
                           pt_error **error);
 
 /* step.c */
-void pt_step_init(pt_step *step, pt_run_state *run, const pt_filter *filter, pt_source *upstream);
+void pt_step_init(pt_step *step, pt_run_state *run, const pt_stage *stage, pt_source *upstream);
 bool pt_step_make_plan(pt_step *step, pt_error **error); /* for the upstream's current format */
+void pt_step_input_rows(const pt_step *step, uint64_t top, uint64_t end, uint64_t *input_top,
+                        uint64_t *input_end);
 void pt_step_end(pt_step *step);
 
 /* side_image.c */
+const pt_slot *pt_step_image_slot(const pt_step *step, const char *key);
 void pt_step_close_side_images(pt_step *step);
+
+/* side_file.c: opens an image parameter that names a file, for a run that no job has done so for.
+ */
+const pt_input *pt_side_file_open(pt_context *context, const char *path, struct pt_reader **reader,
+                                  pt_error **error);
+void pt_side_file_close(struct pt_reader **reader);
 
 /* bands.c: the bytes that a band of this run should have, and the heights that follow. */
 uint64_t pt_run_band_rows(const pt_run_state *run, const pt_format *format);
@@ -93,7 +110,7 @@ void pt_step_size_bands(pt_step *step);
 /* report.c */
 void pt_run_advance(pt_run_state *run, uint64_t rows, uint64_t height);
 void pt_reported_restart(pt_reported *reported);
-void pt_reported_complete(pt_reported *reported, uint64_t frame);
+void pt_step_mark_reported(pt_step *step);
 
 /* drain.c: pulls the source's current frame into the output, which has begun, or into nothing. */
 void pt_run_drain(pt_run_state *run, pt_source *source);

@@ -1,12 +1,18 @@
 /* Reading a filter's image parameters, such as a mask. */
 #include "engine/run.h"
 
+#include <inttypes.h>
+
 #include "base/sizes.h"
+
+static uint64_t frame_for(const pt_step *step, const pt_side_image *image) {
+    return image->feed.source.frames > 1 ? step->input_frame : 0;
+}
 
 static bool start(pt_step *step, pt_side_image *image) {
     pt_run_state *run = step->run;
     pt_window_close(&image->window);
-    if (!pt_feed_open(&image->feed, 0, &run->queue->error))
+    if (!pt_feed_open(&image->feed, frame_for(step, image), &run->queue->error))
         return false;
     pt_source *source = &image->feed.source;
     source->band_rows = pt_run_band_rows(run, &source->format);
@@ -15,29 +21,71 @@ static bool start(pt_step *step, pt_side_image *image) {
     return true;
 }
 
-static pt_side_image *find(pt_step *step, const char *key) {
+const pt_slot *pt_step_image_slot(const pt_step *step, const char *key) {
+    const pt_slot *own = pt_filter_slot(step->filter, key),
+                  *shared = pt_filter_slot(step->whole, key);
+    return own && shared && shared->present ? shared : own;
+}
+
+static bool check_pages(const pt_step *step, const pt_param *param, const pt_input *input) {
+    uint64_t frames = step->upstream ? step->upstream->frames : 1;
+    const char *name = input->name ? input->name : "it";
+    if (input->frames == 1)
+        return true;
+    if (pt_step_frames(step) > 1 && !(param->flags & PT_PARAM_OVERLAYS))
+        return pt_fail(
+            pt_step_error(step), PT_ERROR_ARGUMENT,
+            "one result comes of all frames, so {{%s}} must be one image, but %s has %" PRIu64
+            " pages",
+            param->key, name, input->frames);
+    return input->frames == frames ||
+           pt_fail(pt_step_error(step), PT_ERROR_ARGUMENT,
+                   "{{%s}} takes one image, or one for each page, but %s has %" PRIu64
+                   " pages and the input %" PRIu64,
+                   param->key, name, input->frames, frames);
+}
+
+static pt_side_image *add(pt_step *step, const pt_param *param, const pt_slot *slot) {
     pt_queue *queue = step->run->queue;
-    const pt_value *value = pt_filter_value(step->filter, key);
-    if (queue->error || !value || !value->input.open)
-        return NULL;
-    for (pt_side_image *image = step->side_images; image; image = image->next)
-        if (image->value == value)
-            return image;
     pt_side_image *image = pt_alloc_zeroed(1, sizeof *image, &queue->error);
     if (!image)
         return NULL;
     image->next = step->side_images;
     step->side_images = image;
-    image->value = value;
-    pt_feed_init(&image->feed, queue->context, &value->input);
+    image->slot = slot;
+    const pt_input *input =
+        slot->text ? pt_side_file_open(queue->context, slot->text, &image->reader, &queue->error)
+                   : &slot->input;
+    if (!input || !check_pages(step, param, input))
+        return NULL;
+    pt_feed_init(&image->feed, queue->context, input);
     image->feed.queue = queue;
-    image->feed.spent = !step->spans && step->frame > 0; /* by an earlier frame */
+    image->feed.spent =
+        input->frames == 1 && !step->spans && step->frame > 0; /* by an earlier frame */
     return start(step, image) ? image : NULL;
+}
+
+static pt_side_image *find(pt_step *step, const char *key) {
+    const pt_param *param = pt_descriptor_param(step->filter->descriptor, key);
+    const pt_slot *slot = pt_step_image_slot(step, key);
+    if (step->run->queue->error || !param || param->type != PT_PARAM_IMAGE || !slot->present)
+        return NULL;
+    pt_side_image *image = step->side_images;
+    while (image && image->slot != slot)
+        image = image->next;
+    if (!image)
+        return add(step, param, slot);
+    return image->feed.index == frame_for(step, image) || start(step, image) ? image : NULL;
 }
 
 const pt_format *pt_step_image_format(pt_step *step, const char *key) {
     const pt_side_image *image = find(step, key);
     return image ? &image->feed.source.format : NULL;
+}
+
+const pt_meaning *pt_step_image_meaning(pt_step *step, const char *key) {
+    const pt_side_image *image = find(step, key);
+    return image ? &image->feed.source.provenance.meaning : NULL;
 }
 
 bool pt_step_image_rows(pt_step *step, const char *key, uint64_t top, uint64_t rows,
@@ -63,7 +111,8 @@ void pt_step_close_side_images(pt_step *step) {
         pt_side_image *image = step->side_images;
         step->side_images = image->next;
         pt_window_close(&image->window);
-        pt_feed_close(&image->feed);
+        pt_feed_destroy(&image->feed);
+        pt_side_file_close(&image->reader);
         pt_free(image);
     }
 }

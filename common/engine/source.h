@@ -2,12 +2,23 @@
 #ifndef PT_ENGINE_SOURCE_H
 #define PT_ENGINE_SOURCE_H
 
+#include <pixtally/meaning.h>
 #include <pixtally/queue.h>
 
 typedef struct pt_source pt_source;
 
+/* What a frame stands for, and how it relates to the run's input. */
+typedef struct pt_provenance {
+    pt_meaning meaning;
+    bool has_meaning; /* the input or a filter gave one */
+    uint64_t origin;
+    pt_transform to_input;
+} pt_provenance;
+
 struct pt_source {
     pt_format format;
+    pt_provenance provenance;
+    bool skips_rows; /* `fill` may start anywhere */
     uint64_t frames;
     uint64_t align;     /* `fill` ends at a multiple of this row, or at the bottom */
     uint64_t band_rows; /* what it likes to be asked for; a multiple of `align` */

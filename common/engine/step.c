@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/meaning.h"
 #include "base/os.h"
 #include "base/sizes.h"
 
@@ -33,7 +34,7 @@ static void call_ends(const call *current) {
     pt_queue *queue = run->queue;
     if (run->observer.timing) {
         pt_queue_finish(queue, NULL);
-        run->compute_seconds[step - run->steps] +=
+        run->compute_seconds[step->place] +=
             pt_os_seconds() - queue->build_seconds - current->start;
     }
     if (queue->error && pt_error_status(queue->error) != PT_ERROR_CANCELLED) {
@@ -50,23 +51,46 @@ static void call_plain(pt_step *step, void (*function)(pt_step *step)) {
     }
 }
 
-bool pt_step_make_plan(pt_step *step, pt_error **error) {
-    if (step->upstream)
-        step->input = step->upstream->format;
-    if (!pt_filter_plan(step->filter, step->upstream ? &step->input : NULL, &step->plan, error))
-        return name_input(step->run, error);
-    step->source.format = step->plan.output;
-    if (!step->upstream) {
-        step->source.frames = step->plan.frames;
+static bool maps_frames(const pt_step *step) {
+    return step->upstream && step->filter->descriptor->input_frame;
+}
+
+static void count_frames(pt_step *step) {
+    const pt_source *upstream = step->upstream;
+    if (!upstream) {
+        step->source.frames = step->plan->frames;
         step->spans = step->all_frames = true;
-        return true;
+        return;
     }
     bool makes_image = pt_filter_is(step->filter, PT_FILTER_MAKES_IMAGE);
-    step->spans = pt_filter_spans(step->filter) && step->upstream->frames > 1;
-    bool folds = step->spans && (pt_filter_is(step->filter, PT_FILTER_FOLDS) || !makes_image);
-    step->source.frames = folds ? 1 : step->upstream->frames;
+    step->spans = !maps_frames(step) && pt_filter_spans(step->filter) && upstream->frames > 1;
+    bool folds_all =
+        maps_frames(step)
+            ? step->plan->frames == 1 && step->plan->fold > 1
+            : step->spans && (pt_filter_is(step->filter, PT_FILTER_FOLDS) || !makes_image);
+    step->source.frames = maps_frames(step) ? step->plan->frames : folds_all ? 1 : upstream->frames;
     step->all_frames =
-        folds || (step > step->run->steps && step[-1].all_frames && step->upstream->frames == 1);
+        folds_all || (step > step->run->steps && step[-1].all_frames && upstream->frames == 1);
+}
+
+bool pt_step_make_plan(pt_step *step, pt_error **error) {
+    const pt_source *upstream = step->upstream;
+    pt_provenance before =
+        upstream ? upstream->provenance : (pt_provenance){.meaning.size = sizeof(pt_meaning)};
+    if (upstream)
+        step->input = upstream->format;
+    if (!pt_filter_plan(step->filter, upstream ? &step->input : NULL, &before.meaning,
+                        upstream ? upstream->frames : 0, &step->planning, error))
+        return name_input(step->run, error);
+    const pt_meaning *meaning = step->plan->meaning;
+    step->source.format = step->plan->output;
+    step->source.provenance = (pt_provenance){
+        .meaning = *meaning,
+        .has_meaning = before.has_meaning || !pt_meaning_is_empty(meaning),
+        .origin = before.origin,
+        .to_input = pt_transform_after(before.to_input, step->plan->to_input),
+    };
+    count_frames(step);
     return true;
 }
 
@@ -93,7 +117,7 @@ static void begin(pt_step *step) {
 }
 
 static bool reads_in_apply(const pt_step *step) {
-    return pt_filter_is(step->filter, PT_FILTER_MAKES_IMAGE) && !step->plan.detached;
+    return pt_filter_is(step->filter, PT_FILTER_MAKES_IMAGE) && !step->plan->detached;
 }
 
 static void check_alike(pt_step *step) {
@@ -106,9 +130,9 @@ static void check_alike(pt_step *step) {
     pt_fail(pt_step_error(step), PT_ERROR_DATA,
             "%s: frame %" PRIu64 " is %" PRIu64 " x %" PRIu64 " with %u channel%s of %s, unlike "
             "the first, which is %" PRIu64 " x %" PRIu64 " with %u of %s",
-            step->filter->descriptor->name, step->frame, next->width, next->height, next->channels,
-            next->channels == 1 ? "" : "s", pt_type_name(next->type), first->width, first->height,
-            first->channels, pt_type_name(first->type));
+            step->filter->descriptor->name, step->input_frame, next->width, next->height,
+            next->channels, next->channels == 1 ? "" : "s", pt_type_name(next->type), first->width,
+            first->height, first->channels, pt_type_name(first->type));
     if (step->run->feed.input.name)
         pt_error_prefix(pt_step_error(step), "%s: ", step->run->feed.input.name);
 }
@@ -117,16 +141,30 @@ static void check_alike(pt_step *step) {
 static bool open_input(pt_step *step, uint64_t frame) {
     pt_queue *queue = step->run->queue;
     pt_window_close(&step->window);
-    step->frame = frame;
+    if (frame >= step->upstream->frames)
+        return pt_fail(&queue->error, PT_ERROR_ARGUMENT, "%s asks for a frame that is not there",
+                       step->filter->descriptor->name);
+    step->input_frame = frame;
+    step->last_top = 0;
+    if (!maps_frames(step))
+        step->frame = frame;
     step->upstream->open(step->upstream, frame);
     if (!queue->error && step->state)
         check_alike(step);
     if (queue->error || !pt_step_make_plan(step, &queue->error))
         return false;
     pt_step_size_bands(step);
-    bool repeats = !step->spans && step->plan.passes + reads_in_apply(step) > 1;
-    pt_window_open(&step->window, queue, step->upstream, step->plan.halo > 0, repeats);
+    bool repeats = pt_step_frames(step) == 1 && step->plan->passes + reads_in_apply(step) > 1;
+    bool overlaps = step->plan->halo > 0 || step->filter->descriptor->input_rows;
+    pt_window_open(&step->window, queue, step->upstream, overlaps, repeats);
     return !queue->error;
+}
+
+/* Opens one of the frames that the passes for output frame `frame` read. */
+static bool open_member(pt_step *step, uint64_t frame, uint64_t member) {
+    if (maps_frames(step))
+        return open_input(step, step->filter->descriptor->input_frame(step, frame, member));
+    return open_input(step, step->spans ? member : frame);
 }
 
 static void accumulate_frame(pt_step *step) {
@@ -145,16 +183,16 @@ static void accumulate_frame(pt_step *step) {
     }
 }
 
-static void run_passes(pt_step *step) {
+static void run_passes(pt_step *step, uint64_t frame) {
     pt_queue *queue = step->run->queue;
-    for (uint32_t passes = step->plan.passes; step->pass < passes && !queue->error; step->pass++) {
-        if (step->upstream && !step->spans) {
+    for (uint32_t passes = step->plan->passes; step->pass < passes && !queue->error; step->pass++) {
+        if (step->upstream && pt_step_frames(step) == 1) {
             accumulate_frame(step);
             if (step->pass + 1 < passes || reads_in_apply(step))
                 pt_window_rewind(&step->window);
         } else if (step->upstream) {
-            for (uint64_t frame = 0; frame < step->upstream->frames; frame++) {
-                if ((frame || step->pass) && !open_input(step, frame))
+            for (uint64_t member = 0, count = pt_step_frames(step); member < count; member++) {
+                if ((member || step->pass) && !open_member(step, frame, member))
                     return;
                 accumulate_frame(step);
             }
@@ -168,7 +206,7 @@ static void finish_frame(pt_step *step) {
     if (!step->spans || is_last)
         call_plain(step, step->filter->descriptor->finish);
     if (!step->run->queue->error)
-        pt_reported_complete(&step->reported, step->frame);
+        pt_step_mark_reported(step);
 }
 
 static void open_frame(pt_source *source, uint64_t frame) {
@@ -177,13 +215,18 @@ static void open_frame(pt_source *source, uint64_t frame) {
         pt_step_end(step);
     pt_reported_restart(&step->reported);
     if (!step->state) {
+        step->frame = step->spans ? 0 : frame;
         if (!step->upstream)
             pt_step_size_bands(step);
-        else if (!open_input(step, step->spans ? 0 : frame))
+        else if (!open_member(step, frame, 0))
             return;
+        pt_provenance of_first = source->provenance;
         begin(step);
-        run_passes(step);
+        run_passes(step, frame);
+        source->provenance = of_first;
     }
+    if (!step->upstream)
+        source->provenance.origin = frame;
     if (step->spans && step->upstream && source->frames > 1)
         open_input(step, frame);
     step->frame = frame;
@@ -193,14 +236,29 @@ static void open_frame(pt_source *source, uint64_t frame) {
         finish_frame(step);
 }
 
+void pt_step_input_rows(const pt_step *step, uint64_t top, uint64_t end, uint64_t *input_top,
+                        uint64_t *input_end) {
+    const pt_plan *plan = step->plan;
+    if (step->filter->descriptor->input_rows) {
+        step->filter->descriptor->input_rows(step, top, end, input_top, input_end);
+        return;
+    }
+    *input_top = top * plan->shrink - pt_min(top * plan->shrink, plan->halo);
+    *input_end = pt_min(pt_plus(end * plan->shrink, plan->halo), step->input.height);
+}
+
 static void apply_band(pt_step *step, const pt_band *output) {
-    const pt_plan *plan = &step->plan;
+    const pt_plan *plan = step->plan;
     pt_band input;
     if (!plan->detached) {
-        uint64_t top = output->top * plan->shrink, end = top + output->rows * plan->shrink;
-        top -= pt_min(top, plan->halo);
-        end = pt_min(pt_plus(end, plan->halo), step->input.height);
-        pt_window_rows(&step->window, top, end - top, &input);
+        uint64_t top, end;
+        pt_step_input_rows(step, output->top, output->top + output->rows, &top, &end);
+        if (top < step->last_top || top >= end || end > step->input.height)
+            pt_fail(pt_step_error(step), PT_ERROR_ARGUMENT,
+                    "%s asks for rows that are gone or not there", step->filter->descriptor->name);
+        else
+            pt_window_rows(&step->window, top, end - top, &input);
+        step->last_top = top;
     }
     call current;
     if (call_starts(&current, step)) {
@@ -216,13 +274,20 @@ static void fill(pt_source *source, const pt_band *band) {
         pt_band output = pt_band_slice(band, top, pt_min(source->band_rows, end - top));
         apply_band(step, &output);
     }
-    if (end == source->format.height)
-        finish_frame(step);
+    if (end < source->format.height)
+        return;
+    /* Earlier steps finish their tables, and a file shows that it is whole, only at the bottom. */
+    if (!step->plan->detached && !step->plan->passes && !step->run->queue->error)
+        pt_window_skip(&step->window, step->input.height);
+    finish_frame(step);
 }
 
-void pt_step_init(pt_step *step, pt_run_state *run, const pt_filter *filter, pt_source *upstream) {
+void pt_step_init(pt_step *step, pt_run_state *run, const pt_stage *stage, pt_source *upstream) {
     *step = (pt_step){.source = {.open = open_frame, .fill = fill},
                       .run = run,
-                      .filter = filter,
-                      .upstream = upstream};
+                      .filter = stage->filter,
+                      .whole = stage->whole,
+                      .place = stage->place,
+                      .upstream = upstream,
+                      .plan = &step->planning.plan};
 }

@@ -22,7 +22,7 @@ const pt_format *pt_step_input(const pt_step *step) {
 }
 
 const pt_plan *pt_step_plan(const pt_step *step) {
-    return &step->plan;
+    return step->plan;
 }
 
 uint32_t pt_step_pass(const pt_step *step) {
@@ -35,7 +35,7 @@ uint64_t pt_step_frame(const pt_step *step) {
 
 uint64_t pt_step_frames(const pt_step *step) {
     if (!step->spans)
-        return 1;
+        return step->plan->fold;
     return step->upstream ? step->upstream->frames : step->source.frames;
 }
 

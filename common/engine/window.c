@@ -99,12 +99,19 @@ static void advance(pt_window *window, uint64_t top, uint64_t end) {
     pull(window, end);
 }
 
+void pt_window_skip(pt_window *window, uint64_t top) {
+    const pt_source *source = window->source;
+    if (source->skips_rows && !window->kept_bytes && !window->store)
+        window->next = pt_max(window->next, top);
+    while (window->next < top && !window->queue->error)
+        advance(window, window->next, pt_min(top, window->next + source->band_rows));
+}
+
 bool pt_window_rows(pt_window *window, uint64_t top, uint64_t rows, pt_band *band) {
     pt_source *source = window->source;
     pt_queue *queue = window->queue;
     uint64_t end = top + rows;
-    while (window->next < top && !queue->error)
-        advance(window, window->next, pt_min(top, window->next + source->band_rows));
+    pt_window_skip(window, top);
     if (queue->error)
         return false;
     bool needs_own_copy = window->kept_bytes || window->store || window->held.rows;

@@ -25,6 +25,9 @@ void pt_window_open(pt_window *window, pt_queue *queue, pt_source *source, bool 
 /* Starts another pass, after one that reached the bottom. */
 void pt_window_rewind(pt_window *window);
 
+/* Passes over the rows above `top`, reading them only if the source needs that. */
+void pt_window_skip(pt_window *window, uint64_t top);
+
 /* `top` never decreases within a pass. The band lasts until the next call. */
 bool pt_window_rows(pt_window *window, uint64_t top, uint64_t rows, pt_band *band);
 

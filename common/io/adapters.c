@@ -68,7 +68,8 @@ static bool read_rgb(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixels
     return true;
 }
 
-pt_rows *pt_rows_as_rgb(pt_context *context, pt_rows *rows, pt_format *format, pt_error **error) {
+pt_rows *pt_rows_as_rgb(pt_context *context, pt_rows *rows, pt_page *page, pt_error **error) {
+    pt_format *format = &page->format;
     adapter *self = new_adapter(context, rows, format, INK_BYTES, error);
     if (!self)
         return NULL;

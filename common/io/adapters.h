@@ -5,7 +5,7 @@
 
 #include "io/codec.h"
 
-pt_rows *pt_rows_as_rgb(pt_context *context, pt_rows *rows, pt_format *format, pt_error **error);
+pt_rows *pt_rows_as_rgb(pt_context *context, pt_rows *rows, pt_page *page, pt_error **error);
 
 /* Applies an EXIF orientation from 2 to 8. */
 pt_rows *pt_rows_upright(pt_context *context, pt_rows *rows, pt_format *format,

@@ -4,6 +4,9 @@ io_deps = [
   dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
   dependency('libjpeg', include_type: 'system'),
   dependency('libisal', include_type: 'system'),
+  dependency('lcms2', include_type: 'system'),
+  dependency('expat'),
+  dependency('jansson'),
   dependency('zlib', include_type: 'system'),
 ]
 

@@ -29,7 +29,7 @@ static bool name_error(const pt_reader *reader, pt_error **error) {
 static pt_rows *adapt(const pt_reader *reader, pt_rows *rows, pt_page *page, pt_error **error) {
     pt_context *context = reader->contents.context;
     if (rows && reader->rgb && page->format.color == PT_CMYK)
-        rows = pt_rows_as_rgb(context, rows, &page->format, error);
+        rows = pt_rows_as_rgb(context, rows, page, error);
     uint32_t turn = page->transposed  ? PT_TRANSPOSED
                     : reader->upright ? page->metadata.orientation
                                       : PT_UPRIGHT;

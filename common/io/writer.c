@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/adopt.h"
+#include "base/meaning.h"
 #include "base/text.h"
 #include "io/file.h"
 #include "io/reader.h"
@@ -115,13 +117,16 @@ static bool start_frame(pt_writer *writer, const pt_frame *frame, pt_page *sourc
 
 static bool begin_frame(void *user, pt_frame *offered, pt_error **error) {
     pt_writer *writer = user;
-    pt_frame frame = *offered;
+    pt_frame frame;
+    pt_adopt(&frame, sizeof frame, offered);
     frame.count += !frame.count;
     frame.shrink += !frame.shrink;
     if (!pt_format_check(&frame.format, error) || !check_frame(writer->codec, &frame, error))
         return outcome(writer, false, error);
     pt_page source = {.format = frame.format};
-    uint64_t origin = frame.flags & PT_FRAME_FOLDED ? 0 : frame.index;
+    /* A frame that a program made itself, rather than a run, has no origin. */
+    bool from_run = pt_transform_is_known(frame.to_input);
+    uint64_t origin = from_run ? frame.origin : frame.flags & PT_FRAME_FOLDED ? 0 : frame.index;
     if (!writer->encoding.file)
         writer->encoding.file = pt_file_create(writer->path, error);
     if (!writer->encoding.file ||

@@ -47,7 +47,7 @@ const pt_descriptor pt_builtin_convert = {
     .help = "Samples are scaled by the ratio of the types' maxima, where a float's is 1, then "
             "rounded and clamped. Without options the pixels stay as they are.",
     .params = (const pt_param *const[]){&depth, &flatten, NULL},
-    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_NOT_ON_LAYERS,
+    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_ANY_ORIENTATION | PT_FILTER_NOT_ON_LAYERS,
     .types = PT_TYPES_ALL,
     .plan = plan,
     .apply = apply,

@@ -38,7 +38,7 @@ const pt_descriptor pt_builtin_detect = {
             "for each object, sorted by y, x and size. The boxes are those of OpenCV 4's CPU "
             "detectMultiScale. The face models miss rotated, dim and partly hidden faces.",
     .params = params,
-    .flags = PT_FILTER_UPRIGHT | PT_FILTER_NOT_ON_LAYERS,
+    .flags = PT_FILTER_UPRIGHT | PT_FILTER_NAMES_FILES | PT_FILTER_NOT_ON_LAYERS,
     .types = PT_TYPES_COMMON,
     .max_channels = 4,
     .table = "boxes",

@@ -71,7 +71,8 @@ const pt_descriptor pt_builtin_stack = {
     .help = "Combines each sample over all inputs and pages, holding one accumulator however many "
             "there are. A sum has 64-bit samples; the others keep the input's type and skip NaN.",
     .params = params,
-    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_FOLDS | PT_FILTER_NOT_ON_LAYERS,
+    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_ANY_ORIENTATION | PT_FILTER_FOLDS |
+             PT_FILTER_NOT_ON_LAYERS,
     .types = PT_TYPES_ALL,
     .state_size = sizeof(pt_stack),
     .plan = plan_stack,

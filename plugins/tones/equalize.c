@@ -32,7 +32,7 @@ const pt_descriptor pt_builtin_equalize = {
             "The result spans the type's range, or 0 to 1 for floats. A flat image is unchanged.",
     .params = (const pt_param *const[]){&pt_param_channels, &pt_param_mask, &pt_param_nodata,
                                         &pt_param_across, NULL},
-    .flags = PT_FILTER_MAKES_IMAGE,
+    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_ANY_ORIENTATION,
     .types = PT_TYPES_COMMON,
     .max_channels = 4,
     .state_size = sizeof(pt_survey),

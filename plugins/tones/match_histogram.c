@@ -143,7 +143,7 @@ const pt_descriptor pt_builtin_match_histogram = {
             "least its own, channel by channel.",
     .params = (const pt_param *const[]){&reference, &pt_param_mask, &pt_param_nodata,
                                         &pt_param_across, NULL},
-    .flags = PT_FILTER_MAKES_IMAGE,
+    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_ANY_ORIENTATION,
     .types = PT_TYPES_COMMON,
     .max_channels = 4,
     .state_size = sizeof(match_state),

@@ -156,7 +156,7 @@ const pt_descriptor pt_builtin_stretch = {
             "balance, and maps the levels between them linearly onto the output's range.",
     .params = (const pt_param *const[]){&low, &high, &depth, &pt_param_mask, &pt_param_nodata,
                                         &pt_param_across, NULL},
-    .flags = PT_FILTER_MAKES_IMAGE,
+    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_ANY_ORIENTATION,
     .types = PT_TYPES_COMMON,
     .max_channels = 4,
     .state_size = sizeof(stretch_state),

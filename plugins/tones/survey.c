@@ -8,10 +8,11 @@ const pt_param pt_param_mask = {
     .size = sizeof(pt_param),
     .key = "mask",
     .title = "Mask",
-    .help = "Take only the pixels where this image, of the same size, is not zero.",
-    .placeholder = "FILE",
+    .help = "Take only the pixels where this image, of the same size, is not zero. A folder or "
+            "template gives each input its own.",
+    .placeholder = "FILE|DIR",
     .type = PT_PARAM_IMAGE,
-    .flags = PT_PARAM_NOT_ON_LAYERS,
+    .flags = PT_PARAM_NOT_ON_LAYERS | PT_PARAM_OVERLAYS,
 };
 
 const pt_param pt_param_nodata = {
@@ -21,6 +22,7 @@ const pt_param pt_param_nodata = {
     .help = "Leave out the pixels that have this value in every colour channel.",
     .placeholder = "VALUE",
     .type = PT_PARAM_REAL,
+    .flags = PT_PARAM_NODATA,
     .minimum = -1e39,
     .maximum = 1e39,
     .slider_maximum = 255,
@@ -79,7 +81,7 @@ pt_planes pt_survey_planes(const pt_filter *filter) {
 }
 
 void pt_survey_begin(pt_step *step, pt_survey *survey, pt_planes planes, uint32_t bins) {
-    const pt_filter *filter = pt_step_filter(step);
+    const pt_meaning *meaning = pt_step_plan(step)->input_meaning;
     pt_type type = pt_step_input(step)->type;
     survey->options = (pt_histogram_options){
         .size = sizeof(pt_histogram_options),
@@ -87,8 +89,8 @@ void pt_survey_begin(pt_step *step, pt_survey *survey, pt_planes planes, uint32_
         .bins = bins,
         .high = 1,
         .clamp = true,
-        .has_nodata = pt_filter_has(filter, "nodata"),
-        .nodata = pt_filter_real(filter, "nodata"),
+        .has_nodata = meaning->flags & PT_MEANING_NODATA,
+        .nodata = meaning->nodata,
     };
     if (survey->options.has_nodata && !pt_tones_can_hold(type, survey->options.nodata))
         pt_step_note(step, "no %s sample can be %g, so {{nodata}} leaves nothing out",

@@ -126,7 +126,7 @@ UNIT(library_takes_the_structs_of_an_older_caller) {
 UNIT(library_names_each_mistake) {
     static const char *const mistakes[][2] = {
         {"max-pol", "did you mean max-pool?"},
-        {"max-pool --sise 2", "did you mean size?"},
+        {"max-pool --sise 2", "did you mean `size`?"},
         {"max-pool --size", "needs a value"},
         {"max-pool --size 0", "whole number from 1"},
         {"max-pool --size 2.5", "not '2.5'"},

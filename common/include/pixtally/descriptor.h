@@ -15,9 +15,9 @@ typedef enum pt_param_type {
     PT_PARAM_TEXT,   /* anything; `choices`, if any, are suggestions */
     PT_PARAM_SIZE,   /* "WxH", or "N" for both; each between minimum and maximum */
     PT_PARAM_RANGE,  /* "LO:HI", with LO below HI */
-    PT_PARAM_IMAGE,  /* set with pt_filter_set_input */
+    PT_PARAM_IMAGE,  /* a file, a folder or a template; or set with pt_filter_set_input */
     PT_PARAM_POINTS, /* set with pt_filter_set_points */
-    PT_PARAM_TABLE,  /* an extra table of this name, made if set to "true" */
+    PT_PARAM_TABLE,  /* an extra table of this name, made if set to "true" or to its file */
 } pt_param_type;
 
 enum {
@@ -25,6 +25,10 @@ enum {
     PT_PARAM_3D = 1 << 1,            /* a size may be "WxHxD"; a range is 2 or 3, between commas */
     PT_PARAM_SPANS_FRAMES = 1 << 2,  /* when true, the passes cover all frames before any `apply` */
     PT_PARAM_NOT_ON_LAYERS = 1 << 3, /* an image editor leaves it out */
+    PT_PARAM_OVERLAYS = 1 << 4,      /* an image that lies over the input, pixel for pixel */
+    PT_PARAM_NODATA = 1 << 5, /* a number or "none", which replaces the input's no-data value */
+    PT_PARAM_EACH_INPUT =
+        1 << 6, /* when true, a filter that folds makes one result for each file */
 };
 
 /* Grows at the end. */
@@ -47,9 +51,12 @@ enum {
     PT_FILTER_MAKES_IMAGE = 1 << 0, /* otherwise only tables, and it ends a chain */
     PT_FILTER_FOLDS = 1 << 1,       /* its passes cover all frames, and it makes one image */
     PT_FILTER_GENERATES = 1 << 2,   /* it reads no image, and starts a chain */
-    PT_FILTER_UPRIGHT = 1 << 3,     /* hosts apply an orientation tag first */
+    PT_FILTER_UPRIGHT = 1 << 3,     /* an orientation tag is applied first, as it is by default */
     PT_FILTER_NOT_ON_LAYERS = 1 << 4,
     PT_FILTER_PLOTS = 1 << 5, /* its table is curves over the first column */
+    PT_FILTER_ANY_ORIENTATION =
+        1 << 6,                     /* turning the input only turns the result, so a tag may stay */
+    PT_FILTER_NAMES_FILES = 1 << 7, /* its table names the file even if there is only one */
 };
 
 #define PT_TYPE_BIT(type) (1u << (type))
@@ -57,6 +64,7 @@ enum {
     (PT_TYPE_BIT(PT_U8) | PT_TYPE_BIT(PT_U16) | PT_TYPE_BIT(PT_I16) | PT_TYPE_BIT(PT_F32))
 #define PT_TYPES_ALL ((1u << PT_TYPE_COUNT) - 1)
 
+typedef struct pt_chain pt_chain;   /* in chain.h */
 typedef struct pt_filter pt_filter; /* a descriptor with values for its parameters */
 typedef struct pt_plan pt_plan;     /* in plugin.h */
 typedef struct pt_step pt_step;     /* a filter at work */
@@ -94,6 +102,20 @@ typedef struct pt_descriptor {
     /* For GEGL's tests, or NULL: the MD5 of the default result as R'G'B'A u8, on the pictures that
      * the operation's `reference-composition` names; "unstable" if fonts play a part. */
     const char *reference_hash;
+
+    /* For any geometry, in place of `halo`, `align` and `shrink`: stores the input rows that output
+     * rows `top` to `end` come from. Neither bound may fall as those rise. */
+    void (*input_rows)(const pt_step *step, uint64_t top, uint64_t end, uint64_t *input_top,
+                       uint64_t *input_end);
+
+    /* For a filter that picks or groups frames: which input frame is number `member` among the
+     * plan's `fold` that make output frame `frame`. */
+    uint64_t (*input_frame)(const pt_step *step, uint64_t frame, uint64_t member);
+
+    /* For a filter that is a chain of others, in place of `plan` and all that follows it: adds
+     * those to `parts`, after `prepare`. Each shares this filter's image parameters that have its
+     * own keys. */
+    bool (*compose)(const pt_filter *filter, pt_chain *parts, pt_error **error);
 } pt_descriptor;
 
 /* The filters, by name: the built-in ones and those in the folders of PIXTALLY_PLUGIN_PATH, which

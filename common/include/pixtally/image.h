@@ -24,6 +24,12 @@ PT_API void pt_image_free(pt_image **image);
 /* Borrowed. */
 PT_API const pt_format *pt_image_format(const pt_image *image);
 
+/* Borrowed; NULL if it has none. A result of pt_apply has what its chain made of the input's. */
+PT_API const pt_meaning *pt_image_meaning(const pt_image *image);
+
+/* Copies it, with its profile. NULL removes it. */
+PT_API bool pt_image_set_meaning(pt_image *image, const pt_meaning *meaning, pt_error **error);
+
 /* Borrowed; NULL if the pixels are on a device. `pitch` may be NULL. */
 PT_API void *pt_image_pixels(const pt_image *image, size_t *pitch);
 

@@ -3,7 +3,7 @@
  * The engine calls a descriptor's functions in this order:
  *
  *   prepare     once for a set of values: check them together, load a model
- *   plan        any number of times, without side effects: format, passes, halo, cost
+ *   plan        any number of times, without side effects: format, meaning, passes, halo, cost
  *   begin       once a frame
  *   accumulate  for each band of input, top to bottom  \  `passes` times; over all frames if
  *   finalize    after the last band                    /  the filter spans or folds them
@@ -11,9 +11,10 @@
  *   finish      after the last band of output, or else the last pass
  *   end         always, if `begin` was called: free what the state holds
  *
- * A filter that spans frames has one `begin` and one `end` for them all. Calls for one step come on
- * one thread. They fail by storing an error in pt_step_error, and the engine then goes on to `end`.
- * Bands have any height: the result must not depend on it. */
+ * A filter that spans frames has one `begin` and one `end` for them all, and one that folds groups
+ * of frames has them for each group. Calls for one step come on one thread. They fail by storing an
+ * error in pt_step_error, and the engine then goes on to `end`. Bands have any height: the result
+ * must not depend on it. */
 #ifndef PIXTALLY_PLUGIN_H
 #define PIXTALLY_PLUGIN_H
 
@@ -35,7 +36,7 @@ struct pt_plan {
     uint64_t align;   /* bands start at a multiple of this input row */
     uint64_t shrink;  /* output row y comes from the `shrink` input rows from y * shrink on */
     bool detached;    /* `apply` works from the state alone, and gets no input band */
-    uint64_t frames;  /* how many images a generator makes */
+    uint64_t frames;  /* how many images it makes, if it generates or has `input_frame` */
     uint32_t flags;   /* PT_FRAME_* for the output */
     uint32_t needs;   /* PT_FEATURE_*: on a device without them, the chain runs on the host */
     bool device_only; /* there is no C back end, so a device without `needs` is an error */
@@ -44,6 +45,17 @@ struct pt_plan {
     /* Rough seconds for the frame on one core, and on a large GPU without transfers: for `auto`. */
     double cpu_seconds;
     double gpu_seconds;
+
+    const pt_meaning *input_meaning; /* never NULL */
+    uint64_t input_frames;
+    /* The output's, which starts as the input's. After `plan`, the engine moves `to_world` along
+     * with the pixels, and forgets what the new format and `flags` put in doubt. A new profile must
+     * live as long as what was prepared. */
+    pt_meaning *meaning;
+    bool keeps_levels; /* `plan` has made the no-data value, white level and classes true itself */
+    pt_transform
+        to_input;  /* from output to input pixel coordinates; unknown leaves it to `shrink` */
+    uint64_t fold; /* with `input_frame` and PT_FILTER_FOLDS: input frames for each of the output */
 };
 
 /* Parameter values, already checked. An unknown key or unset value gives 0 or NULL. Pure; results
@@ -72,14 +84,16 @@ PT_API void *pt_step_state(const pt_step *step);      /* `state_size` bytes, zer
 PT_API const pt_format *pt_step_input(const pt_step *step); /* of the current frame */
 PT_API const pt_plan *pt_step_plan(const pt_step *step);
 PT_API uint32_t pt_step_pass(const pt_step *step);   /* from 0 */
-PT_API uint64_t pt_step_frame(const pt_step *step);  /* from 0; for a generator, of the output */
-PT_API uint64_t pt_step_frames(const pt_step *step); /* how many it spans; else 1 */
+PT_API uint64_t pt_step_frame(const pt_step *step);  /* from 0; of the output if it has `frames` */
+PT_API uint64_t pt_step_frames(const pt_step *step); /* how many it spans or folds; else 1 */
 
 /* A zeroed buffer that the engine frees after `end`. */
 PT_API pt_buffer *pt_step_buffer(pt_step *step, size_t bytes);
 
-/* The format of an image parameter's first frame; NULL if it is unset or the queue has failed. */
+/* About the frame of an image parameter that goes with the current input; NULL if it is unset or
+ * the queue has failed. */
 PT_API const pt_format *pt_step_image_format(pt_step *step, const char *key);
+PT_API const pt_meaning *pt_step_image_meaning(pt_step *step, const char *key);
 
 /* Rows of an image parameter, valid until the next call with that key. Go from top to bottom, and
  * start again as often as needed. `rows` of 0 asks for as many as suit one band. */

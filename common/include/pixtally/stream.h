@@ -4,6 +4,7 @@
 #ifndef PIXTALLY_STREAM_H
 #define PIXTALLY_STREAM_H
 
+#include <pixtally/meaning.h>
 #include <pixtally/queue.h>
 
 PT_BEGIN_DECLS
@@ -32,6 +33,11 @@ typedef struct pt_frame {
     void *pixels;
     size_t pitch;
     pt_buffer *buffer; /* for pt_image, whose pixels may be on a device */
+    /* `open` may set this, to something that lives until `close`. In an output it lives for the
+     * call of `begin`, and is NULL if neither the input nor a filter gave one. */
+    const pt_meaning *meaning;
+    uint64_t origin; /* output only: the input frame that it comes from, or the first of them */
+    pt_transform to_input; /* output only: from its pixel coordinates to that frame's */
 } pt_frame;
 
 /* A sequence of images, read from top to bottom. */
@@ -100,7 +106,7 @@ typedef struct pt_table {
     uint64_t rows;
     /* Set by the engine: */
     uint32_t step;  /* the filter's place in the chain */
-    uint64_t frame; /* PT_ALL_FRAMES for a table over all of them */
+    uint64_t frame; /* of the input, as pt_frame's `origin`; PT_ALL_FRAMES for all of them */
 } pt_table;
 
 #define PT_ALL_FRAMES UINT64_MAX

@@ -10,6 +10,17 @@ typedef struct pt_change {
     bool type, channels, pages, values, color, private;
 } pt_change;
 
+#define PT_EXIF_KEY(tag) PT_KEY(PT_EXIF_GROUP, tag)
+
+/* `keys` ends with 0. */
+void pt_fields_remove_keys(pt_fields *fields, const uint32_t *keys);
+void pt_metadata_remove_texts(pt_metadata *metadata, const char *prefix);
+
+/* Has the EXIF block rebuilt from the fields, which loses its thumbnail. */
+void pt_metadata_outdate_exif(pt_metadata *metadata);
+
+void pt_privacy_apply(pt_metadata *metadata, const pt_change *change);
+
 void pt_geo_correct(pt_fields *fields, const pt_change *change);
 void pt_geo_remove(pt_fields *fields);
 

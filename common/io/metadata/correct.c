@@ -4,14 +4,12 @@
 
 #include "io/metadata/change.h"
 
-#define EXIF_KEY(tag) PT_KEY(PT_EXIF_GROUP, tag)
-
-static void remove_keys(pt_fields *fields, const uint32_t *keys) {
+void pt_fields_remove_keys(pt_fields *fields, const uint32_t *keys) {
     while (*keys)
         pt_fields_remove(fields, *keys++);
 }
 
-static void remove_texts(pt_metadata *metadata, const char *prefix) {
+void pt_metadata_remove_texts(pt_metadata *metadata, const char *prefix) {
     size_t kept = 0;
     for (size_t at = 0, length; at < metadata->texts.size; at += length) {
         const char *key = (char *)metadata->texts.data + at;
@@ -25,9 +23,9 @@ static void remove_texts(pt_metadata *metadata, const char *prefix) {
     metadata->texts.size = kept;
 }
 
-static void outdate_exif(pt_metadata *metadata) {
+void pt_metadata_outdate_exif(pt_metadata *metadata) {
     pt_bytes_clear(&metadata->exif);
-    remove_texts(metadata, "exif:"); /* ImageMagick's copies */
+    pt_metadata_remove_texts(metadata, "exif:"); /* ImageMagick's copies */
 }
 
 static void swap_fields(pt_fields *fields, uint32_t first_key, uint32_t second_key) {
@@ -46,17 +44,18 @@ void pt_metadata_turned(pt_metadata *metadata) {
         double x = metadata->x_resolution;
         metadata->x_resolution = metadata->y_resolution;
         metadata->y_resolution = x;
-        swap_fields(fields, EXIF_KEY(EXIFTAG_PIXELXDIMENSION), EXIF_KEY(EXIFTAG_PIXELYDIMENSION));
-        swap_fields(fields, EXIF_KEY(EXIFTAG_FOCALPLANEXRESOLUTION),
-                    EXIF_KEY(EXIFTAG_FOCALPLANEYRESOLUTION));
+        swap_fields(fields, PT_EXIF_KEY(EXIFTAG_PIXELXDIMENSION),
+                    PT_EXIF_KEY(EXIFTAG_PIXELYDIMENSION));
+        swap_fields(fields, PT_EXIF_KEY(EXIFTAG_FOCALPLANEXRESOLUTION),
+                    PT_EXIF_KEY(EXIFTAG_FOCALPLANEYRESOLUTION));
     }
     pt_adobe_turned(metadata);
     metadata->orientation = PT_UPRIGHT;
-    remove_keys(fields, (const uint32_t[]){EXIF_KEY(EXIFTAG_SUBJECTAREA),
-                                           EXIF_KEY(EXIFTAG_SUBJECTLOCATION), 0});
+    pt_fields_remove_keys(fields, (const uint32_t[]){PT_EXIF_KEY(EXIFTAG_SUBJECTAREA),
+                                                     PT_EXIF_KEY(EXIFTAG_SUBJECTLOCATION), 0});
     pt_geo_remove(fields);
     pt_stack_correct(metadata, &(pt_change){.shrink = 1, .resized = true});
-    outdate_exif(metadata);
+    pt_metadata_outdate_exif(metadata);
 }
 
 static bool replace_number(pt_fields *fields, uint32_t key, pt_field_type type, double value,
@@ -70,31 +69,19 @@ static bool correct_size(pt_metadata *metadata, const pt_frame *frame, pt_error 
     metadata->x_resolution /= shrink;
     metadata->y_resolution /= shrink;
     pt_adobe_resized(metadata, frame->shrink);
-    outdate_exif(metadata);
-    remove_keys(fields, (const uint32_t[]){EXIF_KEY(EXIFTAG_SUBJECTAREA),
-                                           EXIF_KEY(EXIFTAG_SUBJECTLOCATION), 0});
+    pt_metadata_outdate_exif(metadata);
+    pt_fields_remove_keys(fields, (const uint32_t[]){PT_EXIF_KEY(EXIFTAG_SUBJECTAREA),
+                                                     PT_EXIF_KEY(EXIFTAG_SUBJECTLOCATION), 0});
     for (uint32_t axis = 0; axis < 2; axis++) {
-        uint32_t density = EXIF_KEY(EXIFTAG_FOCALPLANEXRESOLUTION + axis);
+        uint32_t density = PT_EXIF_KEY(EXIFTAG_FOCALPLANEXRESOLUTION + axis);
         uint64_t side = axis ? frame->format.height : frame->format.width;
-        if (!replace_number(fields, EXIF_KEY(EXIFTAG_PIXELXDIMENSION + axis), PT_FIELD_LONG,
+        if (!replace_number(fields, PT_EXIF_KEY(EXIFTAG_PIXELXDIMENSION + axis), PT_FIELD_LONG,
                             (double)side, error) ||
             !replace_number(fields, density, PT_FIELD_RATIONAL,
                             pt_fields_number(fields, density) / shrink, error))
             return false;
     }
     return true;
-}
-
-/* Anything that may hold a place or a small copy of the picture. */
-static void remove_private(pt_metadata *metadata) {
-    outdate_exif(metadata);
-    pt_fields_remove_group(&metadata->fields, PT_GPS_GROUP);
-    remove_keys(&metadata->fields, (const uint32_t[]){EXIF_KEY(EXIFTAG_MAKERNOTE),
-                                                      TIFFTAG_PHOTOSHOP, TIFFTAG_RICHTIFFIPTC, 0});
-    pt_bytes_clear(&metadata->xmp);
-    pt_bytes_clear(&metadata->jpeg_segments);
-    remove_texts(metadata, "Raw profile type");
-    remove_texts(metadata, "Thumb::");
 }
 
 static bool profile_fits(const pt_metadata *metadata, const pt_format *format) {
@@ -126,14 +113,14 @@ bool pt_metadata_correct(pt_metadata *metadata, const pt_format *source, const p
         pt_bytes_clear(&metadata->profile);
     if (change.color) {
         pt_bytes_clear(&metadata->png_color_chunks);
-        remove_keys(&metadata->fields,
-                    (const uint32_t[]){TIFFTAG_WHITEPOINT, TIFFTAG_PRIMARYCHROMATICITIES, 0});
-        outdate_exif(metadata);
+        pt_fields_remove_keys(
+            &metadata->fields,
+            (const uint32_t[]){TIFFTAG_WHITEPOINT, TIFFTAG_PRIMARYCHROMATICITIES, 0});
+        pt_metadata_outdate_exif(metadata);
     }
     if (change.pages)
         pt_fields_remove(&metadata->fields, TIFFTAG_PAGENUMBER);
-    if (change.private)
-        remove_private(metadata);
+    pt_privacy_apply(metadata, &change);
     pt_stack_correct(metadata, &change);
     pt_geo_correct(&metadata->fields, &change);
     return (change.shrink == 1 && !change.resized) || correct_size(metadata, frame, error);

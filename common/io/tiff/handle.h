@@ -2,9 +2,8 @@
 #ifndef PT_IO_TIFF_HANDLE_H
 #define PT_IO_TIFF_HANDLE_H
 
-#include <tiffio.h>
-
 #include "io/infile.h"
+#include "io/tiff/library.h"
 
 /* Starts zeroed, and must not move while open. */
 typedef struct pt_tiff_handle {

@@ -1,5 +1,4 @@
-/* Reading a parameter's value from text. */
-#include "engine/filter.h"
+#include "base/value.h"
 
 #include <glib.h>
 #include <math.h>
@@ -16,10 +15,14 @@ static bool refuse_number(const pt_param *param, const char *kind, const char *t
                           pt_error **error) {
     char low[PT_REAL_TEXT_SIZE], high[PT_REAL_TEXT_SIZE];
     if (in_range(param, -1e30) && in_range(param, 1e30))
-        return pt_fail(error, PT_ERROR_ARGUMENT, "%s must be %s, not '%s'", param->key, kind, text);
-    return pt_fail(error, PT_ERROR_ARGUMENT, "%s must be %s from %s to %s, not '%s'", param->key,
-                   kind, pt_real_text(param->minimum, low), pt_real_text(param->maximum, high),
-                   text);
+        return pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} must be %s, not '%s'", param->key, kind,
+                       text);
+    if (param->maximum > 1e30)
+        return pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} must be %s from %s up, not '%s'",
+                       param->key, kind, pt_real_text(param->minimum, low), text);
+    return pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} must be %s from %s to %s, not '%s'",
+                   param->key, kind, pt_real_text(param->minimum, low),
+                   pt_real_text(param->maximum, high), text);
 }
 
 static bool parse_choice(const pt_param *param, const char *text, pt_value *value,
@@ -28,7 +31,8 @@ static bool parse_choice(const pt_param *param, const char *text, pt_value *valu
         if (strcmp(text, param->choices[value->whole]) == 0)
             return true;
     char *names = g_strjoinv(", ", (char **)param->choices);
-    pt_fail(error, PT_ERROR_ARGUMENT, "%s must be one of %s, not '%s'", param->key, names, text);
+    pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} must be one of %s, not '%s'", param->key, names,
+            text);
     g_free(names);
     return false;
 }
@@ -69,14 +73,18 @@ static bool read_ranges(const pt_param *param, const char *text, pt_value *value
     return false;
 }
 
+static bool read_nodata(const char *text, pt_value *value) {
+    value->count = g_ascii_strcasecmp(text, "none") != 0;
+    return !value->count || pt_parse_real(text, value->numbers);
+}
+
 bool pt_value_parse(const pt_param *param, const char *text, pt_value *value, pt_error **error) {
     bool is_3d = param->flags & PT_PARAM_3D, truth;
-    *value = (pt_value){.present = true};
+    *value = (pt_value){0};
     switch (param->type) {
     case PT_PARAM_BOOL:
-    case PT_PARAM_TABLE:
         if (!pt_parse_bool(text, &truth))
-            return pt_fail(error, PT_ERROR_ARGUMENT, "%s must be true or false, not '%s'",
+            return pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} must be true or false, not '%s'",
                            param->key, text);
         value->whole = truth;
         return true;
@@ -85,13 +93,20 @@ bool pt_value_parse(const pt_param *param, const char *text, pt_value *value, pt
             return refuse_number(param, "a whole number", text, error);
         value->numbers[value->count++] = (double)value->whole;
         return true;
+    case PT_PARAM_TABLE:
+        value->whole = !pt_parse_bool(text, &truth) || truth;
+        return true;
     case PT_PARAM_REAL:
+        if (param->flags & PT_PARAM_NODATA)
+            return read_nodata(text, value) ||
+                   refuse_number(param, "a number or none", text, error);
         value->count = 1;
         return (pt_parse_real(text, value->numbers) && in_range(param, value->numbers[0])) ||
                refuse_number(param, "a number", text, error);
     case PT_PARAM_CHOICE:
         return parse_choice(param, text, value, error);
     case PT_PARAM_TEXT:
+    case PT_PARAM_IMAGE:
         return true;
     case PT_PARAM_SIZE:
         return read_size(param, text, value) ||
@@ -100,10 +115,66 @@ bool pt_value_parse(const pt_param *param, const char *text, pt_value *value, pt
                              text, error);
     case PT_PARAM_RANGE:
         return read_ranges(param, text, value) ||
-               pt_fail(error, PT_ERROR_ARGUMENT, "%s must be %s, low before high, not '%s'",
+               pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} must be %s, low before high, not '%s'",
                        param->key, is_3d ? "X0:X1,Y0:Y1 or X0:X1,Y0:Y1,Z0:Z1" : "LO:HI", text);
     default:
-        return pt_fail(error, PT_ERROR_ARGUMENT, "%s takes %s, not text", param->key,
-                       param->type == PT_PARAM_IMAGE ? "an image" : "points");
+        return pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} takes points, not text", param->key);
     }
+}
+
+const pt_param *pt_option_find(const pt_param *const *list, const char *key) {
+    for (; list && *list; list++)
+        if (strcmp((*list)->key, key) == 0)
+            return *list;
+    return NULL;
+}
+
+const pt_param *pt_option_near(const pt_param *const *list, const char *key) {
+    for (; list && *list; list++)
+        if (pt_text_is_near(key, (*list)->key))
+            return *list;
+    return NULL;
+}
+
+bool pt_settings_check(const char *const *settings, const pt_param *const *const *lists,
+                       pt_error **error) {
+    for (; settings && *settings; settings += 2) {
+        const pt_param *option = NULL;
+        for (size_t i = 0; !option && lists[i]; i++)
+            option = pt_option_find(lists[i], settings[0]);
+        if (!option)
+            return pt_fail(error, PT_ERROR_ARGUMENT, "unknown option {{%s}}", settings[0]);
+        if (!settings[1] || !*settings[1])
+            return pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} needs a value", settings[0]);
+        if (!pt_value_parse(option, settings[1], &(pt_value){0}, error))
+            return false;
+    }
+    return true;
+}
+
+const char *pt_setting_at(const char *const *settings, const char *key, size_t index) {
+    for (; settings && *settings; settings += 2)
+        if (strcmp(settings[0], key) == 0 && !index--)
+            return settings[1];
+    return NULL;
+}
+
+const char *pt_setting(const char *const *settings, const char *key) {
+    const char *value = NULL;
+    for (; settings && *settings; settings += 2)
+        if (strcmp(settings[0], key) == 0)
+            value = settings[1];
+    return value;
+}
+
+bool pt_setting_flag(const char *const *settings, const char *key) {
+    const char *value = pt_setting(settings, key);
+    bool flag;
+    return value && pt_parse_bool(value, &flag) && flag;
+}
+
+double pt_setting_number(const char *const *settings, const char *key) {
+    const char *value = pt_setting(settings, key);
+    double number;
+    return value && pt_parse_real(value, &number) ? number : 0;
 }

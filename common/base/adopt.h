@@ -1,6 +1,6 @@
 /* Structs that start with their size, from code built against any release. */
-#ifndef PT_ENGINE_ADOPT_H
-#define PT_ENGINE_ADOPT_H
+#ifndef PT_BASE_ADOPT_H
+#define PT_BASE_ADOPT_H
 
 #include <string.h>
 
@@ -13,5 +13,8 @@ static inline void pt_adopt(void *ours, size_t size, const void *theirs) {
         memcpy(ours, theirs, pt_min(size, *(const size_t *)theirs));
     *(size_t *)ours = size;
 }
+
+/* Whether the struct that `pointer` leads to is recent enough to have this member. */
+#define PT_HAS_MEMBER(pointer, member) ((pointer)->size > offsetof(__typeof__(*(pointer)), member))
 
 #endif

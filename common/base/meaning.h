@@ -1,0 +1,39 @@
+/* Keeping an image's meaning true. These functions are pure. */
+#ifndef PT_BASE_MEANING_H
+#define PT_BASE_MEANING_H
+
+#include <pixtally/meaning.h>
+
+#define PT_IDENTITY ((pt_transform){.xx = 1, .yy = 1})
+
+bool pt_transform_is_known(pt_transform transform);
+bool pt_transform_is_identity(pt_transform transform);
+
+/* `inner` and then `outer`; unknown if either is. */
+pt_transform pt_transform_after(pt_transform outer, pt_transform inner);
+
+/* From the pixels of `output` to those of `input`, if blocks of `shrink` explain its size. */
+pt_transform pt_transform_of_shrink(const pt_format *input, const pt_format *output,
+                                    uint64_t shrink);
+
+/* How an image was changed. */
+typedef struct pt_alteration {
+    const pt_format *input, *output;
+    uint32_t flags; /* PT_FRAME_* */
+    pt_transform to_input;
+    bool keeps_levels, keeps_profile; /* these parts of the meaning are true already */
+} pt_alteration;
+
+/* Moves the place along with the pixels, and forgets whatever else the change puts in doubt. */
+void pt_meaning_follow(pt_meaning *meaning, const pt_alteration *change);
+
+bool pt_meaning_is_empty(const pt_meaning *meaning);
+
+/* The index of the axis with this letter, or -1. */
+int pt_meaning_find_axis(const pt_meaning *meaning, char letter);
+void pt_meaning_remove_axis(pt_meaning *meaning, uint32_t axis);
+
+/* Whether there are no axes, or their lengths multiply to `frames`. */
+bool pt_meaning_has_frames(const pt_meaning *meaning, uint64_t frames);
+
+#endif

@@ -1,0 +1,129 @@
+/* The options that every chain takes, and reading a chain from text. */
+#include <glib.h>
+#include <string.h>
+
+#include "base/words.h"
+#include "engine/builtin.h"
+#include "engine/filter.h"
+
+static const pt_param *const format_options[] = {
+    PT_OPTION("format", PT_PARAM_TEXT, "NAME",
+              .help = "The output's format, whatever its extension: png, tiff, jpeg or npy for an "
+                      "image; csv, json, npy, png or svg for a table.",
+              PT_CHOICES("png", "tiff", "jpeg", "npy", "csv", "json", "svg")),
+    NULL,
+};
+
+static const pt_param *const encoding_options[] = {
+    PT_OPTION("compression", PT_PARAM_TEXT, "NAME",
+              .help = "How PNG or TIFF output is compressed, such as none, deflate, deflate:9 or, "
+                      "in TIFF, lzw or zstd."),
+    PT_OPTION("quality", PT_PARAM_INT, "N", .help = "The quality of JPEG output, by default 90.",
+              .minimum = 1, .maximum = 100),
+    PT_OPTION("strip", PT_PARAM_BOOL, NULL, .help = "Leave the input's metadata out."),
+    NULL,
+};
+
+static const pt_param *const reading_options[] = {
+    PT_OPTION("page", PT_PARAM_INT, "N", .help = "Read only this page, counting from 0.",
+              .maximum = UINT32_MAX),
+    NULL,
+};
+
+const pt_param *const *pt_chain_options(pt_chain_group group) {
+    static const pt_param *const none[] = {NULL};
+    switch (group) {
+    case PT_CHAIN_FORMAT:
+        return format_options;
+    case PT_CHAIN_ENCODING:
+        return encoding_options;
+    case PT_CHAIN_SAMPLES:
+        return pt_builtin_find(PT_CONVERTER)->params;
+    case PT_CHAIN_READING:
+        return reading_options;
+    }
+    return none;
+}
+
+#define ALL_GROUPS                                                                                 \
+    ((const pt_param *const *[]){format_options, encoding_options,                                 \
+                                 pt_chain_options(PT_CHAIN_SAMPLES), reading_options, NULL})
+
+const char *pt_chain_get(const pt_chain *chain, const char *key) {
+    return pt_setting((const char *const *)chain->settings, key);
+}
+
+/* Returns how many strings are left. */
+static size_t unset(pt_chain *chain, const char *key) {
+    size_t kept = 0;
+    for (char **setting = chain->settings; setting && *setting; setting += 2) {
+        if (strcmp(setting[0], key) == 0) {
+            pt_free(setting[1]);
+        } else {
+            chain->settings[kept++] = setting[0];
+            chain->settings[kept++] = setting[1];
+        }
+    }
+    if (chain->settings)
+        chain->settings[kept] = NULL;
+    return kept;
+}
+
+bool pt_chain_set(pt_chain *chain, const char *key, const char *value, pt_error **error) {
+    const pt_param *option = NULL;
+    const pt_param *const *const *groups = ALL_GROUPS;
+    for (size_t i = 0; !option && groups[i]; i++)
+        option = pt_option_find(groups[i], key);
+    if (!option)
+        return pt_fail(error, PT_ERROR_ARGUMENT, "a chain has no option {{%s}}", key);
+    if (!value) {
+        unset(chain, key);
+        return true;
+    }
+    char *text =
+        pt_value_parse(option, value, &(pt_value){0}, error) ? pt_print(error, "%s", value) : NULL;
+    if (!text)
+        return false;
+    size_t count = unset(chain, key);
+    char **settings = pt_resize(chain->settings, count + 3, sizeof *settings, error);
+    if (!settings) {
+        pt_free(text);
+        return false;
+    }
+    settings[count] = (char *)option->key;
+    settings[count + 1] = text;
+    settings[count + 2] = NULL;
+    chain->settings = settings;
+    return true;
+}
+
+static const pt_descriptor *take_name(void *chain, const char *name, pt_error **error) {
+    const pt_filter *filter = pt_chain_add(chain, name, error);
+    return filter ? filter->descriptor : NULL;
+}
+
+static bool take_option(void *user, const pt_param *option, bool is_own, const char *value,
+                        pt_error **error) {
+    pt_chain *chain = user;
+    return is_own ? pt_filter_set(chain->filters[chain->length - 1], option->key,
+                                  value ? value : "true", error)
+                  : pt_chain_set(chain, option->key, value, error);
+}
+
+static bool refuse_operand(void *user, const char *word, pt_error **error) {
+    (void)user;
+    return pt_fail(error, PT_ERROR_ARGUMENT, "expected an option or 'then', not '%s'", word);
+}
+
+pt_chain *pt_chain_parse(const char *text, pt_error **error) {
+    pt_chain *chain = pt_chain_new(error);
+    if (!chain || !text[strspn(text, " \t\n")])
+        return chain;
+    g_auto(GStrv) words = NULL;
+    pt_grammar grammar = {chain, ALL_GROUPS, NULL, take_name, take_option, refuse_operand};
+    if (!g_shell_parse_argv(text, NULL, &words, NULL))
+        pt_fail(error, PT_ERROR_ARGUMENT, "the chain has a quote that does not close, or no words");
+    if (!words || !pt_words_parse(&grammar, (const char *const *)words, error))
+        pt_chain_free(&chain);
+    return chain;
+}

@@ -1,0 +1,7 @@
+/* libtiff. */
+#ifndef PT_IO_TIFF_LIBRARY_H
+#define PT_IO_TIFF_LIBRARY_H
+
+#include <tiffio.h>
+
+#endif
