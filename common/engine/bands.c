@@ -1,6 +1,7 @@
 /* How tall bands are. */
 #include "engine/run.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/sizes.h"
@@ -9,6 +10,8 @@
 #define DEVICE_RESIDENT_BYTES PT_GIB
 #define DEVICE_UPLOAD_BYTES (512 * PT_MIB)
 #define HOST_RESIDENT_BYTES (256 * PT_MIB)
+/* How far past the budget a run may go before it is refused. */
+#define TOLERATED_BYTES (32 * PT_MIB)
 
 static uint64_t band_bytes(const pt_run_state *run) {
     const pt_context *context = run->context;
@@ -86,4 +89,33 @@ void pt_step_size_bands(pt_step *step) {
         output->align = 1;
         output->band_rows = pt_run_band_rows(run, &plan->output);
     }
+}
+
+/* A window holds its rows twice while it slides, and a ring a few bands of output. */
+static uint64_t least_bytes(const pt_step *step) {
+    const pt_plan *plan = step->plan;
+    uint64_t rows =
+        pt_min(pt_max(pt_max(plan->align, plan->detached ? 1 : plan->shrink), plan->halo),
+               step->input.height);
+    uint64_t held =
+        plan->halo ? 2 * pt_min(pt_plus(rows, pt_times(2, plan->halo)), step->input.height) : rows;
+    uint64_t bytes = pt_plus(pt_times(held, pt_format_row_bytes(&step->input)),
+                             pt_times(rows, step->input.width * plan->scratch));
+    if (!pt_filter_is(step->filter, PT_FILTER_MAKES_IMAGE))
+        return bytes;
+    return pt_plus(
+        bytes, pt_times(2 * pt_divide_up(rows, plan->shrink), pt_format_row_bytes(&plan->output)));
+}
+
+bool pt_step_check_memory(pt_step *step) {
+    const pt_run_state *run = step->run;
+    uint64_t bytes = 0;
+    for (const pt_step *each = run->steps; each <= step; each++)
+        bytes = each->upstream ? pt_plus(bytes, least_bytes(each)) : bytes;
+    if (bytes <= pt_plus(run->context->memory, TOLERATED_BYTES))
+        return true;
+    return pt_fail(pt_step_error(step), PT_ERROR_LIMIT,
+                   "%s: the rows that it needs at once take %" PRIu64
+                   "M, which is past the budget; raise {{memory}}",
+                   step->filter->descriptor->name, pt_divide_up(bytes, PT_MIB));
 }

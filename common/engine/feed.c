@@ -70,6 +70,10 @@ static bool take_meaning(pt_feed *feed, pt_error **error) {
     provenance->has_meaning = feed->frame.meaning != NULL;
     provenance->origin = feed->first + feed->index;
     provenance->to_input = PT_IDENTITY;
+    const pt_frame *frame = &feed->frame;
+    provenance->file = frame->file ? frame->file : feed->input.name;
+    provenance->page = frame->file ? frame->page : provenance->origin;
+    provenance->pages = frame->file ? frame->pages : feed->input.frames;
     if (!pt_meaning_has_frames(meaning, feed->source.frames))
         meaning->axis_count = 0;
     if (!meaning->profile)

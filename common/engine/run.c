@@ -69,13 +69,17 @@ static void begin_output(pt_run_state *run, uint64_t index) {
                         .meaning = provenance->has_meaning ? &provenance->meaning : NULL,
                         .origin = run->has_input ? provenance->origin : 0,
                         .to_input = provenance->to_input};
+    bool unchanged = true;
     for (const pt_step *step = run->steps; step < run->steps + run->step_count; step++) {
+        unchanged = unchanged && step->plan->flags & PT_FRAME_UNCHANGED;
         bool folded = !step->upstream || pt_filter_is(step->filter, PT_FILTER_FOLDS);
         if (folded) /* one image of a volume's slices is no volume */
             frame->flags &= ~(uint32_t)PT_FRAME_VOLUME;
         frame->flags |= step->plan->flags | (folded ? PT_FRAME_FOLDED : 0);
         frame->shrink = pt_times(frame->shrink, step->plan->shrink);
     }
+    frame->flags = unchanged ? frame->flags | PT_FRAME_UNCHANGED
+                             : frame->flags & ~(uint32_t)PT_FRAME_UNCHANGED;
     run->rows_written = 0;
     double start = pt_os_seconds();
     run->begun =
@@ -89,6 +93,7 @@ static void begin_output(pt_run_state *run, uint64_t index) {
 static void attempt_frame(pt_run_state *run, uint64_t frame) {
     pt_source *source = last_source(run);
     source->open(source, frame);
+    pt_run_check_requirements(run, source, frame);
     if (!run->step_count)
         source->band_rows = pt_run_band_rows(run, &source->format);
     if (makes_image(run)) {
@@ -205,6 +210,7 @@ bool pt_run_showing_queue(pt_context *context, const pt_chain *chain, const pt_i
         run.compute_seconds = (double *)(run.steps + stages.count);
         done = run_stages(&run, &stages, queue, error);
     }
+    pt_run_forget_requirements(&run);
     pt_feed_destroy(&run.feed);
     pt_free(run.steps);
     pt_stages_clear(&stages);

@@ -2,6 +2,8 @@
 #ifndef PT_ENGINE_RUN_H
 #define PT_ENGINE_RUN_H
 
+#include <glib.h>
+
 #include "engine/feed.h"
 #include "engine/filter.h"
 #include "engine/window.h"
@@ -76,6 +78,8 @@ struct pt_run_state {
     uint64_t rows_written;
     bool begins_again; /* pt_apply's output: each attempt starts afresh */
 
+    GHashTable *requirements; /* require.c */
+
     double work_done, work_total, progress; /* in frames */
     pt_timing timing;
     double *compute_seconds; /* for each filter of the chain */
@@ -107,10 +111,18 @@ void pt_side_file_close(struct pt_reader **reader);
 uint64_t pt_run_band_rows(const pt_run_state *run, const pt_format *format);
 void pt_step_size_bands(pt_step *step);
 
+/* Fails the queue if the fewest rows that the steps so far can work with are far past the budget.
+ */
+bool pt_step_check_memory(pt_step *step);
+
 /* report.c */
 void pt_run_advance(pt_run_state *run, uint64_t rows, uint64_t height);
 void pt_reported_restart(pt_reported *reported);
 void pt_step_mark_reported(pt_step *step);
+
+/* require.c: fails the queue if the output frame ends a file whose requirement is not met. */
+void pt_run_check_requirements(pt_run_state *run, const pt_source *source, uint64_t frame);
+void pt_run_forget_requirements(pt_run_state *run);
 
 /* drain.c: pulls the source's current frame into the output, which has begun, or into nothing. */
 void pt_run_drain(pt_run_state *run, pt_source *source);

@@ -13,6 +13,8 @@ typedef struct pt_provenance {
     bool has_meaning; /* the input or a filter gave one */
     uint64_t origin;
     pt_transform to_input;
+    const char *file; /* or NULL */
+    uint64_t page, pages;
 } pt_provenance;
 
 struct pt_source {

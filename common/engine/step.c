@@ -84,12 +84,11 @@ bool pt_step_make_plan(pt_step *step, pt_error **error) {
         return name_input(step->run, error);
     const pt_meaning *meaning = step->plan->meaning;
     step->source.format = step->plan->output;
-    step->source.provenance = (pt_provenance){
-        .meaning = *meaning,
-        .has_meaning = before.has_meaning || !pt_meaning_is_empty(meaning),
-        .origin = before.origin,
-        .to_input = pt_transform_after(before.to_input, step->plan->to_input),
-    };
+    pt_provenance *after = &step->source.provenance;
+    *after = before;
+    after->meaning = *meaning;
+    after->has_meaning |= !pt_meaning_is_empty(meaning);
+    after->to_input = pt_transform_after(before.to_input, step->plan->to_input);
     count_frames(step);
     return true;
 }
@@ -154,6 +153,8 @@ static bool open_input(pt_step *step, uint64_t frame) {
     if (queue->error || !pt_step_make_plan(step, &queue->error))
         return false;
     pt_step_size_bands(step);
+    if (!pt_step_check_memory(step))
+        return name_input(step->run, &queue->error);
     bool repeats = pt_step_frames(step) == 1 && step->plan->passes + reads_in_apply(step) > 1;
     bool overlaps = step->plan->halo > 0 || step->filter->descriptor->input_rows;
     pt_window_open(&step->window, queue, step->upstream, overlaps, repeats);

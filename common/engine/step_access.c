@@ -39,6 +39,11 @@ uint64_t pt_step_frames(const pt_step *step) {
     return step->upstream ? step->upstream->frames : step->source.frames;
 }
 
+const char *pt_step_input_name(const pt_step *step, uint64_t *page) {
+    *page = step->source.provenance.page;
+    return step->source.provenance.file;
+}
+
 pt_buffer *pt_step_buffer(pt_step *step, size_t bytes) {
     pt_queue *queue = step->run->queue;
     pt_buffer **buffers =

@@ -82,6 +82,11 @@ static bool send_values(operation *self, pt_error **error) {
             pt_chain_free(&self->chain);
             return false;
         }
+        for (const pt_param *const *param = class->descriptor->params; *param; param++)
+            if ((*param)->flags & PT_PARAM_NOT_ON_LAYERS && (*param)->layer_default &&
+                !pt_filter_set(pt_chain_filter(self->chain, 0), (*param)->key,
+                               (*param)->layer_default, error))
+                return false;
     }
     for (guint i = 0; i < class->bindings->len; i++) {
         const pt_binding *binding = &g_array_index(class->bindings, pt_binding, i);

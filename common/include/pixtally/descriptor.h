@@ -29,6 +29,8 @@ enum {
     PT_PARAM_NODATA = 1 << 5, /* a number or "none", which replaces the input's no-data value */
     PT_PARAM_EACH_INPUT =
         1 << 6, /* when true, a filter that folds makes one result for each file */
+    PT_PARAM_PAIRED =
+        1 << 7, /* text that names a file; a folder or template gives each input its own */
 };
 
 /* Grows at the end. */

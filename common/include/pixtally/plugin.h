@@ -87,6 +87,9 @@ PT_API uint32_t pt_step_pass(const pt_step *step);   /* from 0 */
 PT_API uint64_t pt_step_frame(const pt_step *step);  /* from 0; of the output if it has `frames` */
 PT_API uint64_t pt_step_frames(const pt_step *step); /* how many it spans or folds; else 1 */
 
+/* The name of the current frame's file, or NULL, and its page there. */
+PT_API const char *pt_step_input_name(const pt_step *step, uint64_t *page);
+
 /* A zeroed buffer that the engine frees after `end`. */
 PT_API pt_buffer *pt_step_buffer(pt_step *step, size_t bytes);
 
@@ -106,6 +109,11 @@ PT_API void pt_step_table(pt_step *step, const char *name, const pt_column *colu
 
 /* Tells the user something, without failing. */
 PT_API void pt_step_note(pt_step *step, const char *format, ...) PT_PRINTF(2, 3);
+
+/* For a filter that must not let a file through untouched; call it before `apply`. Unless some step
+ * passes true for some frame of the same file, the run fails with this message before that file's
+ * last frame is written. */
+PT_API void pt_step_require(pt_step *step, bool met, const char *format, ...) PT_PRINTF(3, 4);
 
 /* For long work inside one call: false once the run has failed or was cancelled. */
 PT_API bool pt_step_continue(pt_step *step);

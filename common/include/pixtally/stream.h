@@ -18,6 +18,7 @@ enum {
     PT_FRAME_PRIVATE = 1 << 3,    /* thumbnails and locations must be dropped */
     PT_FRAME_FOLDED = 1 << 4,     /* made from all input frames, or from none */
     PT_FRAME_VOLUME = 1 << 5,     /* the frames are the slices of one volume */
+    PT_FRAME_UNCHANGED = 1 << 6,  /* every filter has only copied it */
 };
 
 /* One image of a sequence. Made by the library, with `size` set and the rest zero. */
@@ -38,6 +39,9 @@ typedef struct pt_frame {
     const pt_meaning *meaning;
     uint64_t origin; /* output only: the input frame that it comes from, or the first of them */
     pt_transform to_input; /* output only: from its pixel coordinates to that frame's */
+    /* An input that joins several files says which this is, by a name that outlives the run. */
+    const char *file;
+    uint64_t page, pages; /* in that file */
 } pt_frame;
 
 /* A sequence of images, read from top to bottom. */
