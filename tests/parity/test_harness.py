@@ -1,6 +1,7 @@
 """Runs the C checks: on each vector unit, on OpenCL, and under Oclgrind."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -41,6 +42,7 @@ def test_opencl(name):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind, which Debian 13 lacks")
 @pytest.mark.parametrize("name", CHECKS)
 def test_oclgrind(name, tmp_path):
     log = tmp_path / "oclgrind.log"
