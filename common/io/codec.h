@@ -19,6 +19,9 @@ typedef struct pt_contents {
     pt_bytes places; /* the codec's own notes on where they lie */
     bool in_order;   /* all of it is read from front to back */
     bool animated;   /* it has further frames, which cannot be read */
+    /* What it holds besides its pages that no writer keeps, such as "further pictures", or NULL.
+     * Such a file is never replaced by its own result. Static. */
+    const char *unkept;
 } pt_contents;
 
 typedef struct pt_page {
@@ -29,7 +32,9 @@ typedef struct pt_page {
     uint32_t stored_bits;
     bool cheap;      /* as PT_FRAME_CHEAP */
     bool transposed; /* the rows that come are the image's columns */
+    bool adapted;    /* the reader has turned or converted what the codec delivers */
     pt_metadata metadata;
+    pt_meaning meaning; /* the reader points its profile at the metadata's */
 } pt_page;
 
 /* Rows on their way from a file. Each kind of cursor starts with this. */
@@ -47,7 +52,13 @@ typedef struct pt_encoding {
     const char *compression; /* one of the codec's */
     int level;               /* of that compression, or 0 for its default */
     int quality;
-    bool predict;
+    bool quality_given, predict;
+    /* What the frame was made from; NULL without a reader. The page lives for `begin`. */
+    const struct pt_codec *source_codec;
+    const pt_contents *source;
+    const pt_page *source_page;
+    bool replaces_source; /* the output takes the place of that file */
+    bool unchanged;       /* the frame's pixels are those that the source's codec delivers */
 } pt_encoding;
 
 /* An encoder's state. Each kind starts with this. */

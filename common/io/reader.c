@@ -3,12 +3,16 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/adopt.h"
+#include "base/meaning.h"
 #include "base/text.h"
 #include "io/adapters.h"
+#include "io/identity.h"
 #include "io/metadata/change.h"
 
 struct pt_reader {
     char *name;
+    pt_identity identity;
     const pt_codec *codec;
     pt_contents contents;
     pt_input input;
@@ -19,6 +23,7 @@ struct pt_reader {
 typedef struct cursor {
     const pt_reader *reader;
     pt_rows *rows;
+    pt_page page;
 } cursor;
 
 static bool name_error(const pt_reader *reader, pt_error **error) {
@@ -28,16 +33,22 @@ static bool name_error(const pt_reader *reader, pt_error **error) {
 
 static pt_rows *adapt(const pt_reader *reader, pt_rows *rows, pt_page *page, pt_error **error) {
     pt_context *context = reader->contents.context;
-    if (rows && reader->rgb && page->format.color == PT_CMYK)
+    if (rows && reader->rgb && page->format.color == PT_CMYK) {
         rows = pt_rows_as_rgb(context, rows, page, error);
+        page->adapted = true;
+    }
     uint32_t turn = page->transposed  ? PT_TRANSPOSED
                     : reader->upright ? page->metadata.orientation
                                       : PT_UPRIGHT;
     if (rows && turn > PT_UPRIGHT) {
         rows = pt_rows_upright(context, rows, &page->format, turn, error);
         page->cheap = false;
+        page->adapted = true;
         pt_metadata_turned(&page->metadata);
     }
+    page->meaning.size = sizeof page->meaning;
+    page->meaning.profile_bytes = page->metadata.profile.size;
+    page->meaning.profile = page->metadata.profile.size ? page->metadata.profile.data : NULL;
     return rows;
 }
 
@@ -76,15 +87,17 @@ static bool open_frame(void *user, uint64_t index, pt_frame *frame, void **handl
     pt_rows *rows = open_page(reader, index, &page, error);
     if (!rows)
         return name_error(reader, error);
-    pt_metadata_clear(&page.metadata);
     cursor *place = pt_alloc(1, sizeof *place, error);
     if (!place) {
         rows->close(rows);
+        pt_metadata_clear(&page.metadata);
         return name_error(reader, error);
     }
-    *place = (cursor){reader, rows};
+    *place = (cursor){reader, rows, page};
     *handle = place;
     frame->format = page.format;
+    if (PT_HAS_MEMBER(frame, meaning) && !pt_meaning_is_empty(&page.meaning))
+        frame->meaning = &place->page.meaning;
     if (page.cheap && !reader->input.once)
         frame->flags |= PT_FRAME_CHEAP;
     return true;
@@ -100,6 +113,7 @@ static bool read_frame(void *handle, uint64_t top, uint64_t rows, void *pixels, 
 static void close_frame(void *handle) {
     cursor *place = handle;
     place->rows->close(place->rows);
+    pt_metadata_clear(&place->page.metadata);
     pt_free(place);
 }
 
@@ -137,8 +151,12 @@ pt_reader *pt_reader_from_source(pt_context *context, pt_infile *source, const c
 }
 
 pt_reader *pt_reader_open(pt_context *context, const char *path, pt_error **error) {
-    return pt_reader_from_source(context, pt_infile_open(context, path, error),
-                                 strcmp(path, "-") == 0 ? "standard input" : path, error);
+    pt_reader *reader =
+        pt_reader_from_source(context, pt_infile_open(context, path, error),
+                              strcmp(path, "-") == 0 ? "standard input" : path, error);
+    if (reader)
+        reader->identity = pt_identity_of(path);
+    return reader;
 }
 
 void pt_reader_close(pt_reader **handle) {
@@ -196,6 +214,14 @@ const pt_codec *pt_reader_codec(const pt_reader *reader) {
     return reader->codec;
 }
 
+const pt_contents *pt_reader_contents(const pt_reader *reader) {
+    return &reader->contents;
+}
+
+bool pt_reader_is_at(const pt_reader *reader, const char *path) {
+    return strcmp(path, "-") != 0 && pt_identity_is_same(reader->identity, pt_identity_of(path));
+}
+
 /* The chosen page does not depend on the first, so damage there is no error. */
 static bool inherit_from_first(const pt_reader *reader, pt_page *page, pt_error **error) {
     pt_page first = {0};
@@ -232,7 +258,9 @@ bool pt_reader_describe(pt_reader *reader, uint64_t frame, pt_page_info *info, p
                           .compression = page.compression,
                           .pages = reader->contents.pages,
                           .format = page.format,
-                          .stored_bits = page.stored_bits};
+                          .stored_bits = page.stored_bits,
+                          .meaning = page.meaning};
+    known.meaning.profile = NULL;
     pt_metadata_describe(&page.metadata, &known);
     pt_metadata_clear(&page.metadata);
     memcpy(info, &known, info->size < sizeof known ? info->size : sizeof known);

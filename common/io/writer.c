@@ -110,6 +110,13 @@ static bool start_frame(pt_writer *writer, const pt_frame *frame, pt_page *sourc
     if (!writer->frames_left)
         return pt_fail(error, PT_ERROR_ARGUMENT, "a writer takes the frames of one run only");
     pt_encoding encoding = choose_encoding(writer, source, frame->format.type);
+    if (writer->reader) {
+        encoding.source_codec = pt_reader_codec(writer->reader);
+        encoding.source = pt_reader_contents(writer->reader);
+        encoding.source_page = source;
+        encoding.replaces_source = pt_reader_is_at(writer->reader, writer->path);
+        encoding.unchanged = frame->flags & PT_FRAME_UNCHANGED && !source->adapted;
+    }
     writer->rows_left = frame->format.height;
     return writer->encoder &&
            writer->encoder->begin(writer->encoder, &encoding, frame, &source->metadata, error);
@@ -236,6 +243,7 @@ static bool set_key(pt_writer *writer, const char *key, const char *value, pt_er
     if (value && (!pt_parse_int(value, &quality) || quality < 1 || quality > 100))
         return pt_fail(error, PT_ERROR_ARGUMENT, "{{quality}} runs from 1 to 100, not '%s'", value);
     writer->encoding.quality = (int)quality;
+    writer->encoding.quality_given = value != NULL;
     return true;
 }
 

@@ -37,6 +37,8 @@ typedef struct pt_page_info {
     uint32_t orientation;    /* 1 to 8, as stored */
     double x_dpi, y_dpi;     /* 0 if unknown */
     bool has_profile, has_exif, has_text, has_geo;
+    /* As the input delivers it, except that `profile` is NULL; `profile_bytes` is true. */
+    pt_meaning meaning;
 } pt_page_info;
 
 /* From the header alone. */

@@ -8,6 +8,7 @@ typedef struct pt_change {
     uint64_t shrink;
     bool resized; /* in a way that `shrink` does not explain */
     bool type, channels, pages, values, color, private;
+    bool pixels; /* any of them may differ */
 } pt_change;
 
 #define PT_EXIF_KEY(tag) PT_KEY(PT_EXIF_GROUP, tag)

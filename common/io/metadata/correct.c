@@ -106,6 +106,7 @@ bool pt_metadata_correct(pt_metadata *metadata, const pt_format *source, const p
         .values = frame->flags & (PT_FRAME_NEW_VALUES | PT_FRAME_NEW_COLOR),
         .color = frame->flags & PT_FRAME_NEW_COLOR,
         .private = frame->flags & PT_FRAME_PRIVATE,
+        .pixels = !(frame->flags & PT_FRAME_UNCHANGED),
     };
     if (change.channels || change.color || format->color != PT_BANDS)
         pt_bytes_clear(&metadata->band_extras);

@@ -229,11 +229,14 @@ static bool check_blocks(pt_tiff_page *tiff, const pt_directory *directory, pt_e
 }
 
 /* GDAL leaves out the blocks that hold nothing but nodata. */
-static void read_background(pt_tiff_page *tiff, const pt_fields *fields) {
-    const char *text = pt_fields_get(fields, PT_TAG_GDAL_NODATA, PT_FIELD_ASCII, NULL);
+static void read_background(pt_tiff_page *tiff, pt_page *page) {
+    const char *text =
+        pt_fields_get(&page->metadata.fields, PT_TAG_GDAL_NODATA, PT_FIELD_ASCII, NULL);
     if (!text || tiff->palette)
         return;
     double real = g_ascii_strtod(text, NULL);
+    page->meaning.flags |= PT_MEANING_NODATA;
+    page->meaning.nodata = real;
     if (tiff->type == PT_F64)
         memcpy(tiff->background, &real, sizeof real);
     else if (tiff->type == PT_F32)
@@ -256,7 +259,7 @@ static bool interpret(pt_tiff_page *tiff, const pt_directory *directory, pt_page
         !pt_page_check(contents->context, &tiff->format, error) || !read_blocks(tiff, error) ||
         !check_blocks(tiff, directory, error))
         return false;
-    read_background(tiff, &page->metadata.fields);
+    read_background(tiff, page);
     page->format = tiff->format;
     page->stored_bits = tiff->bits;
     page->cheap = pt_tiff_page_is_raw(tiff);
