@@ -1,9 +1,10 @@
 #include "detect/search/xml.h"
 
-#include <expat.h>
 #include <limits.h>
 #include <pixtally/host.h>
 #include <string.h>
+
+#include "base/expat_version.h"
 
 enum { MAX_DEPTH = 32 };
 
