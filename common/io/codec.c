@@ -1,19 +1,56 @@
+/* The registry of codecs. One whose library is heavy has it loaded when a file first needs it. */
 #include "io/codec.h"
 
 #include <glib.h>
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "base/sizes.h"
+#include "io/signatures.h"
+#include "io/tiff/library.h"
 
-static const pt_codec *const codecs[] = {&pt_png_codec, &pt_tiff_codec, &pt_jpeg_codec,
-                                         &pt_npy_codec};
+typedef struct registration {
+    const pt_codec *codec;
+    pt_library *library; /* NULL if all that the codec needs is linked */
+    /* With a library: the codec's `create`, after loading it. */
+    pt_encoder *(*load_and_create)(pt_error **error);
+} registration;
+
+static pt_encoder *create_tiff(pt_error **error) {
+    return pt_library_load(&pt_libtiff, pt_tiff_codec.title, error) ? pt_tiff_codec.create(error)
+                                                                    : NULL;
+}
+
+static const registration registry[] = {
+    {.codec = &pt_png_codec},
+    {.codec = &pt_tiff_codec, .library = &pt_libtiff, .load_and_create = create_tiff},
+    {.codec = &pt_jpeg_codec},
+    {.codec = &pt_npy_codec},
+};
+
+/* What is handed out: the registered codecs, with `load_and_create` in place. */
+static pt_codec codecs[PT_COUNT(registry)];
+
+static void fill_codecs(void) {
+    for (size_t i = 0; i < PT_COUNT(registry); i++) {
+        codecs[i] = *registry[i].codec;
+        if (registry[i].library)
+            codecs[i].create = registry[i].load_and_create;
+    }
+}
+
+static const pt_codec *codec_at(size_t index) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_codecs);
+    return registry[index].library ? &codecs[index] : registry[index].codec;
+}
 
 const pt_codec *pt_codec_by_name(const char *extension) {
     extension += *extension == '.';
-    for (size_t i = 0; i < PT_COUNT(codecs); i++)
-        for (const char *const *known = codecs[i]->extensions; *known; known++)
+    for (size_t i = 0; i < PT_COUNT(registry); i++)
+        for (const char *const *known = registry[i].codec->extensions; *known; known++)
             if (g_ascii_strcasecmp(extension, *known) == 0)
-                return codecs[i];
+                return codec_at(i);
     return NULL;
 }
 
@@ -23,14 +60,22 @@ const char *pt_codec_find(const char *extension) {
 }
 
 const pt_codec *pt_codec_by_content(pt_infile *source, pt_error **error) {
-    uint8_t magic[PT_MAGIC_BYTES] = {0};
+    uint8_t head[PT_HEAD_BYTES] = {0};
     size_t got;
-    if (!pt_infile_read_some(source, 0, magic, sizeof magic, &got, error))
+    if (!pt_infile_read_some(source, 0, head, sizeof head, &got, error))
         return NULL;
-    for (size_t i = 0; i < PT_COUNT(codecs); i++)
-        if (codecs[i]->recognize(magic))
-            return codecs[i];
-    if (got)
+    for (size_t i = 0; i < PT_COUNT(registry); i++) {
+        const registration *entry = &registry[i];
+        if (entry->codec->recognize(head))
+            return !entry->library || pt_library_load(entry->library, entry->codec->title, error)
+                       ? codec_at(i)
+                       : NULL;
+    }
+    const char *name = pt_signature_name(head);
+    if (name)
+        pt_fail(error, PT_ERROR_UNSUPPORTED,
+                "%s cannot be read: this is not a PNG, TIFF, JPEG or NPY file", name);
+    else if (got)
         pt_fail(error, PT_ERROR_UNSUPPORTED, "not a PNG, TIFF, JPEG or NPY file");
     else
         pt_fail(error, PT_ERROR_DATA, "the file is empty");

@@ -1,18 +1,33 @@
 io_deps = [
   support_dep,
   dependency('libpng', version: '>= 1.6.32', include_type: 'system'),
-  dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
   dependency('libjpeg', include_type: 'system'),
   dependency('libisal', include_type: 'system'),
-  dependency('lcms2', include_type: 'system'),
+  cc.find_library('dl', required: false),
   dependency('expat'),
   dependency('jansson'),
   dependency('zlib', include_type: 'system'),
 ]
 
+# These are loaded on first use, by the soname that goes with their headers.
+loaded_on_use = {
+  'tiff': dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
+  'lcms2': dependency('lcms2', include_type: 'system'),
+}
+sonames = []
+foreach name, library : loaded_on_use
+  path = library.get_variable('libdir') / 'lib@0@.so'.format(name)
+  dynamic = run_command('readelf', '--dynamic', path, env: {'LC_ALL': 'C'}, check: true).stdout()
+  soname = dynamic.split('soname: [')[1].split(']')[0]
+  sonames += '-DPT_@0@_SONAME="@1@"'.format(name.to_upper(), soname)
+  # The linker drops it, unless a call bypasses the loader.
+  io_deps += library
+endforeach
+
 io_lib = static_library('io',
-  '../base/os_file.c',
+  '../base/library.c', '../base/os_file.c',
   run_command(find_files, 'common/io/**/*.c', check: true).stdout().split(),
+  c_args: sonames,
   dependencies: io_deps,
   gnu_symbol_visibility: 'hidden',
   pic: true,

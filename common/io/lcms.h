@@ -1,0 +1,42 @@
+/* Little CMS. Load `pt_lcms` before the first call. Calls keep their usual names but go through
+ * pointers, so a function that is newly used must be added to both lists here. */
+#ifndef PT_IO_LCMS_H
+#define PT_IO_LCMS_H
+
+#include <lcms2.h>
+
+#include "base/library.h"
+
+/* Three of its macros have the names of our own colour models. */
+enum { PT_LCMS_GRAY = PT_GRAY, PT_LCMS_RGB = PT_RGB, PT_LCMS_CMYK = PT_CMYK };
+#undef PT_GRAY
+#undef PT_RGB
+#undef PT_CMYK
+
+#define PT_LCMS_FUNCTIONS(X)                                                                       \
+    X(cmsCloseProfile)                                                                             \
+    X(cmsCreateTransform)                                                                          \
+    X(cmsCreateXYZProfile)                                                                         \
+    X(cmsCreate_sRGBProfile)                                                                       \
+    X(cmsDeleteTransform)                                                                          \
+    X(cmsDoTransform)                                                                              \
+    X(cmsOpenProfileFromMem)
+
+typedef struct pt_lcms_functions {
+#define PT_POINTER_TO(name) __typeof__(name) *(name##_address);
+    PT_LCMS_FUNCTIONS(PT_POINTER_TO)
+#undef PT_POINTER_TO
+} pt_lcms_functions;
+
+extern pt_lcms_functions pt_lcms_calls;
+extern pt_library pt_lcms;
+
+#define cmsCloseProfile pt_lcms_calls.cmsCloseProfile_address
+#define cmsCreateTransform pt_lcms_calls.cmsCreateTransform_address
+#define cmsCreateXYZProfile pt_lcms_calls.cmsCreateXYZProfile_address
+#define cmsCreate_sRGBProfile pt_lcms_calls.cmsCreate_sRGBProfile_address
+#define cmsDeleteTransform pt_lcms_calls.cmsDeleteTransform_address
+#define cmsDoTransform pt_lcms_calls.cmsDoTransform_address
+#define cmsOpenProfileFromMem pt_lcms_calls.cmsOpenProfileFromMem_address
+
+#endif
