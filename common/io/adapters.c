@@ -5,9 +5,11 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "io/inks.h"
 #include "io/samples.h"
 
 #define INK_BYTES PT_MIB
+#define INK_COST 16 /* of converting a byte, against copying it */
 #define SLAB_BYTES (4 * PT_MIB)
 #define TURN_TILE 64
 
@@ -21,13 +23,19 @@ typedef struct adapter {
     uint64_t slab_rows;
     uint8_t *slab, *turned;
     pt_store *store;
-    bool transposed, reverse_columns, reverse_rows; /* of the stored image */
+    /* For CMYK. The transform is costly, so it is not made for a page that is only described. */
+    pt_bytes profile;
+    double white;
+    pt_inks *inks;
+    pt_turn turn;
 } adapter;
 
 static void close_adapter(pt_rows *base) {
     adapter *self = (adapter *)base;
     self->inner->close(self->inner);
     pt_store_free(&self->store);
+    pt_inks_close(&self->inks);
+    pt_bytes_clear(&self->profile);
     pt_free(self->slab);
     pt_free(self->turned);
     pt_free(self);
@@ -55,15 +63,36 @@ static bool read_slab(adapter *self, uint64_t top, uint64_t rows, pt_error **err
     return self->slab && self->inner->read(self->inner, top, rows, self->slab, row_bytes, error);
 }
 
+typedef struct ink_job {
+    const adapter *self;
+    uint8_t *pixels;
+    size_t pitch;
+} ink_job;
+
+static void convert_inks(void *user, size_t first, size_t end, unsigned worker) {
+    (void)worker;
+    const ink_job *job = user;
+    const adapter *self = job->self;
+    for (size_t y = first; y < end; y++) {
+        const uint8_t *from = self->slab + y * pt_format_row_bytes(&self->from);
+        if (self->inks)
+            pt_inks_to_rgb(self->inks, job->pixels + y * job->pitch, from, self->from.width);
+        else
+            pt_cmyk_to_rgb(job->pixels + y * job->pitch, from, &self->from, self->from.width);
+    }
+}
+
 static bool read_rgb(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixels, size_t pitch,
                      pt_error **error) {
     adapter *self = (adapter *)base;
-    for (uint64_t y = 0; y < rows; y++) {
-        uint64_t row = y % self->slab_rows;
-        if (!row && !read_slab(self, top + y, pt_min(self->slab_rows, rows - y), error))
+    if (!top && !pt_inks_open(&self->inks, &self->profile, &self->from, self->white, error))
+        return false;
+    for (uint64_t y = 0; y < rows; y += self->slab_rows) {
+        uint64_t count = pt_min(self->slab_rows, rows - y);
+        if (!read_slab(self, top + y, count, error))
             return false;
-        pt_cmyk_to_rgb(pixels + y * pitch, self->slab + row * pt_format_row_bytes(&self->from),
-                       &self->from, self->from.width);
+        pt_parallel_ranges(self->context, count, INK_COST * pt_format_row_bytes(&self->from),
+                           convert_inks, &(ink_job){self, pixels + y * pitch, pitch});
     }
     return true;
 }
@@ -74,6 +103,9 @@ pt_rows *pt_rows_as_rgb(pt_context *context, pt_rows *rows, pt_page *page, pt_er
     if (!self)
         return NULL;
     self->base.read = read_rgb;
+    self->white = page->meaning.white;
+    self->profile = page->metadata.profile;
+    page->metadata.profile = (pt_bytes){0};
     format->color = PT_RGB;
     format->channels--;
     return &self->base;
@@ -91,14 +123,14 @@ static void turn_lines(void *user, size_t first, size_t end, unsigned worker) {
     const adapter *self = job->self;
     ptrdiff_t size = (ptrdiff_t)pt_format_pixel_bytes(&self->from);
     ptrdiff_t row_bytes = (ptrdiff_t)pt_format_row_bytes(&self->from);
-    const uint8_t *corner = self->slab + (self->reverse_columns ? row_bytes - size : 0) +
-                            (self->reverse_rows ? (job->rows - 1) * row_bytes : 0);
-    ptrdiff_t across = self->reverse_columns ? -size : size;
-    ptrdiff_t down = self->reverse_rows ? -row_bytes : row_bytes;
-    ptrdiff_t pixel_step = self->transposed ? down : across;
-    ptrdiff_t line_step = self->transposed ? across : down;
-    size_t length = self->transposed ? job->rows : self->from.width;
-    size_t tile = self->transposed ? TURN_TILE : length;
+    const uint8_t *corner = self->slab + (self->turn.reverse_columns ? row_bytes - size : 0) +
+                            (self->turn.reverse_rows ? (job->rows - 1) * row_bytes : 0);
+    ptrdiff_t across = self->turn.reverse_columns ? -size : size;
+    ptrdiff_t down = self->turn.reverse_rows ? -row_bytes : row_bytes;
+    ptrdiff_t pixel_step = self->turn.transposed ? down : across;
+    ptrdiff_t line_step = self->turn.transposed ? across : down;
+    size_t length = self->turn.transposed ? job->rows : self->from.width;
+    size_t tile = self->turn.transposed ? TURN_TILE : length;
     for (size_t x = 0; x < length; x += tile)
         for (size_t line = first; line < end; line++)
             pt_copy_strided(self->turned + (line * length + x) * size, size,
@@ -108,7 +140,7 @@ static void turn_lines(void *user, size_t first, size_t end, unsigned worker) {
 
 /* Where a slab's rows come to lie in the result, along the side that they run across. */
 static uint64_t slab_place(const adapter *self, uint64_t top, uint64_t rows) {
-    return self->reverse_rows ? self->from.height - top - rows : top;
+    return self->turn.reverse_rows ? self->from.height - top - rows : top;
 }
 
 static bool store_turned(adapter *self, pt_error **error) {
@@ -122,7 +154,8 @@ static bool store_turned(adapter *self, pt_error **error) {
         turn_job job = {self, pt_min(self->slab_rows, self->from.height - top)};
         if (!read_slab(self, top, job.rows, error))
             return false;
-        size_t lines = self->transposed ? self->from.width : job.rows, bytes = job.rows * row_bytes;
+        size_t lines = self->turn.transposed ? self->from.width : job.rows,
+               bytes = job.rows * row_bytes;
         pt_parallel_ranges(self->context, lines, 4 * bytes / lines, turn_lines, &job);
         if (!pt_store_write(self->store, slab_place(self, top, job.rows) * row_bytes, self->turned,
                             bytes, error))
@@ -137,11 +170,11 @@ static bool read_turned(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pix
     size_t size = pt_format_pixel_bytes(&self->from), row_bytes = size * self->from.width;
     if (!top && !store_turned(self, error))
         return false;
-    for (uint64_t y = 0; !self->transposed && y < rows; y++)
+    for (uint64_t y = 0; !self->turn.transposed && y < rows; y++)
         if (!pt_store_read(self->store, (top + y) * row_bytes, pixels + y * pitch, row_bytes,
                            error))
             return false;
-    for (uint64_t first = 0; self->transposed && first < self->from.height;
+    for (uint64_t first = 0; self->turn.transposed && first < self->from.height;
          first += self->slab_rows) {
         uint64_t columns = pt_min(self->slab_rows, self->from.height - first);
         uint64_t left = slab_place(self, first, columns), line = columns * size;
@@ -154,16 +187,20 @@ static bool read_turned(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pix
     return true;
 }
 
+pt_turn pt_turn_of(uint32_t orientation) {
+    return (pt_turn){.transposed = orientation >= PT_TRANSPOSED,
+                     .reverse_columns = strchr("2378", '0' + (int)orientation) != NULL,
+                     .reverse_rows = strchr("3467", '0' + (int)orientation) != NULL};
+}
+
 pt_rows *pt_rows_upright(pt_context *context, pt_rows *rows, pt_format *format,
                          uint32_t orientation, pt_error **error) {
     adapter *self = new_adapter(context, rows, format, SLAB_BYTES, error);
     if (!self)
         return NULL;
     self->base.read = read_turned;
-    self->transposed = orientation >= PT_TRANSPOSED;
-    self->reverse_columns = strchr("2378", '0' + (int)orientation) != NULL;
-    self->reverse_rows = strchr("3467", '0' + (int)orientation) != NULL;
-    if (self->transposed) {
+    self->turn = pt_turn_of(orientation);
+    if (self->turn.transposed) {
         format->width = self->from.height;
         format->height = self->from.width;
     }

@@ -5,7 +5,16 @@
 
 #include "io/codec.h"
 
+/* CMYK becomes sRGB by the page's profile, which is then taken from it. Without one that can be
+ * used, each colour is what its ink and black leave of white. */
 pt_rows *pt_rows_as_rgb(pt_context *context, pt_rows *rows, pt_page *page, pt_error **error);
+
+/* What an EXIF orientation asks to be done: the stored image is reversed, and then transposed. */
+typedef struct pt_turn {
+    bool transposed, reverse_columns, reverse_rows;
+} pt_turn;
+
+pt_turn pt_turn_of(uint32_t orientation);
 
 /* Applies an EXIF orientation from 2 to 8. */
 pt_rows *pt_rows_upright(pt_context *context, pt_rows *rows, pt_format *format,
