@@ -11,14 +11,12 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/xattr.h>
-#endif
 
 #include "base/sizes.h"
 
@@ -55,10 +53,28 @@ bool pt_os_input_open(pt_os_input *input, const char *path, pt_error **error) {
         return fail(error, "open", EISDIR);
     off_t start = S_ISREG(status.st_mode) ? lseek(descriptor, 0, SEEK_CUR) : -1;
     if (start >= 0 && start < status.st_size)
-        *input = (pt_os_input){descriptor, true, start, status.st_size - start};
+        *input = (pt_os_input){descriptor, true, start, status.st_size - start, status};
     else
         widen_pipe(descriptor);
     return true;
+}
+
+static bool same_time(struct timespec a, struct timespec b) {
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+/* A writer can put the modification time back, but not the change time. That also moves with the
+ * links and permissions, as when another file takes this one's name, which does no harm. */
+static bool check_unchanged(const pt_os_input *input, pt_error **error) {
+    const struct stat *then = &input->opened;
+    struct stat now;
+    if (fstat(input->descriptor, &now) != 0)
+        return fail(error, "read", errno);
+    bool explained = now.st_nlink != then->st_nlink || now.st_mode != then->st_mode ||
+                     now.st_uid != then->st_uid || now.st_gid != then->st_gid;
+    return (now.st_size == then->st_size && same_time(now.st_mtim, then->st_mtim) &&
+            (explained || same_time(now.st_ctim, then->st_ctim))) ||
+           pt_fail(error, PT_ERROR_IO, "the file changed while it was being read");
 }
 
 bool pt_os_input_read(const pt_os_input *input, uint64_t offset, void *data, size_t bytes,
@@ -77,7 +93,7 @@ bool pt_os_input_read(const pt_os_input *input, uint64_t offset, void *data, siz
         else if (!should_retry(input->descriptor, POLLIN))
             return fail(error, "read", errno);
     }
-    return true;
+    return !input->seekable || check_unchanged(input, error);
 }
 
 void pt_os_input_close(pt_os_input *input) {
@@ -232,16 +248,28 @@ static bool create_nameless(pt_os_output *output) {
     return output->descriptor >= 0;
 }
 
-/* The open descriptor that a path stands for, or -1. */
-static int inherited_descriptor(const char *path) {
-    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
-    for (size_t i = 0; i < PT_COUNT(folders); i++) {
-        guint64 number;
-        if (g_str_has_prefix(path, folders[i]) &&
-            g_ascii_string_to_unsigned(path + strlen(folders[i]), 10, 0, INT_MAX, &number, NULL))
-            return (int)number;
-    }
-    return -1;
+/* The number in a path such as /dev/fd/1 or /proc/1234/fd/1, which stands for an open file, or -1.
+ */
+static int descriptor_number(const char *path) {
+    char folder[PATH_MAX], real[PATH_MAX];
+    guint64 number;
+    if (!g_ascii_string_to_unsigned(path + folder_length(path), 10, 0, INT_MAX, &number, NULL) ||
+        !join_path(folder, path, "."))
+        return -1;
+    const char *place = realpath(folder, real) ? real : folder;
+    bool in_proc = g_str_has_prefix(place, "/proc/") &&
+                   (g_str_has_suffix(place, "/fd") || g_str_has_suffix(place, "/fd/."));
+    return in_proc || g_str_has_prefix(path, "/dev/fd/") ? (int)number : -1;
+}
+
+/* Our own descriptor is shared, so that its position moves on. Another process's is appended to. */
+static int open_descriptor(const char *path, int number) {
+    struct stat named, own;
+    bool foreign =
+        stat(path, &named) == 0 &&
+        (fstat(number, &own) != 0 || own.st_dev != named.st_dev || own.st_ino != named.st_ino);
+    return foreign ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY)
+                   : fcntl(number, F_DUPFD_CLOEXEC, 3);
 }
 
 /* Unlike realpath, this also follows a link whose target does not exist yet. */
@@ -251,7 +279,7 @@ static bool follow_links(char resolved[PATH_MAX], const char *path) {
     for (int links = 0; links < MAX_LINKS; links++) {
         char target[PATH_MAX], joined[PATH_MAX];
         ssize_t length = readlink(resolved, target, sizeof target - 1);
-        if (length < 0 || inherited_descriptor(resolved) >= 0)
+        if (length < 0 || descriptor_number(resolved) >= 0)
             return true;
         target[length] = '\0';
         if (!join_path(joined, target[0] == '/' ? "" : resolved, target))
@@ -262,36 +290,58 @@ static bool follow_links(char resolved[PATH_MAX], const char *path) {
     return false;
 }
 
-static void copy_permissions(int descriptor, const char *path, const struct stat *old) {
+#define ACCESS_LIST "system.posix_acl_access"
+
+/* Only those that a user has set must succeed: the system may reserve the others for itself. */
+static bool copy_attribute(int descriptor, const char *path, const char *name, char *value) {
+    /* These vouch for the old content. */
+    if (strcmp(name, "security.capability") == 0 || strcmp(name, "security.ima") == 0 ||
+        strcmp(name, "security.evm") == 0)
+        return true;
+    ssize_t bytes = getxattr(path, name, value, XATTR_SIZE_MAX);
+    return bytes < 0 || fsetxattr(descriptor, name, value, (size_t)bytes, 0) == 0 ||
+           !g_str_has_prefix(name, "user.");
+}
+
+static bool copy_attributes(int descriptor, const char *path) {
+    /* The folder may have handed down an access list that the old file does not have. */
+    fremovexattr(descriptor, ACCESS_LIST);
+    if (listxattr(path, NULL, 0) <= 0)
+        return true;
+    char *names = pt_alloc(XATTR_LIST_MAX + XATTR_SIZE_MAX, 1, NULL);
+    if (!names) {
+        errno = ENOMEM;
+        return false;
+    }
+    bool done = true;
+    ssize_t bytes = listxattr(path, names, XATTR_LIST_MAX);
+    for (ssize_t at = 0; done && at < bytes; at += (ssize_t)strlen(names + at) + 1)
+        done = copy_attribute(descriptor, path, names + at, names + XATTR_LIST_MAX);
+    int cause = errno;
+    pt_free(names);
+    errno = cause;
+    return done;
+}
+
+static void copy_permissions(int descriptor, const struct stat *old) {
     /* Only root may give a file away, but a member may set its group. */
     bool same_owner = fchown(descriptor, old->st_uid, old->st_gid) == 0;
     bool same_group = same_owner || fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
     fchmod(descriptor, old->st_mode & (same_owner && same_group ? 07777 : 0777));
-#ifdef __linux__
-    /* With an access list, the mode's group bits are only a mask, and alone would grant more. */
-    static const char name[] = "system.posix_acl_access";
-    char list[4096];
-    ssize_t bytes = getxattr(path, name, list, sizeof list);
-    if (bytes > 0)
-        fsetxattr(descriptor, name, list, (size_t)bytes, 0);
-    else
-        fremovexattr(descriptor, name);
-#else
-    (void)path;
-#endif
 }
 
 static bool open_output(pt_os_output *output, const char *path) {
     bool standard = strcmp(path, "-") == 0;
     if (!standard && !follow_links(output->path, path))
         return false;
-    int inherited = standard ? STDOUT_FILENO : inherited_descriptor(output->path);
+    int inherited = standard ? STDOUT_FILENO : descriptor_number(output->path);
     struct stat old;
     bool exists = inherited < 0 && stat(path, &old) == 0;
     if (inherited >= 0 || (exists && !S_ISREG(old.st_mode))) {
         output->direct = true;
-        output->descriptor = inherited >= 0 ? fcntl(inherited, F_DUPFD_CLOEXEC, 3)
-                                            : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+        output->descriptor = standard         ? fcntl(inherited, F_DUPFD_CLOEXEC, 3)
+                             : inherited >= 0 ? open_descriptor(output->path, inherited)
+                                              : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
         if (output->descriptor >= 0)
             widen_pipe(output->descriptor);
         return output->descriptor >= 0;
@@ -301,8 +351,11 @@ static bool open_output(pt_os_output *output, const char *path) {
         return false;
     if (!create_nameless(output) && !behind_gate(take_name, output))
         return false;
-    if (exists)
-        copy_permissions(output->descriptor, path, &old);
+    if (!exists)
+        return true;
+    if (!copy_attributes(output->descriptor, path))
+        return false;
+    copy_permissions(output->descriptor, &old);
     return true;
 }
 
@@ -340,8 +393,28 @@ bool pt_os_output_write(pt_os_output *output, uint64_t offset, const void *data,
     return true;
 }
 
+/* Whichever way this ends, a crash leaves one of the two files whole. */
+static void flush_folder(const pt_os_output *output) {
+    char path[PATH_MAX];
+    int folder = join_path(path, output->path, ".") ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
 bool pt_os_output_commit(pt_os_output *output, pt_error **error) {
-    return output->direct || behind_gate(put_in_place, output) || fail(error, "write", errno);
+    if (output->direct)
+        return true;
+    /* A crash could otherwise keep the renaming but not the data. A new file has nothing to lose.
+     */
+    bool replaces = access(output->path, F_OK) == 0;
+    if ((replaces && fsync(output->descriptor) != 0 && errno != EINVAL) ||
+        !behind_gate(put_in_place, output))
+        return fail(error, "write", errno);
+    if (replaces)
+        flush_folder(output);
+    return true;
 }
 
 void pt_os_output_close(pt_os_output **handle) {

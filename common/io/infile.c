@@ -20,6 +20,8 @@ struct pt_infile {
     uint64_t size; /* of a pipe: what has been kept */
     pthread_mutex_t lock;
     void *view;
+    pt_context *context;
+    pt_store *copy; /* of a file, for its view */
     /* For a file, as headers are read a few bytes at a time: */
     uint64_t cache_offset;
     size_t cached;
@@ -46,6 +48,7 @@ pt_infile *pt_infile_wrap(const void *data, size_t bytes, pt_error **error) {
 pt_infile *pt_infile_open(pt_context *context, const char *path, pt_error **error) {
     pt_infile *source = pt_infile_wrap(NULL, 0, error);
     if (source && pt_os_input_open(&source->input, path, error)) {
+        source->context = context;
         source->size = source->input.size;
         if (!source->input.seekable)
             source->kept = pt_store_new(context, 0, error);
@@ -61,9 +64,10 @@ void pt_infile_close(pt_infile **handle) {
     if (!source)
         return;
     if (source->view)
-        pt_os_view_close(source->view, source->input.start + source->size);
+        pt_os_view_close(source->view, source->size);
     pt_os_input_close(&source->input);
     pt_store_free(&source->kept);
+    pt_store_free(&source->copy);
     pthread_mutex_destroy(&source->lock);
     pt_free(source);
     *handle = NULL;
@@ -197,23 +201,38 @@ bool pt_infile_read_rows(pt_infile *source, pt_context *context, uint64_t offset
     return pt_run_tasks(context, pt_divide_up(rows, task_rows), read_some_rows, &job, error);
 }
 
+static pt_store *copy_file(const pt_infile *source) {
+    uint8_t step[PIPE_STEP];
+    pt_store *copy = pt_store_new(source->context, source->size, NULL);
+    for (uint64_t at = 0; copy && at < source->size; at += sizeof step) {
+        size_t bytes = bytes_at_hand(source, at, sizeof step), got;
+        if (!pt_os_input_read(&source->input, at, step, bytes, &got, NULL) || got < bytes ||
+            !pt_store_write(copy, at, step, bytes, NULL))
+            pt_store_free(&copy);
+    }
+    return copy;
+}
+
+/* A view of the file itself would show another program's changes, and raise a signal if that
+ * truncated it. */
 const uint8_t *pt_infile_view(pt_infile *source) {
-    const uint8_t *memory = source->kept ? pt_store_memory(source->kept) : source->memory;
-    if (memory)
-        return memory;
+    if (source->memory)
+        return source->memory;
     pthread_mutex_lock(&source->lock);
-    if (!source->view)
-        source->view =
-            pt_os_view(source->kept ? pt_store_descriptor(source->kept) : source->input.descriptor,
-                       source->input.start + source->size);
-    const uint8_t *view = source->view;
+    if (source->input.seekable && !source->copy)
+        source->copy = copy_file(source);
+    const pt_store *store = source->kept ? source->kept : source->copy;
+    const uint8_t *memory = store ? pt_store_memory(store) : NULL;
+    if (store && !memory && !source->view)
+        source->view = pt_os_view(pt_store_descriptor(store), source->size);
+    const uint8_t *view = memory ? memory : source->view;
     pthread_mutex_unlock(&source->lock);
-    return view ? view + source->input.start : NULL;
+    return view;
 }
 
 void pt_infile_trim_view(pt_infile *source) {
     pthread_mutex_lock(&source->lock);
     if (source->view)
-        pt_os_view_trim(source->view, source->input.start + source->size);
+        pt_os_view_trim(source->view, source->size);
     pthread_mutex_unlock(&source->lock);
 }

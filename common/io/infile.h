@@ -32,8 +32,9 @@ bool pt_infile_read(pt_infile *source, uint64_t offset, void *data, size_t bytes
 bool pt_infile_read_rows(pt_infile *source, pt_context *context, uint64_t offset, size_t row_bytes,
                          uint64_t rows, uint8_t *pixels, size_t pitch, pt_error **error);
 
-/* All bytes at once, after pt_infile_size; NULL if that cannot be done. Borrowed. Trim it now and
- * then to keep it out of the resident size. */
+/* All bytes at once, after pt_infile_size; NULL if that cannot be done. Borrowed. It costs a copy
+ * of the file, which spills past the budget. Trim it now and then to keep it out of the resident
+ * size. */
 const uint8_t *pt_infile_view(pt_infile *source);
 void pt_infile_trim_view(pt_infile *source);
 

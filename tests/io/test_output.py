@@ -32,16 +32,36 @@ int open64(const char *path, int flags, ...) {
 }
 """
 
+# Reports the calls that make a replacement last.
+TRACE_FLUSHES = """
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+int fsync(int descriptor) {
+    struct stat status;
+    fstat(descriptor, &status);
+    return fprintf(stderr, S_ISDIR(status.st_mode) ? "folder " : "%ld ", (long)status.st_size) < 0;
+}
+int rename(const char *from, const char *to) {
+    fputs("rename ", stderr);
+    return renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
+"""
+
+
+def preloading(folder, source):
+    library = folder / "shim.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, "-xc", "-"], input=source, text=True,
+                   check=True)
+    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
 
 @pytest.fixture(scope="module", params=["nameless", "named"])
 def temporaries(request, tmp_path_factory):
     """The environment for each kind of temporary file."""
     if request.param == "nameless":
         return {}
-    library = tmp_path_factory.mktemp("shim") / "no_tmpfile.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, "-xc", "-"], input=NO_TMPFILE,
-                   text=True, check=True)
-    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    return preloading(tmp_path_factory.mktemp("shim"), NO_TMPFILE)
 
 
 @pytest.fixture(autouse=True)
@@ -121,6 +141,24 @@ def test_an_access_list_is_kept(pixtally):
     assert os.getxattr("b.npy", name) == access
 
 
+def test_extended_attributes_are_kept(pixtally, temporaries):
+    attributes = {"user.xdg.tags": b"harbour", "user.empty": b"", "user.long": bytes(2000)}
+    try:
+        for name, value in attributes.items():
+            os.setxattr("a.npy", name, value)
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    pixtally("equalize", "a.npy", "-o", "a.npy", env=temporaries)
+    assert {name: os.getxattr("a.npy", name) for name in attributes} == attributes
+
+
+def test_only_a_replacement_is_flushed(pixtally, tmp_path):
+    env = preloading(tmp_path, TRACE_FLUSHES)
+    assert pixtally("convert", "a.npy", "-o", "b.npy", env=env).stderr == ""
+    calls = pixtally("convert", "a.npy", "-o", "b.npy", env=env).stderr.split()
+    assert calls == [str(os.path.getsize("b.npy")), "rename", "folder"]
+
+
 @pytest.mark.skipif(os.geteuid() == 0, reason="root may write any file")
 def test_a_write_protected_file_stays(pixtally):
     Path("b.npy").write_text("old")
@@ -158,6 +196,18 @@ def test_dev_stdout_keeps_its_place_in_a_file():
         log.write(b"first")
         subprocess.run([PIXTALLY, "convert", "a.npy", "-o", "/dev/stdout", "--format", "npy"],
                        stdout=log, check=True)
+    assert Path("log").read_bytes() == b"first" + Path("a.npy").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/dev/./fd//1", "descriptors/1",
+                                  "/proc/thread-self/fd/1", "/proc/{pid}/fd/{number}"])
+def test_an_open_file_is_appended_to(name):
+    os.symlink("/proc/self/fd", "descriptors")
+    Path("log").write_bytes(b"first")
+    with open("log", "ab") as log:
+        name = name.format(pid=os.getpid(), number=log.fileno())
+        subprocess.run([PIXTALLY, "convert", "a.npy", "-o", name, "--format", "npy"], stdout=log,
+                       check=True)
     assert Path("log").read_bytes() == b"first" + Path("a.npy").read_bytes()
 
 
