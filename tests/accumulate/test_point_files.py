@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from paths import CASES
+
 CLEAN = "x,y,weight\n0.5,1.5,2.25\n2,0,-1250.5\n"
 EXPECTED = [[0, 0, -1250.5], [2.25, 0, 0]]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -17,7 +19,9 @@ VARIANTS = {
     "no last line feed": CLEAN.strip(),
     "end-of-file mark": CLEAN + "\x1a",
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
-    "UTF-16 unmarked": CLEAN.encode("utf-16-be"),
+    "UTF-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "UTF-16 pairs across reads": ("#" + "\U0001f600a" * 9000 + "\n" + CLEAN).encode("utf-16"),
+    "UTF-32": CLEAN.encode("utf-32"),
     "Latin-1 units": ("X (µm),Y [µm],Weight\n" + BODY).encode("latin-1"),
     "semicolons": CLEAN.replace(",", ";"),
     "decimal commas": EUROPEAN,
@@ -43,6 +47,10 @@ VARIANTS = {
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,\n \n"),
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
     "comments": CLEAN.replace("\n", '\n# 7, "inch\n'),
+    "colours": "color,x,y,weight\n#f00,0.5,1.5,2.25\n# red,1,1,1\n#note\n#000000,2,0,-1250.5\n",
+    "colours and spaces": "color x y weight\n#f00 0.5 1.5 2.25\n#run 1 of 2 ok\nred 2 0 -1250.5\n",
+    "numbered with #": "#;x;y;weight;note\n#1;0,5;1,5;2,25\n #2;2;0;-1250,5;last\n",
+    "a row commented out": CLEAN + "#1,1,1\n",
     "title": "Beads in x and y, run 5\nExported,2024\n\n" + CLEAN,
     "title over spaces": "Beads in x and y\n" + CLEAN.replace(",", " "),
     "no header": BODY,
@@ -75,6 +83,11 @@ def test_files_may_differ_in_form(read):
     assert read(*forms) == (3 * np.array(EXPECTED)).tolist()
     assert "p1.csv: it has no column named weight" in read(CLEAN, "x,y\n0,0\n", status=2)
     assert "p1.csv: its columns are not those of p0.csv" in read("x,y\n0,0\n", CLEAN, status=2)
+
+
+def test_the_case_of_the_hash_rows(read):
+    text = (CASES / "hash-rows.csv").read_text()
+    assert read(text, grid="4x4") == np.diag([0, 1, 1, 1]).tolist()
 
 
 def test_standard_input(pixtally, tmp_path):
@@ -124,6 +137,10 @@ def test_the_file_settles_what_a_mark_means(read, text, weight):
         ("1,abc\n1,1\n", 'line 1: "abc"'),
         ("abc,1\n1,1\n", 'line 1: "abc"'),
         ("x,y\n#N/A,1\n", 'line 2: "#N/A"'),
+        ("id,x,y\n1,1,1\n#2,1,1\n", "line 3: this may be a point or a comment"),
+        ("color,x,y\n#f00,1,abc\n", 'line 2: "abc"'),
+        (CLEAN.encode("utf-16-be"), "no byte-order mark"),
+        (CLEAN.encode("utf-16")[:-1], "it is not UTF-16LE"),
         ("x,y\n1,nan\n", "line 2"),
         ("x,y\n1,inf\n", "line 2"),
         ("x,y\n1,0x10\n", "line 2"),

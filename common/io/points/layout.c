@@ -36,6 +36,10 @@ static void name_of(pt_field field, pt_column_name name) {
         *at = *at == ' ' || *at == '-' ? '_' : *at >= 'A' && *at <= 'Z' ? *at | 0x20 : *at;
 }
 
+static bool is_number(const char *text, const char *end) {
+    return pt_number_read(text, end, any_notation).status != PT_NUMBER_BAD;
+}
+
 /* NumPy writes its header as a comment. */
 static const char *skip_comment_mark(const char *text) {
     return text + (*text == '#');
@@ -69,8 +73,7 @@ static survey survey_record(const char *text, const char *end, char delimiter) {
         if (field.text == field.end)
             continue;
         found.filled++;
-        if (!found.comment &&
-            pt_number_read(field.text, field.end, any_notation).status != PT_NUMBER_BAD) {
+        if (!found.comment && is_number(field.text, field.end)) {
             found.starts_with_number |= found.filled == 1;
             found.numbers++;
             found.number_bytes += (size_t)(field.end - field.text);
@@ -171,11 +174,49 @@ static bool check_title(const char *text, const char *end, pt_error **error) {
     return true;
 }
 
+static bool may_start_with_label(const pt_layout *layout) {
+    static const char *const quantities[] = {"x", "y", "z", "weight"};
+    bool may = layout->has_header;
+    for (size_t i = 0; i < PT_COUNT(quantities); i++)
+        may = may && strcmp(layout->names[0], quantities[i]) != 0;
+    return may;
+}
+
+pt_hash_record pt_layout_judge_hash(const pt_layout *layout, const char *text, const char *end) {
+    pt_field label = pt_field_read(text, end, layout->delimiter), field = label;
+    char after = label.text[*label.text == '#'];
+    if (*label.text != '#' || after == ' ' || (after == '\t' && layout->delimiter != '\t'))
+        return PT_HASH_COMMENT;
+    size_t fields = 1, numbers = 0;
+    for (; !field.last; fields++) {
+        field = pt_field_read(field.next, end, layout->delimiter);
+        numbers += is_number(field.text, field.end);
+    }
+    /* A row may lack its last fields, but spaces also part the words of any comment. */
+    bool shaped = fields == layout->columns ? numbers > 0 : numbers > 1 && layout->delimiter != ' ';
+    if (!shaped || !may_start_with_label(layout))
+        return PT_HASH_COMMENT;
+    return layout->numbered && is_number(label.text + 1, label.end) ? PT_HASH_AMBIGUOUS
+                                                                    : PT_HASH_ROW;
+}
+
+static bool starts_with_numbers(const char *text, const char *end, char delimiter) {
+    survey record = {.next = text};
+    for (int line = 0; line < HEAD_LINES && record.next < end; line++) {
+        record = survey_record(record.next, end, delimiter);
+        pt_field first = pt_field_read(record.text, end, delimiter);
+        if (first.text < first.end && *first.text != '#')
+            return is_number(first.text, first.end);
+    }
+    return false;
+}
+
 /* Values such as 0.5 or 1.234,5 settle what the mark in 1.234 means elsewhere in the file. */
-static pt_notation find_notation(const char *text, const char *end, char delimiter) {
+static pt_notation find_notation(const char *text, const char *end, const pt_layout *layout) {
+    char delimiter = layout->delimiter;
     bool decimal[2] = {false, false}, groups[2] = {false, false};
     for (int line = 0; line < NOTATION_LINES && text < end; line++) {
-        bool comment = *text == '#';
+        bool comment = *text == '#' && pt_layout_judge_hash(layout, text, end) != PT_HASH_ROW;
         for (pt_field field = {0}; !field.last; text = field.next) {
             field = pt_field_read(text, end, delimiter);
             pt_number number = pt_number_read(field.text, field.end, any_notation);
@@ -228,7 +269,8 @@ bool pt_layout_find(const char *text, const char *end, pt_layout *layout, pt_err
     for (uint32_t column = 0; !header.text && column < layout->columns; column++)
         snprintf(layout->names[column], PT_COLUMN_NAME_SIZE, "%u", column + 1);
     layout->body = (size_t)((header.text ? header.next : first_row.text) - text);
-    layout->notation = find_notation(text + layout->body, end, layout->delimiter);
+    layout->numbered = starts_with_numbers(text + layout->body, end, layout->delimiter);
+    layout->notation = find_notation(text + layout->body, end, layout);
     return true;
 }
 

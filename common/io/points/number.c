@@ -40,7 +40,7 @@ static bool make_plain(const char *text, const char *end, char plain[LONGEST + 1
         const char *from;
         char to;
     } forms[] = {{"\u2212", '-'},  {"\u2013", '-'},  {"\u00a0", '\''}, {"\u202f", '\''},
-                 {"\u2009", '\''}, {"\u2019", '\''}, {"\xa0", '\''},   {" ", '\''}};
+                 {"\u2009", '\''}, {"\u2019", '\''}, {" ", '\''}};
     size_t length = 0;
     while (text < end) {
         if (length == LONGEST || !*text)

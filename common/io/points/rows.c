@@ -6,7 +6,7 @@
  */
 PT_INLINE const char *parse_plain(const char *at, double *const *columns, uint32_t count,
                                   char delimiter, char mark, size_t row) {
-    if (*at == '#')
+    if (*at == '#' || (*at == ' ' && at[strspn(at, " ")] == '#'))
         return NULL;
     for (uint32_t column = 0;; at++) {
         while (*at == ' ')
@@ -79,6 +79,18 @@ static bool parse_any(const char *at, const char *end, const pt_layout *layout,
     return true;
 }
 
+static bool holds_point(const char *at, const char *end, const pt_layout *layout,
+                        double *const *columns, pt_error **error) {
+    if (!pt_record_is_idle(at, end, layout->delimiter))
+        return !pt_layout_is_header(layout, at, end);
+    pt_hash_record kind = columns[0] ? PT_HASH_COMMENT : pt_layout_judge_hash(layout, at, end);
+    if (kind == PT_HASH_AMBIGUOUS)
+        return pt_fail(error, PT_ERROR_DATA,
+                       "this may be a point or a comment; put its first field in quotes for a "
+                       "point, or a space after the # for a comment");
+    return kind == PT_HASH_ROW;
+}
+
 void pt_rows_parse(pt_rows *rows, const pt_layout *layout, double *const *columns) {
     char delimiter = layout->delimiter, mark = '.';
     bool plain = true, any_wanted = false;
@@ -100,7 +112,7 @@ void pt_rows_parse(pt_rows *rows, const pt_layout *layout, double *const *column
         }
         if (!(next = pt_record_end(at, at, end, delimiter)))
             pt_fail(&rows->error, PT_ERROR_DATA, "a quote is never closed");
-        else if (!pt_record_is_idle(at, next, delimiter) && !pt_layout_is_header(layout, at, next))
+        else if (holds_point(at, next, layout, columns, &rows->error))
             parse_any(at, next, layout, columns, row++, &rows->error);
         if (rows->error || !next) {
             pt_error_prefix(&rows->error, "line %" PRIu64 ": ",

@@ -1,29 +1,22 @@
 #include "window.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include <pixtally/host.h>
 
 #include "base/sizes.h"
 
-enum { HEAD_BYTES = 4096 };
+enum { HEAD_BYTES = 4096, MARK_BYTES = 4 };
 
-/* Each unit is encoded alone: names outside the basic plane only need to stay distinct. */
-static void append_utf16(pt_text_window *window, const unsigned char *units, size_t bytes) {
-    unsigned char *to = (unsigned char *)window->bytes + window->filled;
-    bool big = window->encoding == PT_UTF16_BIG;
-    for (size_t at = 0; at < bytes; at += 2) {
-        unsigned code = at + 1 < bytes ? units[at + big] | units[at + !big] << 8 : 0xfffd;
-        if (code >= 0x800) {
-            *to++ = 0xe0 | code >> 12;
-            *to++ = 0x80 | (code >> 6 & 0x3f);
-        } else if (code >= 0x80) {
-            *to++ = 0xc0 | code >> 6;
-        }
-        *to++ = code >= 0x80 ? 0x80 | (code & 0x3f) : code;
-    }
-    window->filled = (size_t)((char *)to - window->bytes);
-}
+/* The marks of UTF-32 come first, as one of them starts like that of UTF-16. */
+static const struct {
+    const char *mark;
+    size_t bytes;
+    const char *encoding; /* NULL for UTF-8 */
+} marks[] = {{"\xff\xfe\0\0", 4, "UTF-32LE"}, {"\0\0\xfe\xff", 4, "UTF-32BE"},
+             {"\xff\xfe", 2, "UTF-16LE"},     {"\xfe\xff", 2, "UTF-16BE"},
+             {"\xef\xbb\xbf", 3, NULL},       {"", 0, NULL}};
 
 static bool read_on(pt_text_window *window, void *data, size_t bytes, size_t *got,
                     pt_error **error) {
@@ -36,20 +29,57 @@ static bool read_on(pt_text_window *window, void *data, size_t bytes, size_t *go
     return true;
 }
 
+/* A character may be cut off at the end of the bytes, and then waits for the next. */
+static bool convert(pt_text_window *window, pt_error **error) {
+    char raw[HEAD_BYTES], *from = raw, *to = window->bytes + window->filled;
+    size_t left, room = PT_TEXT_WINDOW_BYTES - window->filled;
+    memcpy(raw, window->waiting, window->waiting_bytes);
+    if (!read_on(window, raw + window->waiting_bytes, sizeof raw - window->waiting_bytes, &left,
+                 error))
+        return false;
+    left += window->waiting_bytes;
+    if (iconv(window->converter, &from, &left, &to, &room) == (size_t)-1 &&
+        (errno != EINVAL || window->at_end || left > sizeof window->waiting))
+        return pt_fail(error, PT_ERROR_DATA, "it is not %s, as its byte-order mark says",
+                       window->encoding);
+    memcpy(window->waiting, from, window->waiting_bytes = left);
+    window->filled = (size_t)(to - window->bytes);
+    return true;
+}
+
 static bool fill(pt_text_window *window, pt_error **error) {
-    size_t got;
-    if (window->encoding == PT_UTF8) {
+    if (!window->encoding) {
+        size_t got;
         bool ok = read_on(window, window->bytes + window->filled,
                           PT_TEXT_WINDOW_BYTES - window->filled, &got, error);
         window->filled += got;
         return ok;
     }
-    unsigned char units[HEAD_BYTES];
-    while (!window->at_end && window->filled + 2 * sizeof units <= PT_TEXT_WINDOW_BYTES) {
-        if (!read_on(window, units, sizeof units, &got, error))
+    while (!window->at_end && window->filled + 2 * (size_t)HEAD_BYTES <= PT_TEXT_WINDOW_BYTES)
+        if (!convert(window, error))
             return false;
-        append_utf16(window, units, got);
+    return true;
+}
+
+/* The text is UTF-8 unless a byte-order mark says otherwise. */
+static bool read_mark(pt_text_window *window, pt_error **error) {
+    char head[MARK_BYTES];
+    size_t got, i = 0;
+    if (!read_on(window, head, sizeof head, &got, error))
+        return false;
+    while (marks[i].bytes > got || memcmp(head, marks[i].mark, marks[i].bytes) != 0)
+        i++;
+    size_t rest = got - marks[i].bytes;
+    if (!marks[i].encoding) {
+        memcpy(window->bytes, head + marks[i].bytes, window->filled = rest);
+        return true;
     }
+    memcpy(window->waiting, head + marks[i].bytes, window->waiting_bytes = rest);
+    window->converter = iconv_open("UTF-8", marks[i].encoding);
+    if ((intptr_t)window->converter == -1)
+        return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                       "this system cannot convert %s; save it as UTF-8", marks[i].encoding);
+    window->encoding = marks[i].encoding;
     return true;
 }
 
@@ -80,28 +110,14 @@ static void show_whole_lines(pt_text_window *window) {
 bool pt_text_window_open(pt_text_window *window, const char *path, pt_error **error) {
     *window =
         (pt_text_window){.bytes = pt_alloc(PT_TEXT_WINDOW_BYTES + 1 + sizeof(uint64_t), 1, error)};
-    unsigned char head[HEAD_BYTES] = {0};
-    size_t got, mark = 0;
     if (!window->bytes || !pt_os_input_open(&window->input, path, error) ||
-        !read_on(window, head, sizeof head, &got, error))
+        !read_mark(window, error) || !fill(window, error))
         return false;
-
-    if (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0) {
-        window->encoding = head[0] == 0xff ? PT_UTF16_LITTLE : PT_UTF16_BIG;
-        mark = 2;
-    } else if (got >= 4 && !head[0] != !head[1] && !head[0] == !head[2] && !head[1] == !head[3]) {
-        window->encoding = head[0] ? PT_UTF16_LITTLE : PT_UTF16_BIG;
-    } else if (memcmp(head, "\ufeff", 3) == 0) {
-        mark = 3;
-    }
-    if (window->encoding == PT_UTF8)
-        memcpy(window->bytes, head + mark, window->filled = got - mark);
-    else
-        append_utf16(window, head + mark, got - mark);
-    if (memchr(window->bytes, 0, window->filled))
-        return pt_fail(error, PT_ERROR_DATA, "this is not a text file; save the points as CSV");
-    if (!fill(window, error))
-        return false;
+    if (memchr(window->bytes, 0, pt_min(window->filled, HEAD_BYTES)))
+        return pt_fail(
+            error, PT_ERROR_DATA,
+            "this is not a text file in UTF-8, and it has no byte-order mark to say what "
+            "else; save the points as CSV in UTF-8");
     window->returns_end_lines = starts_with_returns(window->bytes, window->filled);
     show_whole_lines(window);
     return true;
@@ -124,6 +140,8 @@ bool pt_text_window_advance(pt_text_window *window, pt_error **error) {
 void pt_text_window_close(pt_text_window *window) {
     if (window->bytes)
         pt_os_input_close(&window->input);
+    if (window->encoding)
+        iconv_close(window->converter);
     pt_free(window->bytes);
     *window = (pt_text_window){0};
 }

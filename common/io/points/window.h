@@ -1,7 +1,9 @@
 /* A window that moves along a text file. It shows whole lines of UTF-8 that end with line feeds,
- * whether the file is UTF-8 or UTF-16 and however its lines end. */
+ * whichever encoding its byte-order mark states, and however its lines end. */
 #ifndef PT_POINTS_WINDOW_H
 #define PT_POINTS_WINDOW_H
+
+#include <iconv.h>
 
 #include "base/os_file.h"
 
@@ -16,7 +18,10 @@ typedef struct pt_text_window {
     bool at_end;
     char *bytes;
     size_t filled;
-    enum { PT_UTF8, PT_UTF16_LITTLE, PT_UTF16_BIG } encoding;
+    const char *encoding; /* NULL for UTF-8, which needs no converter */
+    iconv_t converter;
+    char waiting[4]; /* bytes that were read, but not yet converted */
+    size_t waiting_bytes;
     bool returns_end_lines;
 } pt_text_window;
 
