@@ -22,7 +22,7 @@ static inline void rewrite_metadata(pt_metadata *metadata, const pt_format *form
         if (variant % 3 == 0)
             pt_png_write_metadata(&out, metadata, NULL);
         else if (variant % 3 == 1)
-            pt_jpeg_write_segments(&out, metadata, NULL);
+            pt_jpeg_write_segments(&out, metadata, (pt_jpeg_layout){variant % 5 == 0, true}, NULL);
         else if (pt_metadata_to_fields(metadata, NULL))
             pt_directory_write(&metadata->fields, (pt_layout){false, variant % 5}, 8, true, &out,
                                NULL);

@@ -15,8 +15,8 @@ static void append_rows(pt_bytes *file, const uint8_t *rows, size_t bytes) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     pt_bytes file = {0};
-    pt_bytes_append(&file, PT_PNG_SIGNATURE, PT_MAGIC_BYTES, NULL);
-    for (size_t at = PT_MAGIC_BYTES, length; at + PT_CHUNK_FRAME <= size;
+    pt_bytes_append(&file, PT_PNG_SIGNATURE, PT_PNG_SIGNATURE_BYTES, NULL);
+    for (size_t at = PT_PNG_SIGNATURE_BYTES, length; at + PT_CHUNK_FRAME <= size;
          at += length + PT_CHUNK_FRAME) {
         const char *name = (const char *)data + at + 4;
         length = pt_min(pt_load(data + at, 4, true), size - at - PT_CHUNK_FRAME);

@@ -1,5 +1,6 @@
 """JPEG against Pillow, which uses the same library in the plain way."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -7,11 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from paths import IMAGES, ROOT
-
-
-def photo(mode="RGB", size=(1003, 701)):
-    return Image.open(IMAGES / "coffee.png").resize(size).convert(mode)
+from jpeg_files import photo
+from paths import CASES, ROOT
 
 
 @pytest.mark.parametrize("mode, options, memory", [
@@ -56,6 +54,32 @@ def test_twelve_bits_are_refused(refuse):
     photo(size=(8, 8)).save("a.jpg")
     data = Path("a.jpg").read_bytes()
     assert "precision 12" in refuse(data.replace(b"\xff\xc0\0\x11\x08", b"\xff\xc1\0\x11\x0c"))
+
+
+def test_lossless_is_refused(refuse):
+    photo(size=(8, 8)).save("a.jpg")
+    data = Path("a.jpg").read_bytes()
+    assert re.search("lossless|0xc3", refuse(data.replace(b"\xff\xc0\0\x11", b"\xff\xc3\0\x11")))
+
+
+def test_the_padded_case(decode):
+    assert np.array_equal(decode(CASES / "padded.jpg"), Image.open(CASES / "clean.jpg"))
+
+
+@pytest.mark.parametrize("padding", [bytes(3), bytes(70000), b"\xaa" * 40, b"\xff" * 9], ids=len)
+@pytest.mark.parametrize("progressive", [False, True])
+def test_padding_before_any_marker(decode, padding, progressive):
+    photo(size=(64, 48)).save("a.jpg", progressive=True)
+    clean = (Path("a.jpg") if progressive else CASES / "clean.jpg").read_bytes()
+    Path("a.jpg").write_bytes(clean)
+    Path("b.jpg").write_bytes(re.sub(b"\xff[\xc4\xd0-\xd7\xd9]", lambda m: padding + m[0], clean))
+    assert np.array_equal(decode("b.jpg"), Image.open("a.jpg"))
+
+
+def test_stray_data_is_not_padding(refuse):
+    clean = (CASES / "clean.jpg").read_bytes()
+    at = clean.index(b"\xff\xd1")
+    assert "corrupt" in refuse(clean[:at] + bytes(range(1, 30)) + clean[at:])
 
 
 def test_ycck(pixtally, decode):

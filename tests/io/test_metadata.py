@@ -144,7 +144,7 @@ def test_redacting_drops_place_and_previews(pixtally):
     PICTURE.save("a.jpg", exif=camera_exif() + b"thumbnail")
     pixtally("redact", "a.jpg", "-o", "b.jpg", "--device", "cpu")
     exif = Image.open("b.jpg").getexif()
-    assert exif[MAKE] == "Pinhole" and GPS not in exif
+    assert MAKE not in exif and GPS not in exif
     assert not any(word in Path("b.jpg").read_bytes() for word in (b"thumbnail", b"secret"))
 
 

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from image_files import chunk, noise, png_chunks, png_file
-from paths import IMAGES
+from paths import CASES, IMAGES
 
 CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
 LAYOUTS = [(color, bits) for color in (0, 2, 4, 6) for bits in (8, 16)]
@@ -139,8 +139,48 @@ def test_damaged_image_data(refuse, interlace, damage):
     assert "corrupt" in refuse(flip(data, len(data) - 13) if damage == "crc" else data)
 
 
-def test_damaged_ancillary_chunk(refuse):
-    assert "CRC" in refuse(png_file(8, 8, 8, 0, STREAM, after=flip(chunk(b"tEXt", b"a\0b"), 10)))
+def test_the_case_of_the_damaged_text(pixtally):
+    data = (CASES / "text-crc.png").read_bytes()
+    at = data.index(b"tEXt") - 4
+    Path("clean.png").write_bytes(data[:at] + data[at + 15 :])
+    pixtally("convert", CASES / "text-crc.png", "-o", "a.png")
+    assert np.array_equal(Image.open("a.png"), Image.open("clean.png"))
+    assert not Image.open("a.png").text
+
+
+@pytest.mark.parametrize("interlace", [0, 1])
+@pytest.mark.parametrize("side", ["before", "after"])
+def test_a_damaged_chunk_is_left_out(pixtally, side, interlace):
+    names = [b"tEXt", b"zTXt", b"iTXt", b"tIME", b"pHYs", b"bKGD", b"eXIf", b"prVt"]
+    chunks = b"".join(flip(chunk(name, b"a\0\0\1b\0\0\1\1"), 10) for name in names)
+    stream = zlib.compress(bytes(79)) if interlace else STREAM
+    Path("a.png").write_bytes(png_file(8, 8, 8, 0, stream, interlace=interlace,
+                                       **{side: chunks + chunk(b"tEXt", b"Sound\0text")}))
+    pixtally("convert", "a.png", "-o", "b.png")
+    assert Image.open("b.png").info == {"Sound": "text"} and not np.any(Image.open("b.png"))
+
+
+@pytest.mark.parametrize("at", [6, 9], ids=["name", "data"])
+@pytest.mark.parametrize("name", ["tRNS", "gAMA", "iCCP", "cICP"])
+def test_a_damaged_chunk_that_the_pixels_need(refuse, name, at):
+    damaged = flip(chunk(name.encode(), b"\0\1"), at)
+    assert f"{name} chunk has a wrong CRC" in refuse(png_file(8, 8, 8, 0, STREAM, before=damaged))
+
+
+def test_a_damaged_orientation(refuse):
+    exif = Image.Exif()
+    exif[274] = 6
+    whole = chunk(b"eXIf", exif.tobytes()[6:])
+    assert "orientation" in refuse(png_file(8, 8, 8, 0, STREAM, before=flip(whole, len(whole) - 1)))
+
+
+@pytest.mark.parametrize("command", ["convert", "max-pool"])
+def test_hdr_chunks_stay_together(pixtally, command):
+    chunks = [(b"cICP", b"\x09\x10\0\1"), (b"mDCV", bytes(range(24))), (b"cLLI", bytes(range(8)))]
+    before = b"".join(chunk(*parts) for parts in chunks)
+    Path("a.png").write_bytes(png_file(8, 8, 8, 0, STREAM, before=before))
+    pixtally(command, "a.png", "-o", "b.png")
+    assert list(png_chunks(Path("b.png").read_bytes()))[1:4] == chunks
 
 
 @pytest.mark.parametrize("frames, apart", [(3, False), (2, True)])

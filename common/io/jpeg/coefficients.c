@@ -60,23 +60,53 @@ static JBLOCKARRAY access_array(j_common_ptr codec, jvirt_barray_ptr handle, JDI
     return array->window;
 }
 
+static coefficients *attach(j_decompress_ptr decoder, pt_context *context, pt_error **error) {
+    coefficients *all = decoder->client_data = pt_alloc_zeroed(1, sizeof *all, error);
+    if (all)
+        all->context = context;
+    return all;
+}
+
+static void use_stores(j_decompress_ptr decoder) {
+    decoder->mem->request_virt_barray = request_array;
+    decoder->mem->access_virt_barray = access_array;
+}
+
+jvirt_barray_ptr *pt_jpeg_coefficients_load(j_decompress_ptr decoder, pt_context *context) {
+    pt_jpeg_errors *errors = (pt_jpeg_errors *)decoder->err;
+    if (!attach(decoder, context, &errors->error))
+        pt_jpeg_escape(errors);
+    use_stores(decoder);
+    jvirt_barray_ptr *arrays = jpeg_read_coefficients(decoder);
+    /* This stores the rows that were written last. */
+    for (int i = 0; i < decoder->num_components; i++)
+        access_array((j_common_ptr)decoder, arrays[i], 0, 0, FALSE);
+    return arrays;
+}
+
+bool pt_jpeg_coefficients_read(jvirt_barray_ptr handle, JDIMENSION column, JDIMENSION row,
+                               JBLOCK block, pt_error **error) {
+    const block_array *array = (const block_array *)handle;
+    memset(block, 0, sizeof(JBLOCK));
+    return row >= array->stored_rows ||
+           pt_store_read(array->store, row * array->row_bytes + column * sizeof(JBLOCK), block,
+                         sizeof(JBLOCK), error);
+}
+
 bool pt_jpeg_coefficients_start(j_decompress_ptr decoder, pt_context *context, pt_error **error) {
     if (!jpeg_has_multiple_scans(decoder))
         return true;
-    coefficients *all = decoder->client_data = pt_alloc_zeroed(1, sizeof *all, error);
+    coefficients *all = attach(decoder, context, error);
     if (!all)
         return false;
-    all->context = context;
     uint64_t bytes = 0;
     for (int i = 0; i < decoder->num_components; i++)
         bytes += sizeof(JBLOCK) * decoder->comp_info[i].width_in_blocks *
                  decoder->comp_info[i].height_in_blocks;
-    if (pt_context_reserve(context, bytes)) {
+    if (pt_context_reserve(context, bytes))
         all->reserved = bytes;
-    } else {
-        decoder->mem->request_virt_barray = request_array;
-        decoder->mem->access_virt_barray = access_array;
-    }
+    else
+        use_stores(decoder);
     return true;
 }
 

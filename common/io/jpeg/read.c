@@ -2,6 +2,7 @@
 
 #include "io/jpeg/jpeg.h"
 #include "io/jpeg/library.h"
+#include "io/jpeg/structure.h"
 
 #define INPUT_BYTES (32 * PT_KIB)
 
@@ -17,6 +18,8 @@ typedef struct jpeg_rows {
     struct jpeg_progress_mgr progress;
     pt_jpeg_intake *intake; /* while the header is read */
     uint64_t offset;
+    pt_jpeg_padding padding;
+    uint64_t stray_bytes;
     uint8_t buffer[INPUT_BYTES], segment[PT_JPEG_MAX_SEGMENT];
 } jpeg_rows;
 
@@ -66,8 +69,8 @@ static boolean take_segment(j_decompress_ptr decoder) {
     take_input(decoder, self->segment, 2);
     size_t bytes = pt_max(pt_load(self->segment, 2, true), 2) - 2;
     take_input(decoder, self->segment, bytes);
-    if (self->intake && !pt_jpeg_take_segment(self->intake, decoder->unread_marker, self->segment,
-                                              bytes, &self->errors.error))
+    pt_segment segment = {decoder->unread_marker, self->segment, bytes};
+    if (self->intake && !pt_jpeg_take_segment(self->intake, &segment, &self->errors.error))
         pt_jpeg_escape(&self->errors);
     return TRUE;
 }
@@ -82,8 +85,21 @@ static void limit_scans(j_common_ptr codec) {
     pt_jpeg_escape(&self->errors);
 }
 
+static uint64_t position(const jpeg_rows *self) {
+    return self->offset - self->input.bytes_in_buffer;
+}
+
+/* libjpeg reports stray bytes late and in sums, so only the totals can be compared. It stands just
+ * before the marker that follows the last of them. */
+static bool is_padding(j_common_ptr codec, unsigned bytes) {
+    jpeg_rows *self = owner((j_decompress_ptr)codec);
+    self->stray_bytes += bytes;
+    return pt_jpeg_count_padding(self->contents->source, &self->padding, position(self) + 2,
+                                 &self->errors.error) &&
+           self->stray_bytes <= self->padding.bytes;
+}
+
 static void parse_header(jpeg_rows *self) {
-    static const int markers[] = {JPEG_APP0 + 1, JPEG_APP0 + 2, JPEG_APP0 + 13, JPEG_COM};
     j_decompress_ptr decoder = &self->decoder;
     jpeg_create_decompress(decoder);
     self->input = (struct jpeg_source_mgr){
@@ -91,19 +107,25 @@ static void parse_header(jpeg_rows *self) {
     self->progress = (struct jpeg_progress_mgr){.progress_monitor = limit_scans};
     decoder->src = &self->input;
     decoder->progress = &self->progress;
-    for (size_t i = 0; i < PT_COUNT(markers); i++)
-        jpeg_set_marker_processor(decoder, markers[i], take_segment);
+    /* libjpeg itself needs JFIF's and Adobe's segments. */
+    for (int marker = PT_JPEG_APP1; marker <= PT_JPEG_APP15; marker++)
+        if (marker != PT_JPEG_APP14)
+            jpeg_set_marker_processor(decoder, marker, take_segment);
+    jpeg_set_marker_processor(decoder, PT_JPEG_COM, take_segment);
     jpeg_read_header(decoder, TRUE);
 }
 
 static bool read_header(jpeg_rows *self, pt_metadata *metadata, pt_error **error) {
     pt_jpeg_intake intake = {.metadata = metadata};
+    if (!pt_segments_add(&metadata->jpeg_segments, &(pt_segment){.marker = PT_JPEG_SOI}, error))
+        return false;
     self->intake = &intake;
     if (!setjmp(self->errors.escape))
         parse_header(self);
     pt_jpeg_intake_finish(self->intake, &self->errors.error);
     self->intake = NULL;
-    self->errors.in_scans = true;
+    self->padding.offset = position(self);
+    self->errors.is_padding = is_padding;
     return pt_error_move(error, &self->errors.error);
 }
 
@@ -199,6 +221,52 @@ static pt_rows *open_page(const pt_contents *contents, uint64_t index, pt_page *
         return &self->base;
     close_rows(&self->base);
     return NULL;
+}
+
+/* Without YCbCr, every component carries both brightness and colour. */
+static void take_steps(const struct jpeg_decompress_struct *decoder, pt_jpeg_steps *steps) {
+    bool apart = decoder->jpeg_color_space == JCS_YCbCr;
+    memset(steps, UINT8_MAX, sizeof *steps);
+    for (int part = 0; part < decoder->num_components; part++) {
+        unsigned number = (unsigned)decoder->comp_info[part].quant_tbl_no;
+        const JQUANT_TBL *from = number < NUM_QUANT_TBLS ? decoder->quant_tbl_ptrs[number] : NULL;
+        for (int table = 0; from && table < 2; table++)
+            for (int i = 0; (!apart || table == (part > 0)) && i < DCTSIZE2; i++)
+                steps->tables[table][i] = pt_clamp(from->quantval[i], 1, steps->tables[table][i]);
+    }
+}
+
+bool pt_jpeg_read_header(const pt_contents *contents, pt_jpeg_header *header, pt_error **error) {
+    jpeg_rows *self = (jpeg_rows *)open_page(contents, 0, &header->page, error);
+    if (!self)
+        return false;
+    const struct jpeg_decompress_struct *decoder = &self->decoder;
+    take_steps(decoder, &header->steps);
+    header->unit_width = DCTSIZE * (unsigned)decoder->max_h_samp_factor;
+    header->unit_height = DCTSIZE * (unsigned)decoder->max_v_samp_factor;
+    header->plain_rgb = decoder->jpeg_color_space == JCS_RGB;
+    close_rows(&self->base);
+    return true;
+}
+
+static void hand_over_coefficients(jpeg_rows *self, pt_jpeg_user use, void *user) {
+    if (!setjmp(self->errors.escape))
+        use(user, &self->decoder,
+            pt_jpeg_coefficients_load(&self->decoder, self->contents->context),
+            &self->errors.error);
+}
+
+bool pt_jpeg_with_coefficients(const pt_contents *contents, pt_jpeg_user use, void *user,
+                               pt_error **error) {
+    pt_page page = {0};
+    jpeg_rows *self = (jpeg_rows *)open_page(contents, 0, &page, error);
+    pt_metadata_clear(&page.metadata);
+    if (!self)
+        return false;
+    hand_over_coefficients(self, use, user);
+    bool done = pt_error_move(error, &self->errors.error);
+    close_rows(&self->base);
+    return done;
 }
 
 static bool recognize(const uint8_t magic[PT_MAGIC_BYTES]) {

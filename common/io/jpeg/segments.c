@@ -3,15 +3,11 @@
 #include <string.h>
 
 #include "io/jpeg/jpeg.h"
-
-enum { START = 0xd8, APP0 = 0xe0, APP1 = 0xe1, APP2 = 0xe2, APP13 = 0xed, COMMENT = 0xfe };
+#include "io/metadata/xmp.h"
 
 /* Each includes the zero that ends it. */
 static const char exif_label[] = "Exif\0", profile_label[] = "ICC_PROFILE",
-                  xmp_label[] = "http://ns.adobe.com/xap/1.0/",
-                  more_xmp_label[] = "http://ns.adobe.com/xmp/extension/";
-
-#define HAS_LABEL(label) (bytes >= sizeof(label) && memcmp(data, label, sizeof(label)) == 0)
+                  xmp_label[] = "http://ns.adobe.com/xap/1.0/";
 
 static bool write_segment(pt_bytes *to, int marker, const void *label, size_t label_bytes,
                           const void *data, size_t bytes, pt_error **error) {
@@ -22,30 +18,56 @@ static bool write_segment(pt_bytes *to, int marker, const void *label, size_t la
            pt_bytes_append(to, data, bytes, error);
 }
 
-bool pt_jpeg_take_segment(pt_jpeg_intake *intake, int marker, const uint8_t *data, size_t bytes,
-                          pt_error **error) {
-    pt_metadata *metadata = intake->metadata;
-    if (marker == COMMENT)
-        return pt_metadata_add_text(metadata, "Comment", (const char *)data, bytes, error);
-    if (marker == APP1 && HAS_LABEL(exif_label))
-        return pt_metadata_take_exif(metadata, data + sizeof exif_label, bytes - sizeof exif_label,
-                                     error);
-    if (marker == APP1 && HAS_LABEL(xmp_label) && !metadata->xmp.size)
-        return pt_bytes_append(&metadata->xmp, data + sizeof xmp_label, bytes - sizeof xmp_label,
-                               error);
-    size_t head = sizeof profile_label + 2; /* then the part's number, and their count */
-    if (marker == APP2 && HAS_LABEL(profile_label) && bytes > head) {
-        pt_bytes *part = &intake->profile_parts[data[sizeof profile_label]];
-        return part->size || pt_bytes_append(part, data + head, bytes - head, error);
-    }
-    if (marker == APP13 || (marker == APP1 && HAS_LABEL(more_xmp_label)))
-        return write_segment(&metadata->jpeg_segments, marker, NULL, 0, data, bytes, error);
+/* These announce pictures that follow the first, which only a copy of the whole file keeps. */
+static bool announces_pictures(const pt_segment *segment) {
+    return pt_segment_has_label(segment, PT_JPEG_APP2, "MPF") ||
+           pt_segment_has_label(segment, PT_JPEG_APP2, "urn:iso:std:iso:ts:21496:-1");
+}
+
+/* So does XMP, for gain maps, depth maps and the video of a motion photograph. */
+static bool take_xmp(pt_bytes *xmp, const uint8_t *data, size_t bytes, pt_error **error) {
+    static const char *const announcements[] = {
+        "GCamera:MicroVideo*", "GCamera:MotionPhoto*", "Container:*", "Device:*", "hdrgm:*", NULL};
+    static const char google[] = "ns.google.com/photos/", gain_map[] = "/hdr-gain-map/";
+    if (!pt_bytes_append(xmp, data, bytes, error))
+        return false;
+    if (memmem(data, bytes, google, strlen(google)) ||
+        memmem(data, bytes, gain_map, strlen(gain_map)))
+        pt_xmp_apply(xmp, &(pt_xmp_edit){.remove = announcements});
     return true;
+}
+
+bool pt_jpeg_take_segment(pt_jpeg_intake *intake, const pt_segment *segment, pt_error **error) {
+    pt_metadata *metadata = intake->metadata;
+    const uint8_t *data = segment->data;
+    size_t bytes = segment->size;
+    if (segment->marker == PT_JPEG_COM)
+        return pt_metadata_add_text(metadata, "Comment", (const char *)data, bytes, error);
+    if (pt_segment_has_label(segment, PT_JPEG_APP1, exif_label))
+        return bytes < sizeof exif_label ||
+               pt_metadata_take_exif(metadata, data + sizeof exif_label, bytes - sizeof exif_label,
+                                     error);
+    if (pt_segment_has_label(segment, PT_JPEG_APP1, xmp_label))
+        return metadata->xmp.size ||
+               take_xmp(&metadata->xmp, data + sizeof xmp_label, bytes - sizeof xmp_label, error);
+    if (pt_segment_has_label(segment, PT_JPEG_APP2, profile_label)) {
+        size_t head = sizeof profile_label + 2; /* then the part's number, and their count */
+        pt_bytes *part = bytes > head ? &intake->profile_parts[data[sizeof profile_label]] : NULL;
+        return !part || part->size || pt_bytes_append(part, data + head, bytes - head, error);
+    }
+    if (pt_segment_has_label(segment, PT_JPEG_APP13, PT_PHOTOSHOP_LABEL)) {
+        size_t head = intake->photoshop.size ? sizeof PT_PHOTOSHOP_LABEL : 0;
+        return pt_bytes_append(&intake->photoshop, data + head, bytes - head, error);
+    }
+    return announces_pictures(segment) || pt_segments_add(&metadata->jpeg_segments, segment, error);
 }
 
 bool pt_jpeg_intake_finish(pt_jpeg_intake *intake, pt_error **error) {
     pt_bytes profile = {0};
-    bool done = true;
+    pt_segment photoshop = {PT_JPEG_APP13, intake->photoshop.data, intake->photoshop.size};
+    bool done =
+        !photoshop.size || pt_segments_add(&intake->metadata->jpeg_segments, &photoshop, error);
+    pt_bytes_clear(&intake->photoshop);
     for (size_t i = 0; i < PT_JPEG_PROFILE_PARTS; i++) {
         pt_bytes *part = &intake->profile_parts[i];
         done = done && (!part->size || pt_bytes_append(&profile, part->data, part->size, error));
@@ -56,6 +78,19 @@ bool pt_jpeg_intake_finish(pt_jpeg_intake *intake, pt_error **error) {
         intake->metadata->profile = profile;
     }
     return done;
+}
+
+/* Any field brings about an EXIF block, which holds the exact resolution. */
+static bool ask_for_exif(pt_metadata *metadata, pt_error **error) {
+    return pt_fields_set_number(&metadata->fields, TIFFTAG_RESOLUTIONUNIT, PT_FIELD_SHORT,
+                                metadata->resolution_unit, error);
+}
+
+/* JFIF would declare the components to be YCbCr, so Adobe's segment takes its place. */
+static bool write_plain_rgb(pt_bytes *to, pt_metadata *metadata, pt_error **error) {
+    static const uint8_t adobe[12] = "Adobe\0\x64";
+    return (!metadata->resolution_unit || ask_for_exif(metadata, error)) &&
+           write_segment(to, PT_JPEG_APP14, NULL, 0, adobe, sizeof adobe, error);
 }
 
 static bool write_jfif(pt_bytes *to, pt_metadata *metadata, pt_error **error) {
@@ -70,17 +105,14 @@ static bool write_jfif(pt_bytes *to, pt_metadata *metadata, pt_error **error) {
         unit = RESUNIT_INCH;
     }
     bool fits = fmin(x, y) > 0.5 && fmax(x, y) <= UINT16_MAX;
-    /* Any field brings about an EXIF block, which holds the exact resolution. */
-    if (unit && (!fits || x != rint(x) || y != rint(y)) &&
-        !pt_fields_set_number(&metadata->fields, TIFFTAG_RESOLUTIONUNIT, PT_FIELD_SHORT,
-                              metadata->resolution_unit, error))
+    if (unit && (!fits || x != rint(x) || y != rint(y)) && !ask_for_exif(metadata, error))
         return false;
     if (fits) {
         jfif[UNIT_AT] = unit - RESUNIT_NONE;
         pt_put(jfif + X_AT, 2, true, (uint64_t)rint(x));
         pt_put(jfif + Y_AT, 2, true, (uint64_t)rint(y));
     }
-    return write_segment(to, APP0, NULL, 0, jfif, sizeof jfif, error);
+    return write_segment(to, PT_JPEG_APP0, NULL, 0, jfif, sizeof jfif, error);
 }
 
 static bool write_profile(pt_bytes *to, const pt_bytes *profile, pt_error **error) {
@@ -90,7 +122,7 @@ static bool write_profile(pt_bytes *to, const pt_bytes *profile, pt_error **erro
     for (size_t i = 0; i < parts && parts < PT_JPEG_PROFILE_PARTS; i++) {
         label[sizeof profile_label] = i + 1;
         label[sizeof profile_label + 1] = parts;
-        if (!write_segment(to, APP2, label, sizeof label, profile->data + i * room,
+        if (!write_segment(to, PT_JPEG_APP2, label, sizeof label, profile->data + i * room,
                            pt_min(room, profile->size - i * room), error))
             return false;
     }
@@ -103,25 +135,46 @@ static bool write_comment(pt_bytes *to, const char *key, const char *value, pt_e
     bool done = text != NULL;
     for (size_t at = 0, length = text ? strlen(text) : 0; done && at < length;
          at += PT_JPEG_MAX_SEGMENT)
-        done = write_segment(to, COMMENT, NULL, 0, text + at,
+        done = write_segment(to, PT_JPEG_COM, NULL, 0, text + at,
                              pt_min(PT_JPEG_MAX_SEGMENT, length - at), error);
     pt_free(text);
     return done;
 }
 
-bool pt_jpeg_write_segments(pt_bytes *to, pt_metadata *metadata, pt_error **error) {
+static bool write_photoshop(pt_bytes *to, const pt_segment *all, pt_error **error) {
+    size_t label = sizeof PT_PHOTOSHOP_LABEL, room = PT_JPEG_MAX_SEGMENT - label;
+    for (size_t at = label; at < all->size; at += room)
+        if (!write_segment(to, all->marker, all->data, label, all->data + at,
+                           pt_min(room, all->size - at), error))
+            return false;
+    return true;
+}
+
+static bool write_others(pt_bytes *to, const pt_bytes *segments, bool unknown, pt_error **error) {
+    bool done = true;
+    for (pt_segment segment = {0}; done && pt_segments_next(segments, &segment);) {
+        if (pt_segment_has_label(&segment, PT_JPEG_APP13, PT_PHOTOSHOP_LABEL))
+            done = write_photoshop(to, &segment, error);
+        else if (pt_segment_has_label(&segment, PT_JPEG_APP1, PT_EXTENDED_XMP_LABEL) ||
+                 (unknown && segment.marker != PT_JPEG_SOI))
+            done = write_segment(to, segment.marker, NULL, 0, segment.data, segment.size, error);
+    }
+    return done;
+}
+
+bool pt_jpeg_write_segments(pt_bytes *to, pt_metadata *metadata, pt_jpeg_layout layout,
+                            pt_error **error) {
     const pt_bytes *exif = &metadata->exif, *xmp = &metadata->xmp;
     bool xmp_fits = xmp->size && xmp->size + sizeof xmp_label <= PT_JPEG_MAX_SEGMENT;
-    bool done =
-        pt_bytes_append(to, (uint8_t[]){0xff, START}, 2, error) &&
-        write_jfif(to, metadata, error) &&
-        pt_metadata_to_exif(metadata, PT_JPEG_MAX_SEGMENT - sizeof exif_label, error) &&
-        (!exif->size ||
-         write_segment(to, APP1, exif_label, sizeof exif_label, exif->data, exif->size, error)) &&
-        (!xmp_fits ||
-         write_segment(to, APP1, xmp_label, sizeof xmp_label, xmp->data, xmp->size, error)) &&
-        pt_bytes_append(to, metadata->jpeg_segments.data, metadata->jpeg_segments.size, error) &&
-        write_profile(to, &metadata->profile, error);
+    bool done = pt_bytes_append(to, (uint8_t[]){0xff, PT_JPEG_SOI}, 2, error) &&
+                (layout.plain_rgb ? write_plain_rgb : write_jfif)(to, metadata, error) &&
+                pt_metadata_to_exif(metadata, PT_JPEG_MAX_SEGMENT - sizeof exif_label, error) &&
+                (!exif->size || write_segment(to, PT_JPEG_APP1, exif_label, sizeof exif_label,
+                                              exif->data, exif->size, error)) &&
+                (!xmp_fits || write_segment(to, PT_JPEG_APP1, xmp_label, sizeof xmp_label,
+                                            xmp->data, xmp->size, error)) &&
+                write_others(to, &metadata->jpeg_segments, layout.unknown_segments, error) &&
+                write_profile(to, &metadata->profile, error);
     for (const char *key = NULL, *value; done && pt_metadata_next_text(metadata, &key, &value);)
         done = write_comment(to, key, value, error);
     return done;

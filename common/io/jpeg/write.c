@@ -3,14 +3,15 @@
 #include <string.h>
 
 #include "io/file.h"
-#include "io/jpeg/jpeg.h"
+#include "io/jpeg/copy.h"
+#include "io/jpeg/inherit.h"
 #include "io/jpeg/library.h"
 #include "io/pieces.h"
 
 #define PIECE_BYTES (256 * PT_KIB)
 #define OUTPUT_STEP (64 * PT_KIB)
 
-enum { FRAME_MARKER = 0xc0, SCAN_MARKER = 0xda, MARKER_BYTES = 2, FRAME_HEIGHT_AT = 5 };
+enum { FRAME_MARKER = 0xc0, MARKER_BYTES = 2, FRAME_HEIGHT_AT = 5 };
 
 typedef struct jpeg_encoder {
     pt_encoder base;
@@ -18,7 +19,9 @@ typedef struct jpeg_encoder {
     pt_format format;
     int quality, subsampling;
     uint64_t piece_rows;
-    pt_pieces *pieces;
+    pt_pieces *pieces; /* NULL if the coded data is copied */
+    const pt_contents *source;
+    pt_jpeg_inheritance inherited;
 } jpeg_encoder;
 
 typedef struct piece_job {
@@ -47,6 +50,14 @@ static void end_output(j_compress_ptr coder) {
     job->piece->encoded.size -= job->output.free_in_buffer;
 }
 
+static void limit_steps(j_compress_ptr coder, const pt_jpeg_steps *limits) {
+    for (size_t table = 0; table < PT_COUNT(limits->tables); table++) {
+        UINT16 *steps = coder->quant_tbl_ptrs[table]->quantval;
+        for (size_t i = 0; i < DCTSIZE2; i++)
+            steps[i] = pt_min(steps[i], limits->tables[table][i]);
+    }
+}
+
 static void compress_piece(const jpeg_encoder *self, piece_job *job) {
     j_compress_ptr coder = &job->coder;
     const pt_piece *piece = job->piece;
@@ -58,6 +69,8 @@ static void compress_piece(const jpeg_encoder *self, piece_job *job) {
     coder->in_color_space = self->format.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(coder);
     jpeg_set_quality(coder, self->quality, TRUE);
+    if (self->inherited.limits_steps)
+        limit_steps(coder, &self->inherited.steps);
     coder->comp_info[0].h_samp_factor = coder->comp_info[0].v_samp_factor = self->subsampling;
     coder->write_JFIF_header = FALSE;
     if (self->piece_rows < self->format.height)
@@ -86,7 +99,7 @@ static bool emit_piece(void *user, pt_piece *piece, pt_error **error) {
     const jpeg_encoder *self = user;
     uint8_t *bytes = piece->encoded.data;
     size_t scan = MARKER_BYTES, size = piece->encoded.size;
-    for (uint8_t marker = 0; marker != SCAN_MARKER;) {
+    for (uint8_t marker = 0; marker != PT_JPEG_SOS;) {
         marker = bytes[scan + 1];
         if (marker == FRAME_MARKER)
             pt_put(bytes + scan + FRAME_HEIGHT_AT, 2, true, self->format.height);
@@ -102,6 +115,15 @@ static bool begin(pt_encoder *base, const pt_encoding *encoding, const pt_frame 
                   pt_metadata *metadata, pt_error **error) {
     jpeg_encoder *self = (jpeg_encoder *)base;
     self->file = encoding->file;
+    self->source = encoding->source;
+    pt_jpeg_inheritance *inherited = &self->inherited;
+    if (!pt_jpeg_inherit(inherited, encoding, frame, metadata, error) ||
+        (inherited->reuse != PT_JPEG_COPY_FILE &&
+         !pt_file_append(self->file, inherited->start.data, inherited->start.size, error)))
+        return false;
+    pt_bytes_clear(&inherited->start);
+    if (inherited->reuse != PT_JPEG_ENCODE)
+        return true;
     self->format = frame->format;
     self->quality = encoding->quality;
     self->subsampling = frame->format.channels == 1 ? 1 : pt_jpeg_subsampling(encoding->quality);
@@ -109,27 +131,46 @@ static bool begin(pt_encoder *base, const pt_encoding *encoding, const pt_frame 
                                    (uint64_t)DCTSIZE * self->subsampling);
     self->pieces = pt_pieces_new(encoding->context, &self->format, self->piece_rows,
                                  (pt_piece_coder){self, encode_piece, emit_piece}, error);
-    pt_bytes start = {0};
-    bool done = self->pieces && pt_jpeg_write_segments(&start, metadata, error) &&
-                pt_file_append(self->file, start.data, start.size, error);
-    pt_bytes_clear(&start);
-    return done;
+    return self->pieces != NULL;
 }
 
 static bool write_rows(pt_encoder *base, const uint8_t *pixels, size_t pitch, uint64_t rows,
                        pt_error **error) {
-    return pt_pieces_write(((jpeg_encoder *)base)->pieces, pixels, pitch, rows, error);
+    pt_pieces *pieces = ((jpeg_encoder *)base)->pieces;
+    return !pieces || pt_pieces_write(pieces, pixels, pitch, rows, error);
+}
+
+/* Coded data is copied last, when decoding it has shown that it is sound. */
+static bool end(pt_encoder *base, pt_error **error) {
+    const jpeg_encoder *self = (jpeg_encoder *)base;
+    const pt_jpeg_inheritance *inherited = &self->inherited;
+    if (!self->source)
+        return true;
+    pt_infile *source = self->source->source;
+    uint64_t size;
+    if (inherited->reuse == PT_JPEG_COPY_FILE)
+        return pt_infile_size(source, &size, error) &&
+               pt_jpeg_copy_bytes(self->file, source, 0, size, error);
+    return (inherited->reuse != PT_JPEG_COPY_CODED ||
+            pt_jpeg_copy_coded(self->file, source, error)) &&
+           (inherited->reuse != PT_JPEG_COPY_UPRIGHT ||
+            pt_jpeg_copy_upright(self->file, self->source, inherited->orientation, error)) &&
+           pt_jpeg_copy_bytes(self->file, source, inherited->trailer.start, inherited->trailer.end,
+                              error);
 }
 
 static void close_encoder(pt_encoder *base) {
-    pt_pieces_free(&((jpeg_encoder *)base)->pieces);
-    pt_free(base);
+    jpeg_encoder *self = (jpeg_encoder *)base;
+    pt_pieces_free(&self->pieces);
+    pt_bytes_clear(&self->inherited.start);
+    pt_free(self);
 }
 
 pt_encoder *pt_jpeg_create(pt_error **error) {
     jpeg_encoder *self = pt_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
-    *self = (jpeg_encoder){.base = {.begin = begin, .write = write_rows, .close = close_encoder}};
+    *self = (jpeg_encoder){
+        .base = {.begin = begin, .write = write_rows, .end = end, .close = close_encoder}};
     return &self->base;
 }

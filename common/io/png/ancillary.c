@@ -5,9 +5,11 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "io/metadata/raw_profile.h"
 #include "io/png/chunks.h"
 
 #define INFLATE_STEP (64 * PT_KIB)
+#define COLOR_CHUNKS "gAMA cHRM sRGB cICP mDCV cLLI mDCv cLLi" /* the last two as in drafts */
 #define INCHES_PER_METRE (100 / 2.54)
 
 enum { MAX_KEY_LENGTH = 79, COMPRESS_FROM = 1024, PHYS_BYTES = 9 };
@@ -61,19 +63,13 @@ static bool take_exif(pt_metadata *metadata, span block, pt_error **error) {
     return pt_metadata_take_exif(metadata, block.data, block.size, error);
 }
 
-/* Before PNG had a chunk for EXIF, it was written as text: a name, a length and hex digits. */
-static bool take_hex_exif(pt_metadata *metadata, pt_bytes *text, pt_error **error) {
-    size_t at = 0, digits = 0;
-    for (int lines = 0; lines < 3 && at < text->size; at++)
-        lines += text->data[at] == '\n';
-    for (; at < text->size; at++) {
-        int digit = g_ascii_xdigit_value((char)text->data[at]);
-        if (digit >= 0) {
-            text->data[digits / 2] = digits % 2 ? text->data[digits / 2] | digit : digit << 4;
-            digits++;
-        }
-    }
-    return take_exif(metadata, (span){text->data, digits / 2}, error);
+/* Before PNG had a chunk for EXIF, it was written as a text. */
+static bool take_hex_exif(pt_metadata *metadata, const pt_bytes *text, pt_error **error) {
+    pt_bytes block = {0};
+    bool done = pt_raw_profile_decode((const char *)text->data, text->size, &block, error) &&
+                take_exif(metadata, (span){block.data, block.size}, error);
+    pt_bytes_clear(&block);
+    return done;
 }
 
 static bool take_text(intake *in, char kind, span data, pt_error **error) {
@@ -94,7 +90,7 @@ static bool take_text(intake *in, char kind, span data, pt_error **error) {
     pt_metadata *metadata = in->metadata;
     if (strcmp(key, PT_PNG_XMP_KEY) == 0)
         return metadata->xmp.size || pt_bytes_append(&metadata->xmp, text->data, text->size, error);
-    if (strcmp(key, "Raw profile type exif") == 0 || strcmp(key, "Raw profile type APP1") == 0)
+    if (strcmp(key, PT_RAW_PROFILE_KEY "exif") == 0 || strcmp(key, PT_RAW_PROFILE_KEY "APP1") == 0)
         return take_hex_exif(metadata, text, error);
     return pt_metadata_add_text(metadata, key, (const char *)text->data, text->size, error);
 }
@@ -124,7 +120,7 @@ static bool take_chunk(intake *in, const pt_bytes *chunk, pt_error **error) {
     span data = {chunk->data + PT_CHUNK_HEAD, chunk->size - PT_CHUNK_FRAME};
     if (strstr("tEXt zTXt iTXt", name))
         return take_text(in, name[0], data, error);
-    if (strstr("gAMA cHRM sRGB cICP", name))
+    if (strstr(COLOR_CHUNKS, name))
         return pt_bytes_append(&metadata->png_color_chunks, chunk->data, chunk->size, error);
     if (strcmp(name, "iCCP") == 0)
         return inflate_all(in, skip(skip_string(data), 1), &metadata->profile, error);
@@ -135,6 +131,27 @@ static bool take_chunk(intake *in, const pt_bytes *chunk, pt_error **error) {
     return true;
 }
 
+static bool turns_picture(const pt_bytes *exif_chunk) {
+    pt_metadata metadata = {0};
+    span data = {exif_chunk->data + PT_CHUNK_HEAD, exif_chunk->size - PT_CHUNK_FRAME};
+    bool turns = !take_exif(&metadata, data, NULL) || metadata.orientation > PT_UPRIGHT;
+    pt_metadata_clear(&metadata);
+    return turns;
+}
+
+/* A damaged chunk is left out, unless the pixels would mean something else without it. The damage
+ * may lie in its name, so its CRC is also tried with each name that matters. */
+static bool check_dispensable(const pt_bytes *chunk, pt_error **error) {
+    static const char needed[] = "IEND tRNS iCCP " COLOR_CHUNKS;
+    const uint8_t *name = chunk->data + 4;
+    for (size_t at = 0; at < sizeof needed; at += 5)
+        if (memcmp(name, needed + at, 4) == 0 || pt_chunk_crc_fits(chunk, needed + at))
+            return pt_fail(error, PT_ERROR_DATA,
+                           "the PNG is corrupt: its %.4s chunk has a wrong CRC", needed + at);
+    return memcmp(name, "eXIf", 4) != 0 || !turns_picture(chunk) ||
+           pt_png_fail(error, "the chunk with its orientation has a wrong CRC");
+}
+
 bool pt_png_read_metadata(const pt_contents *contents, pt_metadata *metadata, pt_error **error) {
     const pt_bytes *places = &contents->places;
     intake in = {.metadata = metadata};
@@ -142,7 +159,8 @@ bool pt_png_read_metadata(const pt_contents *contents, pt_metadata *metadata, pt
     bool done = true;
     for (size_t at = sizeof(pt_png_map); done && at < places->size; at += sizeof(uint64_t))
         done = pt_chunk_read(contents->source, *(uint64_t *)(places->data + at), &chunk, error) &&
-               take_chunk(&in, &chunk, error);
+               (pt_chunk_crc_fits(&chunk, chunk.data + 4) ? take_chunk(&in, &chunk, error)
+                                                          : check_dispensable(&chunk, error));
     pt_bytes_clear(&chunk);
     pt_bytes_clear(&in.text);
     return done;

@@ -37,25 +37,28 @@ bool pt_chunk_read(pt_infile *source, uint64_t offset, pt_bytes *chunk, pt_error
         return false;
     size_t length = pt_load(head, 4, true);
     chunk->size = 0;
-    if (!pt_metadata_check_size(length, error) ||
-        !pt_bytes_extend(chunk, length + PT_CHUNK_FRAME, error) ||
-        !pt_infile_read(source, offset, chunk->data, chunk->size, error))
-        return false;
-    uint64_t stored = pt_load(chunk->data + PT_CHUNK_HEAD + length, 4, true);
-    return stored == crc32_gzip_refl(0, chunk->data + 4, length + 4) ||
-           pt_png_fail(error, "a chunk has a wrong CRC");
+    return pt_metadata_check_size(length, error) &&
+           pt_bytes_extend(chunk, length + PT_CHUNK_FRAME, error) &&
+           pt_infile_read(source, offset, chunk->data, chunk->size, error);
+}
+
+bool pt_chunk_crc_fits(const pt_bytes *chunk, const void *name) {
+    size_t length = chunk->size - PT_CHUNK_FRAME;
+    const uint8_t *data = chunk->data + PT_CHUNK_HEAD;
+    return pt_load(data + length, 4, true) ==
+           crc32_gzip_refl(crc32_gzip_refl(0, name, 4), data, length);
 }
 
 /* Before the walk, which would drain a pipe. libpng checks the rest of the header. */
 static bool check_size(const pt_contents *contents, pt_error **error) {
-    uint8_t start[PT_MAGIC_BYTES + PT_CHUNK_HEAD + 8];
+    uint8_t start[PT_PNG_SIGNATURE_BYTES + PT_CHUNK_HEAD + 8];
     if (!pt_infile_read(contents->source, 0, start, sizeof start, error))
         return false;
-    if (memcmp(start, PT_PNG_SIGNATURE, PT_MAGIC_BYTES) != 0)
+    if (memcmp(start, PT_PNG_SIGNATURE, PT_PNG_SIGNATURE_BYTES) != 0)
         return pt_png_fail(error, "its signature is damaged, perhaps by a transfer as text");
-    if (memcmp(start + PT_MAGIC_BYTES + 4, "IHDR", 4) != 0)
+    if (memcmp(start + PT_PNG_SIGNATURE_BYTES + 4, "IHDR", 4) != 0)
         return pt_png_fail(error, "it has no header");
-    const uint8_t *size = start + PT_MAGIC_BYTES + PT_CHUNK_HEAD;
+    const uint8_t *size = start + PT_PNG_SIGNATURE_BYTES + PT_CHUNK_HEAD;
     pt_format format = pt_format_make(pt_load(size, 4, true), pt_load(size + 4, 4, true), 1, PT_U8);
     return pt_page_check(contents->context, &format, error);
 }
@@ -72,7 +75,7 @@ bool pt_png_scan(pt_contents *contents, pt_error **error) {
     if (!check_size(contents, error) || !pt_bytes_extend(&contents->places, sizeof map, error))
         return false;
     uint64_t metadata_bytes = 0, others = 0;
-    for (uint64_t offset = PT_MAGIC_BYTES, end;; offset = end) {
+    for (uint64_t offset = PT_PNG_SIGNATURE_BYTES, end;; offset = end) {
         uint8_t head[PT_CHUNK_FRAME];
         if (!pt_infile_read(contents->source, offset, head, sizeof head, error) ||
             !check_head(head, error))

@@ -5,6 +5,7 @@
 #include "io/codec.h"
 
 #define PT_PNG_SIGNATURE "\x89PNG\r\n\x1a\n"
+#define PT_PNG_SIGNATURE_BYTES 8
 #define PT_PNG_XMP_KEY "XML:com.adobe.xmp"
 
 /* A chunk is its length and name, its data, and a CRC of the name and data. */
@@ -26,8 +27,11 @@ bool pt_chunk_end(pt_bytes *to, size_t start, pt_error **error);
 bool pt_chunk_append(pt_bytes *to, const char *name, const void *data, size_t bytes,
                      pt_error **error);
 
-/* Reads a whole chunk into `chunk`, and checks its CRC. */
+/* Reads a whole chunk into `chunk`. */
 bool pt_chunk_read(pt_infile *source, uint64_t offset, pt_bytes *chunk, pt_error **error);
+
+/* Whether its CRC is right, if these four letters are its name. */
+bool pt_chunk_crc_fits(const pt_bytes *chunk, const void *name);
 
 /* Always returns false. */
 bool pt_png_fail(pt_error **error, const char *cause);

@@ -148,7 +148,7 @@ static bool write_header(png_encoder *self, pt_metadata *metadata, pt_error **er
     pt_put(header, 4, true, format->width);
     pt_put(header + 4, 4, true, format->height);
     pt_bytes start = {0};
-    bool done = pt_bytes_append(&start, PT_PNG_SIGNATURE, PT_MAGIC_BYTES, error) &&
+    bool done = pt_bytes_append(&start, PT_PNG_SIGNATURE, PT_PNG_SIGNATURE_BYTES, error) &&
                 pt_chunk_append(&start, "IHDR", header, sizeof header, error) &&
                 pt_png_write_metadata(&start, metadata, error) &&
                 pt_file_append(self->file, start.data, start.size, error);
