@@ -2,6 +2,8 @@
 
 #include <pixtally/stream.h>
 
+#include <math.h>
+
 #include "base/sizes.h"
 
 bool pt_transform_is_known(pt_transform transform) {
@@ -23,6 +25,39 @@ pt_transform pt_transform_after(pt_transform outer, pt_transform inner) {
         .yy = outer.yx * inner.xy + outer.yy * inner.yy,
         .y0 = outer.yx * inner.x0 + outer.yy * inner.y0 + outer.y0,
     };
+}
+
+pt_transform pt_transform_invert(pt_transform t) {
+    double area = t.xx * t.yy - t.xy * t.yx;
+    if (area == 0)
+        return (pt_transform){0};
+    pt_transform inverse = {
+        .xx = t.yy / area, .xy = -t.xy / area, .yx = -t.yx / area, .yy = t.xx / area};
+    inverse.x0 = -(inverse.xx * t.x0 + inverse.xy * t.y0);
+    inverse.y0 = -(inverse.yx * t.x0 + inverse.yy * t.y0);
+    return inverse;
+}
+
+bool pt_transform_is_upright(pt_transform t) {
+    return t.xx > 0 && t.yy > 0 && t.xy == 0 && t.yx == 0;
+}
+
+static bool is_near(double a, double b, double scale) {
+    return fabs(a - b) <= 1e-12 * (fabs(a) + scale);
+}
+
+bool pt_transform_is_near(pt_transform a, pt_transform b) {
+    double scale = pt_transform_x_scale(a) + pt_transform_y_scale(a);
+    return is_near(a.xx, b.xx, scale) && is_near(a.xy, b.xy, scale) && is_near(a.x0, b.x0, scale) &&
+           is_near(a.yx, b.yx, scale) && is_near(a.yy, b.yy, scale) && is_near(a.y0, b.y0, scale);
+}
+
+double pt_transform_x_scale(pt_transform transform) {
+    return hypot(transform.xx, transform.yx);
+}
+
+double pt_transform_y_scale(pt_transform transform) {
+    return hypot(transform.xy, transform.yy);
 }
 
 pt_transform pt_transform_of_shrink(const pt_format *input, const pt_format *output,

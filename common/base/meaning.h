@@ -12,6 +12,19 @@ bool pt_transform_is_identity(pt_transform transform);
 /* `inner` and then `outer`; unknown if either is. */
 pt_transform pt_transform_after(pt_transform outer, pt_transform inner);
 
+/* Unknown if there is no inverse. */
+pt_transform pt_transform_invert(pt_transform transform);
+
+/* Whether it only shifts and scales, without turning or mirroring. */
+bool pt_transform_is_upright(pt_transform transform);
+
+/* Whether they agree but for rounding. */
+bool pt_transform_is_near(pt_transform a, pt_transform b);
+
+/* The lengths that it gives to one step along x, and along y. */
+double pt_transform_x_scale(pt_transform transform);
+double pt_transform_y_scale(pt_transform transform);
+
 /* From the pixels of `output` to those of `input`, if blocks of `shrink` explain its size. */
 pt_transform pt_transform_of_shrink(const pt_format *input, const pt_format *output,
                                     uint64_t shrink);

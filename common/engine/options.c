@@ -20,11 +20,22 @@ static const pt_param *const encoding_options[] = {
                       "in TIFF, lzw or zstd."),
     PT_OPTION("quality", PT_PARAM_INT, "N", .help = "The quality of JPEG output, by default 90.",
               .minimum = 1, .maximum = 100),
-    PT_OPTION("strip", PT_PARAM_BOOL, NULL, .help = "Leave the input's metadata out."),
+    PT_OPTION("strip", PT_PARAM_BOOL, NULL,
+              .help = "Leave the input's metadata out, except what the pixels mean, such as a "
+                      "profile that is not sRGB."),
+    PT_OPTION("drop", PT_PARAM_TEXT, "LIST", .help = "Leave out this metadata: profile."),
     NULL,
 };
 
+/* Readers take them in this order, because an array's axes decide what its pages are. */
 static const pt_param *const reading_options[] = {
+    PT_OPTION("input-axes", PT_PARAM_TEXT, "LETTERS",
+              .help = "What the axes of an array or a plain stack mean, such as ZYX, or YXC for "
+                      "plain bands without alpha."),
+    PT_OPTION("nodata", PT_PARAM_REAL, "VALUE",
+              .help = "The value that marks missing pixels, in place of the file's own; none "
+                      "ignores that.",
+              .flags = PT_PARAM_NODATA),
     PT_OPTION("page", PT_PARAM_INT, "N", .help = "Read only this page, counting from 0.",
               .maximum = UINT32_MAX),
     NULL,

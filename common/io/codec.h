@@ -5,8 +5,9 @@
 #include <pixtally/files.h>
 #include <pixtally/host.h>
 
+#include "io/axes.h"
 #include "io/infile.h"
-#include "io/metadata/metadata.h"
+#include "io/metadata/stack.h"
 
 #define PT_MAX_PAGES ((uint64_t)1 << 20)
 #define PT_MAGIC_BYTES 8
@@ -22,6 +23,10 @@ typedef struct pt_contents {
     /* What it holds besides its pages that no writer keeps, such as "further pictures", or NULL.
      * Such a file is never replaced by its own result. Static. */
     const char *unkept;
+    unsigned unkept_tag; /* likewise the first TIFF tag that no writer keeps, or 0 */
+    pt_error *partial;   /* why its pages are only a part of what it holds or claims, or NULL */
+    pt_stack stack;
+    bool plain_bands; /* the caller says that its channels are neither colours nor alpha */
 } pt_contents;
 
 typedef struct pt_page {
@@ -30,9 +35,11 @@ typedef struct pt_page {
     bool lossy;
     bool predicted; /* TIFF's predictor was used */
     uint32_t stored_bits;
-    bool cheap;      /* as PT_FRAME_CHEAP */
-    bool transposed; /* the rows that come are the image's columns */
-    bool adapted;    /* the reader has turned or converted what the codec delivers */
+    bool cheap;           /* as PT_FRAME_CHEAP */
+    bool transposed;      /* the rows that come are the image's columns */
+    bool adapted;         /* the reader has turned or converted what the codec delivers */
+    bool nodata_replaced; /* by the caller */
+    uint64_t index;       /* in its file */
     pt_metadata metadata;
     pt_meaning meaning; /* the reader points its profile at the metadata's */
 } pt_page;
@@ -57,13 +64,16 @@ typedef struct pt_encoding {
     const struct pt_codec *source_codec;
     const pt_contents *source;
     const pt_page *source_page;
-    bool replaces_source; /* the output takes the place of that file */
-    bool unchanged;       /* the frame's pixels are those that the source's codec delivers */
+    const pt_change *change; /* never NULL; lives for `begin` */
+    bool bare;               /* nothing that describes the source may be copied */
+    bool replaces_source;    /* the output takes the place of that file */
+    bool unchanged;          /* the frame's pixels are those that the source's codec delivers */
 } pt_encoding;
 
 /* An encoder's state. Each kind starts with this. */
 typedef struct pt_encoder pt_encoder;
 struct pt_encoder {
+    /* The frame always has a meaning. */
     bool (*begin)(pt_encoder *self, const pt_encoding *encoding, const pt_frame *frame,
                   pt_metadata *metadata, pt_error **error);
     bool (*write)(pt_encoder *self, const uint8_t *pixels, size_t pitch, uint64_t rows,
@@ -85,6 +95,9 @@ typedef struct pt_codec {
 
     bool (*recognize)(const uint8_t magic[PT_MAGIC_BYTES]);
     bool (*scan)(pt_contents *contents, pt_error **error); /* NULL for one page */
+    /* For a format in which the caller's axes decide what a page is; otherwise NULL. Sets the pages
+     * and the stack's axes. `axes` is NULL for those of the file. */
+    bool (*arrange)(pt_contents *contents, const pt_axes *axes, pt_error **error);
     /* Reads the header only, and calls pt_page_check as soon as it can. `page` starts zeroed, and
      * the caller clears its metadata whatever the outcome. */
     pt_rows *(*open)(const pt_contents *contents, uint64_t index, pt_page *page, pt_error **error);

@@ -1,5 +1,6 @@
 #include "io/reader.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,7 +9,10 @@
 #include "base/text.h"
 #include "io/adapters.h"
 #include "io/identity.h"
-#include "io/metadata/change.h"
+#include "io/interpret.h"
+#include "io/masked.h"
+#include "io/metadata/geo.h"
+#include "io/sidecars/sidecars.h"
 
 struct pt_reader {
     char *name;
@@ -17,7 +21,12 @@ struct pt_reader {
     pt_contents contents;
     pt_input input;
     uint64_t first_page;
-    bool page_chosen, upright, rgb;
+    bool page_chosen, upright, rgb, reread;
+    pt_stack stack; /* the file's with the caller's axes; it owns nothing */
+    bool replaces_nodata, has_nodata;
+    double nodata;
+    pt_side_notes notes;
+    pt_reader *mask; /* from a file beside it */
 };
 
 typedef struct cursor {
@@ -31,12 +40,54 @@ static bool name_error(const pt_reader *reader, pt_error **error) {
     return false;
 }
 
+static void replace_nodata(const pt_reader *reader, pt_page *page) {
+    pt_meaning *meaning = &page->meaning;
+    if (!reader->has_nodata)
+        meaning->flags &= ~(uint32_t)PT_MEANING_NODATA;
+    else if (!(meaning->flags & PT_MEANING_NODATA))
+        meaning->flags |= PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN;
+    meaning->nodata = pt_nodata_round(reader->nodata, page->format.type);
+    page->nodata_replaced = true;
+}
+
+static pt_rows *add_side_mask(const pt_reader *mask, pt_rows *rows, pt_page *page,
+                              pt_error **error) {
+    pt_page mask_page = {0};
+    pt_rows *mask_rows = mask->codec->open(&mask->contents, 0, &mask_page, error);
+    if (!mask_rows)
+        name_error(mask, error);
+    pt_metadata_clear(&mask_page.metadata);
+    page->adapted = true;
+    return pt_rows_masked(rows, page, mask_rows, &mask_page.format, error);
+}
+
+static pt_rows *interpret(const pt_reader *reader, pt_rows *rows, pt_page *page, pt_error **error) {
+    pt_format *format = &page->format;
+    bool has_mask = page->meaning.flags & PT_MEANING_MASK;
+    pt_page_interpret(page, &reader->stack);
+    if (reader->page_chosen)
+        page->meaning.axis_count = 0;
+    if (reader->contents.plain_bands && format->channels > 1 && !has_mask) {
+        format->color = PT_BANDS;
+        format->alpha = false;
+    }
+    if (!pt_side_notes_apply(&reader->notes, page, error)) {
+        rows->close(rows);
+        return NULL;
+    }
+    return reader->mask && !has_mask ? add_side_mask(reader->mask, rows, page, error) : rows;
+}
+
 static pt_rows *adapt(const pt_reader *reader, pt_rows *rows, pt_page *page, pt_error **error) {
     pt_context *context = reader->contents.context;
     if (rows && reader->rgb && page->format.color == PT_CMYK) {
         rows = pt_rows_as_rgb(context, rows, page, error);
         page->adapted = true;
+        page->meaning.flags &= ~(uint32_t)PT_MEANING_NODATA;
+        page->meaning.white = 0;
     }
+    if (reader->replaces_nodata)
+        replace_nodata(reader, page);
     uint32_t turn = page->transposed  ? PT_TRANSPOSED
                     : reader->upright ? page->metadata.orientation
                                       : PT_UPRIGHT;
@@ -44,7 +95,7 @@ static pt_rows *adapt(const pt_reader *reader, pt_rows *rows, pt_page *page, pt_
         rows = pt_rows_upright(context, rows, &page->format, turn, error);
         page->cheap = false;
         page->adapted = true;
-        pt_metadata_turned(&page->metadata);
+        pt_page_turned(page, turn);
     }
     page->meaning.size = sizeof page->meaning;
     page->meaning.profile_bytes = page->metadata.profile.size;
@@ -57,11 +108,16 @@ static pt_rows *open_page(const pt_reader *reader, uint64_t frame, pt_page *page
     *page = (pt_page){0};
     pt_rows *rows = NULL;
     uint64_t index = reader->first_page + frame;
-    if (frame < reader->input.frames)
+    const pt_error *partial = reader->page_chosen ? NULL : reader->contents.partial;
+    if (partial) {
+        pt_fail(error, pt_error_status(partial), "%s", pt_error_message(partial));
+        return NULL;
+    }
+    if (frame < reader->input.frames && index < reader->contents.pages)
         rows = reader->codec->open(&reader->contents, index, page, error);
     else
         pt_fail(error, PT_ERROR_ARGUMENT, "there is no such page");
-    rows = adapt(reader, rows, page, error);
+    rows = adapt(reader, rows ? interpret(reader, rows, page, error) : NULL, page, error);
     if (!rows) {
         pt_metadata_clear(&page->metadata);
         if (reader->contents.pages > 1)
@@ -119,6 +175,7 @@ static void close_frame(void *handle) {
 
 static void allow_rereading(pt_reader *reader, bool allow) {
     pt_infile *source = reader->contents.source;
+    reader->reread = allow;
     reader->input.once = !allow && reader->contents.in_order && pt_infile_is_pipe(source);
     pt_infile_keep(source, !reader->input.once);
 }
@@ -146,8 +203,24 @@ pt_reader *pt_reader_from_source(pt_context *context, pt_infile *source, const c
                                .open = open_frame,
                                .read = read_frame,
                                .close = close_frame};
+    reader->stack = reader->contents.stack;
     allow_rereading(reader, false);
     return reader;
+}
+
+static bool read_sidecars(pt_reader *reader, const char *path, pt_error **error) {
+    pt_context *context = reader->contents.context;
+    pt_sidecars sidecars = {0};
+    bool done = pt_sidecars_find_read(&sidecars, path, error) &&
+                pt_side_notes_read(&reader->notes, &sidecars, error);
+    const char *mask = pt_sidecar_path(&sidecars, PT_SIDECAR_MASK);
+    if (done && mask && reader->contents.pages == 1) {
+        reader->mask =
+            pt_reader_from_source(context, pt_infile_open(context, mask, error), mask, error);
+        done = reader->mask != NULL;
+    }
+    pt_sidecars_clear(&sidecars);
+    return done || name_error(reader, error);
 }
 
 pt_reader *pt_reader_open(pt_context *context, const char *path, pt_error **error) {
@@ -156,6 +229,8 @@ pt_reader *pt_reader_open(pt_context *context, const char *path, pt_error **erro
                               strcmp(path, "-") == 0 ? "standard input" : path, error);
     if (reader)
         reader->identity = pt_identity_of(path);
+    if (reader && !read_sidecars(reader, path, error))
+        pt_reader_close(&reader);
     return reader;
 }
 
@@ -165,6 +240,10 @@ void pt_reader_close(pt_reader **handle) {
         return;
     pt_infile_close(&reader->contents.source);
     pt_bytes_clear(&reader->contents.places);
+    pt_stack_clear(&reader->contents.stack);
+    pt_error_free(&reader->contents.partial);
+    pt_side_notes_clear(&reader->notes);
+    pt_reader_close(&reader->mask);
     pt_free(reader->name);
     pt_free(reader);
     *handle = NULL;
@@ -185,9 +264,40 @@ static bool choose_page(pt_reader *reader, const char *value, pt_error **error) 
     return true;
 }
 
+static bool set_axes(pt_reader *reader, const char *value, pt_error **error) {
+    pt_contents *contents = &reader->contents;
+    const pt_codec *codec = reader->codec;
+    pt_axes axes = {0};
+    if ((value && !pt_axes_parse(value, &axes, error)) ||
+        (codec->arrange && !codec->arrange(contents, value ? &axes : NULL, error)))
+        return false;
+    pt_stack stack = contents->stack;
+    /* Letters for the channels alone leave the pages as they are. */
+    if (!codec->arrange && axes.count && !pt_axes_apply(&axes, contents->pages, &stack, error))
+        return false;
+    reader->stack = stack;
+    reader->input.frames = reader->page_chosen ? 1 : contents->pages;
+    contents->plain_bands = axes.channels == 'C';
+    allow_rereading(reader, reader->reread);
+    return true;
+}
+
+static bool set_nodata(pt_reader *reader, const char *value, pt_error **error) {
+    bool is_number = value && g_ascii_strcasecmp(value, "none") != 0;
+    if (is_number && !pt_parse_real(value, &reader->nodata))
+        return pt_fail(error, PT_ERROR_ARGUMENT, "{{nodata}} is a number or none, not '%s'", value);
+    reader->replaces_nodata = value != NULL;
+    reader->has_nodata = is_number;
+    return true;
+}
+
 static bool set_key(pt_reader *reader, const char *key, const char *value, pt_error **error) {
     if (strcmp(key, "page") == 0)
         return choose_page(reader, value, error);
+    if (strcmp(key, "input-axes") == 0)
+        return set_axes(reader, value, error);
+    if (strcmp(key, "nodata") == 0)
+        return set_nodata(reader, value, error);
     bool upright = strcmp(key, "upright") == 0, rgb = strcmp(key, "rgb") == 0, on = false;
     if (!upright && !rgb && strcmp(key, "reread") != 0)
         return pt_fail(error, PT_ERROR_ARGUMENT, "a reader has no setting '%s'", key);
@@ -222,31 +332,13 @@ bool pt_reader_is_at(const pt_reader *reader, const char *path) {
     return strcmp(path, "-") != 0 && pt_identity_is_same(reader->identity, pt_identity_of(path));
 }
 
-/* The chosen page does not depend on the first, so damage there is no error. */
-static bool inherit_from_first(const pt_reader *reader, pt_page *page, pt_error **error) {
-    pt_page first = {0};
-    pt_error *cause = NULL;
-    pt_rows *rows = reader->codec->open(&reader->contents, 0, &first, &cause);
-    if (rows) {
-        rows->close(rows);
-        pt_imagej_inherit(&page->metadata.fields, &first.metadata.fields, &cause);
-    }
-    pt_metadata_clear(&first.metadata);
-    if (pt_error_status(cause) != PT_ERROR_MEMORY)
-        pt_error_free(&cause);
-    return pt_error_move(error, &cause);
-}
-
 bool pt_reader_page(pt_reader *reader, uint64_t frame, pt_page *page, pt_error **error) {
     pt_rows *rows = open_page(reader, frame, page, error);
     if (!rows)
         return name_error(reader, error);
     rows->close(rows);
-    page->metadata.pages = reader->contents.pages;
-    if (!reader->first_page || inherit_from_first(reader, page, error))
-        return true;
-    pt_metadata_clear(&page->metadata);
-    return name_error(reader, error);
+    page->index = reader->first_page + frame;
+    return true;
 }
 
 bool pt_reader_describe(pt_reader *reader, uint64_t frame, pt_page_info *info, pt_error **error) {

@@ -133,12 +133,15 @@ void pt_scale_bits(void *samples, pt_type type, size_t count, unsigned bits) {
     }
 }
 
+static int64_t with_sign(uint64_t value, size_t bits) {
+    return (int64_t)(value << (64 - bits)) >> (64 - bits);
+}
+
 /* For the types that have no exact integer path. */
 static double get_real(const void *samples, pt_type type, size_t i) {
     if (pt_type_is_float(type))
         return type == PT_F32 ? ((const float *)samples)[i] : ((const double *)samples)[i];
-    unsigned spare = 64 - 8 * (unsigned)pt_type_size(type);
-    return (double)((int64_t)(get(samples, pt_type_size(type), i) << spare) >> spare);
+    return (double)with_sign(get(samples, pt_type_size(type), i), 8 * pt_type_size(type));
 }
 
 static void set_real(void *samples, pt_type type, size_t i, double value) {
@@ -152,17 +155,67 @@ static void set_real(void *samples, pt_type type, size_t i, double value) {
     }
 }
 
-void pt_invert_first_channel(void *pixels, const pt_format *format, size_t count) {
+void pt_extend_signs(void *samples, size_t size, size_t count, unsigned bits) {
+    for (size_t i = 0; i < count; i++)
+        set(samples, size, i, (uint64_t)with_sign(get(samples, size, i), bits));
+}
+
+uint64_t pt_largest_value(pt_type type, unsigned bits) {
+    return all_ones(bits - pt_type_is_signed(type));
+}
+
+void pt_rescale_channel(void *pixels, const pt_format *format, size_t count, uint32_t channel,
+                        uint64_t from, uint64_t to) {
+    size_t size = pt_type_size(format->type);
+    bool is_signed = pt_type_is_signed(format->type);
+    for (size_t i = channel; i < count * format->channels; i += format->channels) {
+        uint64_t value = get(pixels, size, i);
+        if (is_signed && with_sign(value, 8 * size) < 0)
+            value = 0;
+        set(pixels, size, i, value < from ? rescale(value, to, from, size) : to);
+    }
+}
+
+void pt_set_opaque(void *sample, pt_type type) {
+    if (pt_type_is_float(type))
+        set_real(sample, type, 0, 1);
+    else
+        set(sample, pt_type_size(type), 0, pt_largest_value(type, 8 * pt_type_size(type)));
+}
+
+void pt_alpha_to_bits(uint8_t *to, const void *pixels, const pt_format *format, size_t count) {
+    size_t size = pt_type_size(format->type);
+    bool is_signed = pt_type_is_signed(format->type);
+    memset(to, 0, (count + 7) / 8);
+    for (size_t x = 0, i = format->channels - 1; x < count; x++, i += format->channels)
+        if (is_signed ? get_real(pixels, format->type, i) > 0 : get(pixels, size, i) > 0)
+            to[x / 8] |= 0x80 >> x % 8;
+}
+
+void pt_move_channel(void *pixels, const pt_format *format, size_t count, uint32_t from,
+                     uint32_t to) {
+    size_t size = pt_type_size(format->type), step = from < to ? 1 : SIZE_MAX;
+    for (size_t first = 0; from != to && first < count * format->channels;
+         first += format->channels) {
+        uint64_t moved = get(pixels, size, first + from);
+        for (size_t i = first + from; i != first + to; i += step)
+            set(pixels, size, i, get(pixels, size, i + step));
+        set(pixels, size, first + to, moved);
+    }
+}
+
+void pt_invert_first_channel(void *pixels, const pt_format *format, size_t count, unsigned bits) {
     size_t size = pt_type_size(format->type), step = format->channels;
+    uint64_t ones = all_ones(pt_type_is_signed(format->type) ? 8 * size : bits);
     if (pt_type_is_float(format->type)) {
         for (size_t i = 0; i < count * step; i += step)
             set_real(pixels, format->type, i, 1 - get_real(pixels, format->type, i));
-    } else if (step == 1) {
+    } else if (step == 1 && ones == all_ones(8 * size)) {
         for (size_t i = 0; i < count * size; i++)
             ((uint8_t *)pixels)[i] ^= 0xff;
     } else {
         for (size_t i = 0; i < count * step; i += step)
-            set(pixels, size, i, ~get(pixels, size, i));
+            set(pixels, size, i, get(pixels, size, i) ^ ones);
     }
 }
 

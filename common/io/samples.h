@@ -24,8 +24,25 @@ void pt_sum_differences(void *samples, size_t size, size_t count, size_t step, u
 /* Scales unpacked samples of `bits` to the whole range of their type. */
 void pt_scale_bits(void *samples, pt_type type, size_t count, unsigned bits);
 
-/* These change `count` pixels in place. */
-void pt_invert_first_channel(void *pixels, const pt_format *format, size_t count);
+/* Gives unpacked signed samples of `bits` their values in `size` bytes. */
+void pt_extend_signs(void *samples, size_t size, size_t count, unsigned bits);
+
+/* Takes one channel of `count` integer pixels from one white level to another. */
+void pt_rescale_channel(void *pixels, const pt_format *format, size_t count, uint32_t channel,
+                        uint64_t from, uint64_t to);
+
+/* The largest value of an integer type that has only these bits. */
+uint64_t pt_largest_value(pt_type type, unsigned bits);
+
+void pt_set_opaque(void *sample, pt_type type);
+
+/* Sets a bit for each pixel whose last channel is above 0, the first pixel in the highest bit. */
+void pt_alpha_to_bits(uint8_t *to, const void *pixels, const pt_format *format, size_t count);
+
+/* These change `count` pixels in place. `bits` are those of an unsigned sample that are in use. */
+void pt_move_channel(void *pixels, const pt_format *format, size_t count, uint32_t from,
+                     uint32_t to);
+void pt_invert_first_channel(void *pixels, const pt_format *format, size_t count, unsigned bits);
 void pt_unpremultiply(void *pixels, const pt_format *format, size_t count);
 
 /* `format` is the CMYK side. No profile is applied. */

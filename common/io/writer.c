@@ -6,8 +6,12 @@
 #include "base/adopt.h"
 #include "base/meaning.h"
 #include "base/text.h"
+#include "io/derive.h"
 #include "io/file.h"
+#include "io/metadata/color.h"
 #include "io/reader.h"
+#include "io/rendition.h"
+#include "io/sidecars/sidecars.h"
 
 enum { DEFAULT_QUALITY = 90 };
 
@@ -16,8 +20,11 @@ struct pt_writer {
     const pt_codec *codec;
     pt_encoding encoding; /* its compression is NULL unless one was asked for */
     bool strip;
+    unsigned drops;
     pt_reader *reader;
     pt_encoder *encoder;
+    pt_rendition rendition;
+    pt_replacement replacement;
     pt_output output;
     uint64_t frames_left, rows_left;
     bool failed;
@@ -81,6 +88,12 @@ static const pt_compression *find_compression(const pt_codec *codec, const char 
 
 static pt_encoding choose_encoding(const pt_writer *writer, const pt_page *source, pt_type type) {
     pt_encoding encoding = writer->encoding;
+    if (writer->reader) {
+        encoding.source_codec = pt_reader_codec(writer->reader);
+        encoding.source = pt_reader_contents(writer->reader);
+        encoding.source_page = source;
+        encoding.replaces_source = writer->replacement.in_place;
+    }
     /* Some readers know the predictor for small integers only. */
     encoding.predict = !pt_type_is_float(type) && pt_type_size(type) < 8;
     if (encoding.compression)
@@ -97,29 +110,113 @@ static pt_encoding choose_encoding(const pt_writer *writer, const pt_page *sourc
     return encoding;
 }
 
-static bool start_frame(pt_writer *writer, const pt_frame *frame, pt_page *source,
-                        pt_error **error) {
-    if (writer->strip)
-        pt_metadata_strip(&source->metadata);
-    if (!pt_metadata_correct(&source->metadata, &source->format, frame, error))
+static bool is_named(const pt_codec *codec, const char *name) {
+    return strcmp(codec->name, name) == 0;
+}
+
+static bool loses_metadata(const pt_codec *to, const pt_codec *from, const pt_metadata *metadata) {
+    bool has_fields = pt_fields_count(&metadata->fields);
+    return to != from && (metadata->jpeg_segments.size || (has_fields && is_named(from, "tiff")) ||
+                          (is_named(to, "npy") && (has_fields || metadata->texts.size ||
+                                                   metadata->xmp.size || metadata->profile.size)));
+}
+
+/* A file that takes its own input's place must hold all that the input did. */
+static bool check_replacement(const pt_writer *writer, const pt_encoding *encoding,
+                              pt_error **error) {
+    const pt_contents *contents = encoding->source;
+    if (contents->pages > pt_reader_input(writer->reader)->frames || contents->animated ||
+        contents->partial)
+        return pt_fail(error, PT_ERROR_ARGUMENT,
+                       "it is the input, whose other pages would be lost; write to another name, "
+                       "or leave out {{page}}");
+    if (contents->unkept)
+        return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                       "it is the input, whose %s would be lost; write to another name",
+                       contents->unkept);
+    if (contents->unkept_tag && !encoding->bare)
+        return pt_fail(
+            error, PT_ERROR_UNSUPPORTED,
+            "it is the input, whose tag %u would be lost; write to another name, or give "
+            "{{strip}}",
+            contents->unkept_tag);
+    return encoding->bare ||
+           !loses_metadata(writer->codec, encoding->source_codec,
+                           &encoding->source_page->metadata) ||
+           pt_fail(error, PT_ERROR_UNSUPPORTED,
+                   "it is the input, some of whose metadata %s cannot hold; write to another name, "
+                   "or give {{strip}}",
+                   writer->codec->title);
+}
+
+/* An array claims no colour space, so it cannot claim a wrong one. */
+static bool check_color(const pt_codec *codec, const pt_metadata *metadata, pt_error **error) {
+    return !pt_color_needs_png(metadata) || is_named(codec, "png") || is_named(codec, "npy") ||
+           pt_fail(
+               error, PT_ERROR_UNSUPPORTED,
+               "%s cannot name the input's HDR or wide-gamut colour space (cICP); write PNG, or "
+               "give {{drop=profile}}",
+               codec->title);
+}
+
+static bool start_file(pt_writer *writer, const pt_frame *frame, const pt_change *change,
+                       pt_error **error) {
+    pt_replacement *replacement = &writer->replacement;
+    replacement->change = *change;
+    replacement->bare = writer->strip || change->private;
+    replacement->meaning = *frame->meaning;
+    replacement->meaning.profile = NULL;
+    if (writer->reader) {
+        replacement->input = pt_print(error, "%s", pt_reader_input(writer->reader)->name);
+        if (!replacement->input)
+            return false;
+    }
+    writer->encoder = writer->codec->create(error);
+    writer->frames_left = frame->count;
+    return writer->encoder != NULL;
+}
+
+static bool start_frame(pt_writer *writer, pt_frame frame, pt_page *source, pt_error **error) {
+    pt_metadata *metadata = &source->metadata;
+    pt_encoding encoding = choose_encoding(writer, source, frame.format.type);
+    pt_change change = pt_change_of(&frame, source, encoding.source ? encoding.source->pages : 0);
+    pt_meaning meaning = pt_meaning_of(&frame, source, &change);
+    unsigned drops = writer->drops | (writer->strip ? PT_DROP_DESCRIPTIONS : 0);
+    frame.meaning = &meaning;
+    encoding.change = &change;
+    encoding.bare = writer->strip || change.private;
+    if ((encoding.replaces_source && !check_replacement(writer, &encoding, error)) ||
+        !pt_derive_metadata(source, &change, &frame.format, drops, &meaning, error) ||
+        !check_color(writer->codec, metadata, error) ||
+        !pt_rendition_begin(&writer->rendition, writer->codec, &encoding, &frame.format, &meaning,
+                            metadata, error))
         return false;
+    /* As a mere text, nothing would keep a stack's description true on its way back into a TIFF. */
+    if (!writer->codec->has_pages)
+        pt_stack_remove(&metadata->fields);
+    encoding.unchanged =
+        writer->reader && !change.pixels && !source->adapted && !writer->rendition.is_needed;
     if (!writer->encoder) {
-        writer->encoder = writer->codec->create(error);
-        writer->frames_left = frame->count;
+        /* Sidecars describe the pixels as they were stored. */
+        pt_change stored = change;
+        stored.pixels = !encoding.unchanged;
+        stored.moved |= source->adapted;
+        if (!start_file(writer, &frame, &stored, error))
+            return false;
     }
     if (!writer->frames_left)
         return pt_fail(error, PT_ERROR_ARGUMENT, "a writer takes the frames of one run only");
-    pt_encoding encoding = choose_encoding(writer, source, frame->format.type);
-    if (writer->reader) {
-        encoding.source_codec = pt_reader_codec(writer->reader);
-        encoding.source = pt_reader_contents(writer->reader);
-        encoding.source_page = source;
-        encoding.replaces_source = pt_reader_is_at(writer->reader, writer->path);
-        encoding.unchanged = frame->flags & PT_FRAME_UNCHANGED && !source->adapted;
-    }
-    writer->rows_left = frame->format.height;
-    return writer->encoder &&
-           writer->encoder->begin(writer->encoder, &encoding, frame, &source->metadata, error);
+    writer->rows_left = frame.format.height;
+    return writer->encoder->begin(writer->encoder, &encoding, &frame, metadata, error);
+}
+
+/* The reader's frame that this one was made from. */
+static uint64_t find_origin(const pt_writer *writer, const pt_frame *frame) {
+    /* A frame that a program made itself, rather than a run, has no origin. */
+    bool from_run = frame->origin || pt_transform_is_known(frame->to_input);
+    uint64_t origin = from_run ? frame->origin : frame->flags & PT_FRAME_FOLDED ? 0 : frame->index;
+    /* Where several files are joined, the reader is the first of them. */
+    return origin % pt_reader_input(writer->reader)->frames;
 }
 
 static bool begin_frame(void *user, pt_frame *offered, pt_error **error) {
@@ -130,18 +227,19 @@ static bool begin_frame(void *user, pt_frame *offered, pt_error **error) {
     frame.shrink += !frame.shrink;
     if (!pt_format_check(&frame.format, error) || !check_frame(writer->codec, &frame, error))
         return outcome(writer, false, error);
-    pt_page source = {.format = frame.format};
-    /* A frame that a program made itself, rather than a run, has no origin. */
-    bool from_run = pt_transform_is_known(frame.to_input);
-    uint64_t origin = from_run ? frame.origin : frame.flags & PT_FRAME_FOLDED ? 0 : frame.index;
-    if (!writer->encoding.file)
+    pt_page source = {.format = frame.format, .meaning.size = sizeof(pt_meaning)};
+    if (!writer->encoding.file) {
+        writer->replacement.in_place =
+            writer->reader && pt_reader_is_at(writer->reader, writer->path);
         writer->encoding.file = pt_file_create(writer->path, error);
+    }
     if (!writer->encoding.file ||
-        (writer->reader && !pt_reader_page(writer->reader, origin, &source, error))) {
+        (writer->reader &&
+         !pt_reader_page(writer->reader, find_origin(writer, &frame), &source, error))) {
         writer->failed = true;
         return false;
     }
-    bool done = start_frame(writer, &frame, &source, error);
+    bool done = start_frame(writer, frame, &source, error);
     pt_metadata_clear(&source.metadata);
     return outcome(writer, done, error);
 }
@@ -153,9 +251,10 @@ static bool write_rows(void *user, uint64_t top, uint64_t rows, const void *pixe
     if (rows > writer->rows_left)
         return outcome(writer, pt_fail(error, PT_ERROR_ARGUMENT, "too many rows"), error);
     writer->rows_left -= rows;
-    return !rows ||
-           outcome(writer, writer->encoder->write(writer->encoder, pixels, pitch, rows, error),
-                   error);
+    return !rows || outcome(writer,
+                            pt_rendition_write(&writer->rendition, writer->encoder, pixels, pitch,
+                                               rows, error),
+                            error);
 }
 
 static bool end_frame(void *user, pt_error **error) {
@@ -231,9 +330,32 @@ static bool set_compression(pt_writer *writer, const char *value, pt_error **err
     return true;
 }
 
+static bool set_drops(pt_writer *writer, const char *list, pt_error **error) {
+    static const struct {
+        const char *word;
+        unsigned drop;
+    } words[] = {{"profile", PT_DROP_PROFILE}};
+    unsigned drops = 0;
+    for (const char *word = list, *end; word; word = *end ? end + 1 : NULL) {
+        size_t length = strcspn(word, ","), i = 0;
+        end = word + length;
+        while (i < PT_COUNT(words) &&
+               (strlen(words[i].word) != length || strncmp(word, words[i].word, length) != 0))
+            i++;
+        if (i == PT_COUNT(words))
+            return pt_fail(error, PT_ERROR_ARGUMENT, "{{drop}} takes profile, not '%.*s'",
+                           (int)length, word);
+        drops |= words[i].drop;
+    }
+    writer->drops = drops;
+    return true;
+}
+
 static bool set_key(pt_writer *writer, const char *key, const char *value, pt_error **error) {
     if (strcmp(key, "compression") == 0)
         return set_compression(writer, value, error);
+    if (strcmp(key, "drop") == 0)
+        return set_drops(writer, value, error);
     if (strcmp(key, "strip") == 0)
         return pt_parse_bool(value ? value : "false", &writer->strip) ||
                pt_fail(error, PT_ERROR_ARGUMENT, "strip is true or false, not '%s'", value);
@@ -271,7 +393,7 @@ bool pt_writer_commit(pt_writer *writer, pt_error **error) {
                        error);
     if (!outcome(writer, !encoder->finish || encoder->finish(encoder, error), error))
         return false;
-    return pt_file_commit(writer->encoding.file, error);
+    return pt_sidecars_commit(writer->encoding.file, writer->path, &writer->replacement, error);
 }
 
 void pt_writer_close(pt_writer **handle) {
@@ -281,6 +403,8 @@ void pt_writer_close(pt_writer **handle) {
     if (writer->encoder)
         writer->encoder->close(writer->encoder);
     pt_file_close(&writer->encoding.file);
+    pt_rendition_clear(&writer->rendition);
+    pt_free(writer->replacement.input);
     pt_free(writer->path);
     pt_free(writer);
     *handle = NULL;

@@ -110,7 +110,9 @@ def by_other_tiff_decoders(path, dtype):
         if dtype.kind != "u":
             return values
         white, top = np.iinfo(dtype).max, 2**page.bitspersample - 1
-        if top != white:
+        if top > 255:
+            white = top
+        elif top != white:
             values = (values.astype("i8") * white + top // 2) // top
         if page.extrasamples[-1:] == (1,):
             colors, alpha = values[..., :-1].astype("i8"), values[..., -1:].astype("i8")

@@ -205,12 +205,12 @@ def test_imagej(pixtally):
     assert "images" not in facts and facts["unit"] == "um" and shape == (8, 8)
 
 
-def test_a_shape_that_is_no_longer_true_is_dropped(pixtally):
+def test_a_shape_follows_the_pixels(pixtally):
     tifffile.imwrite("a.tif", noise((2, 5, 8, 8)), photometric="minisblack")
     pixtally("convert", "a.tif", "-o", "b.tif")
     assert tifffile.imread("b.tif").shape == (2, 5, 8, 8)
     pixtally("max-pool", "a.tif", "-o", "b.tif")
-    assert tifffile.imread("b.tif").shape == (10, 4, 4)
+    assert tifffile.imread("b.tif").shape == (2, 5, 4, 4)
 
 
 @pytest.mark.parametrize("kind", [{}, {"imagej": True}, {"ome": True}])

@@ -15,7 +15,7 @@ def test_every_type_order_and_endianness(pixtally):
     arrays = [
         np.array(noise(shape, name), dtype=endian + name, order=order)
         for name in TYPES for endian in "<>" for order in "CF"
-        for shape in [(5, 7), (4, 6, 3), (3, 2, 9), (3, 4, 5, 2)]
+        for shape in [(5, 7), (4, 6, 3), (10, 2, 9), (3, 4, 5, 2)]
     ]
     for index, array in enumerate(arrays):
         np.save(f"in/{index}.npy", array)

@@ -103,7 +103,7 @@ def test_the_pixel_limit_can_be_set(refuse, decode):
     ((2, 2), "i2", "b.png", "--depth 16"),
     ((2, 2), "u2", "b.jpg", "--depth 8"),
     ((2, 2, 4), "u1", "b.jpg", "--flatten"),
-    ((2, 2, 5), "u1", "b.png", "TIFF or NPY"),
+    ((6, 2, 5), "u1", "b.png", "TIFF or NPY"),
     ((2, 2, 2, 1), "u1", "b.jpg", "--page"),
     ((1, 70000), "u1", "b.jpg", "65500"),
 ])

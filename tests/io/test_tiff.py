@@ -63,7 +63,7 @@ def test_large_blocks(decode, options, memory):
 
 @pytest.mark.parametrize("bits", [1, 2, 3, 7, 9, 12, 15, 17, 31, 33, 47, 63])
 @pytest.mark.parametrize("predictor", [1, 2])
-def test_odd_depths_scale_to_the_full_range(decode, bits, predictor):
+def test_shallow_pictures_are_scaled_and_deep_ones_keep_their_values(decode, bits, predictor):
     top = 2**bits - 1
     values = [0, top, 1, top // 3, top - 1, top // 2, top, 0, 1, 1, top]
     stored = values if predictor == 1 else [b - a & top for a, b in zip([0] + values, values)]
@@ -71,7 +71,7 @@ def test_odd_depths_scale_to_the_full_range(decode, bits, predictor):
     row = int(text + "0" * (-len(text) % 8), 2).to_bytes((len(text) + 7) // 8, "big")
     data = gray_tiff(len(values), 2, zlib.compress(row * 2), bits, {259: 8, 317: predictor})
     Path("a.tif").write_bytes(data)
-    white = 2 ** min(b for b in (8, 16, 32, 64) if b >= bits) - 1
+    white = max(top, 255)
     assert decode("a.tif").tolist() == [[(v * white + top // 2) // top for v in values]] * 2
 
 

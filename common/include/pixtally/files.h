@@ -10,17 +10,20 @@ PT_BEGIN_DECLS
 /* Set it up from one thread; its input may then be used as pt_input allows. */
 typedef struct pt_reader pt_reader;
 
-/* Finds the format from the content and counts the pages. The caller owns the result. */
+/* Finds the format from the content and counts the pages. It also reads a world file, .aux.xml or
+ * .msk beside the image. The caller owns the result. */
 PT_API pt_reader *pt_reader_open(pt_context *context, const char *path, pt_error **error);
 
 /* Nulls the handle. */
 PT_API void pt_reader_close(pt_reader **reader);
 
 /* Keys:
- *   page     only this page, from 0; it becomes frame 0
- *   upright  true: apply the orientation tag to the pixels
- *   rgb      true: convert CMYK
- *   reread   true: keep what a pipe delivers, so that frames can be opened again */
+ *   input-axes  what the axes of an array or a plain stack mean, such as ZYX; set it before `page`
+ *   nodata      a number or none, in place of the file's own no-data value
+ *   page        only this page, from 0; it becomes frame 0
+ *   upright     true: apply the orientation tag to the pixels
+ *   rgb         true: convert CMYK
+ *   reread      true: keep what a pipe delivers, so that frames can be opened again */
 PT_API bool pt_reader_set(pt_reader *reader, const char *key, const char *value, pt_error **error);
 
 /* The pages as frames. Borrowed; ask again after pt_reader_set. */
@@ -54,17 +57,19 @@ typedef struct pt_writer pt_writer;
 PT_API pt_writer *pt_writer_open(pt_context *context, const char *path, const char *codec,
                                  pt_error **error);
 
-/* Keys: compression, quality, strip. Call before pt_writer_inherit. */
+/* Keys: compression, quality, strip, drop. Call before pt_writer_inherit. */
 PT_API bool pt_writer_set(pt_writer *writer, const char *key, const char *value, pt_error **error);
 
 /* Takes metadata and compression from the reader's frames, and sets the reader's `upright` and
  * `rgb` where this format needs them. The reader must outlive the last frame. */
 PT_API bool pt_writer_inherit(pt_writer *writer, pt_reader *reader, pt_error **error);
 
-/* Refuses frames that the format cannot hold whole. Borrowed. */
+/* Refuses frames that the format cannot hold whole, and to replace the inherited reader's file with
+ * less than that holds. Borrowed. */
 PT_API const pt_output *pt_writer_output(pt_writer *writer);
 
-/* Completes the file and puts it in place. */
+/* Completes the file and puts it in place. What GDAL would read beside a file that it replaces is
+ * brought up to date or removed. */
 PT_API bool pt_writer_commit(pt_writer *writer, pt_error **error);
 
 /* Discards what was not committed, and nulls the handle. */

@@ -5,11 +5,16 @@
 #include "io/metadata/metadata.h"
 
 typedef struct pt_change {
-    uint64_t shrink;
-    bool resized; /* in a way that `shrink` does not explain */
-    bool type, channels, pages, values, color, private;
+    pt_transform to_input;
+    bool moved;   /* the grid of pixels is another */
+    bool cropped; /* and no mere shrinking of the whole explains that */
+    bool type, channels, pages, folded, values, color, nodata, private;
     bool pixels; /* any of them may differ */
 } pt_change;
+
+/* Rewrites the metadata for a result of that format and meaning. */
+bool pt_metadata_correct(pt_metadata *metadata, const pt_change *change, const pt_format *format,
+                         const pt_meaning *meaning, pt_error **error);
 
 #define PT_EXIF_KEY(tag) PT_KEY(PT_EXIF_GROUP, tag)
 
@@ -22,21 +27,8 @@ void pt_metadata_outdate_exif(pt_metadata *metadata);
 
 void pt_privacy_apply(pt_metadata *metadata, const pt_change *change);
 
-void pt_geo_correct(pt_fields *fields, const pt_change *change);
-void pt_geo_remove(pt_fields *fields);
-
 /* The copies in XMP and Photoshop's resources. The first comes before the orientation is reset. */
 void pt_adobe_turned(pt_metadata *metadata);
 void pt_adobe_resized(pt_metadata *metadata, uint64_t shrink);
-
-/* Descriptions that ImageJ, OME and tifffile use to say how pages form a stack. */
-void pt_stack_correct(pt_metadata *metadata, const pt_change *change);
-void pt_stack_remove(pt_fields *fields);
-
-/* Only a stack's first page has ImageJ's description, and with it the unit of length. */
-bool pt_imagej_inherit(pt_fields *fields, const pt_fields *first_page, pt_error **error);
-
-/* The pages that an ImageJ description claims, or 0. */
-uint64_t pt_imagej_pages(const pt_fields *fields);
 
 #endif

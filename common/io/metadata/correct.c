@@ -1,8 +1,11 @@
 /* Keeps metadata true when the picture changes. */
 #include <glib.h>
+#include <math.h>
 #include <string.h>
 
-#include "io/metadata/change.h"
+#include "base/meaning.h"
+#include "io/metadata/geo.h"
+#include "io/metadata/units.h"
 
 void pt_fields_remove_keys(pt_fields *fields, const uint32_t *keys) {
     while (*keys)
@@ -53,8 +56,6 @@ void pt_metadata_turned(pt_metadata *metadata) {
     metadata->orientation = PT_UPRIGHT;
     pt_fields_remove_keys(fields, (const uint32_t[]){PT_EXIF_KEY(EXIFTAG_SUBJECTAREA),
                                                      PT_EXIF_KEY(EXIFTAG_SUBJECTLOCATION), 0});
-    pt_geo_remove(fields);
-    pt_stack_correct(metadata, &(pt_change){.shrink = 1, .resized = true});
     pt_metadata_outdate_exif(metadata);
 }
 
@@ -63,25 +64,50 @@ static bool replace_number(pt_fields *fields, uint32_t key, pt_field_type type, 
     return !pt_fields_find(fields, key) || pt_fields_set_number(fields, key, type, value, error);
 }
 
-static bool correct_size(pt_metadata *metadata, const pt_frame *frame, pt_error **error) {
+static bool correct_size(pt_metadata *metadata, const pt_change *change, const pt_format *format,
+                         pt_error **error) {
     pt_fields *fields = &metadata->fields;
-    double shrink = (double)frame->shrink;
-    metadata->x_resolution /= shrink;
-    metadata->y_resolution /= shrink;
-    pt_adobe_resized(metadata, frame->shrink);
+    pt_transform to_input =
+        pt_transform_is_known(change->to_input) ? change->to_input : PT_IDENTITY;
+    double scales[] = {pt_transform_x_scale(to_input), pt_transform_y_scale(to_input)};
+    bool transposed = fabs(to_input.yx) > fabs(to_input.xx);
+    double x = metadata->x_resolution, y = metadata->y_resolution;
+    metadata->x_resolution = (transposed ? y : x) / scales[0];
+    metadata->y_resolution = (transposed ? x : y) / scales[1];
+    pt_adobe_resized(metadata, (uint64_t)fmax(rint(scales[0]), 1));
     pt_metadata_outdate_exif(metadata);
     pt_fields_remove_keys(fields, (const uint32_t[]){PT_EXIF_KEY(EXIFTAG_SUBJECTAREA),
                                                      PT_EXIF_KEY(EXIFTAG_SUBJECTLOCATION), 0});
+    if (change->cropped)
+        pt_fields_remove_keys(fields, (const uint32_t[]){TIFFTAG_XPOSITION, TIFFTAG_YPOSITION, 0});
     for (uint32_t axis = 0; axis < 2; axis++) {
         uint32_t density = PT_EXIF_KEY(EXIFTAG_FOCALPLANEXRESOLUTION + axis);
-        uint64_t side = axis ? frame->format.height : frame->format.width;
+        uint64_t side = axis ? format->height : format->width;
         if (!replace_number(fields, PT_EXIF_KEY(EXIFTAG_PIXELXDIMENSION + axis), PT_FIELD_LONG,
                             (double)side, error) ||
             !replace_number(fields, density, PT_FIELD_RATIONAL,
-                            pt_fields_number(fields, density) / shrink, error))
+                            pt_fields_number(fields, density) / scales[axis], error))
             return false;
     }
     return true;
+}
+
+/* A resolution that already says so keeps its unit and its round numbers. */
+static void set_pixel_size(pt_metadata *metadata, const pt_meaning *meaning) {
+    double centimetres = pt_unit_convert(1, meaning->unit, "cm");
+    if (meaning->flags & PT_MEANING_PLACED || !pt_transform_is_known(meaning->to_world) ||
+        centimetres == 0)
+        return;
+    pt_transform wanted = {.xx = 1 / (pt_transform_x_scale(meaning->to_world) * centimetres),
+                           .yy = 1 / (pt_transform_y_scale(meaning->to_world) * centimetres)};
+    pt_transform stated = {.xx = pt_metadata_density(metadata, metadata->x_resolution, 1 / 2.54),
+                           .yy = pt_metadata_density(metadata, metadata->y_resolution, 1 / 2.54)};
+    if (pt_transform_is_near(wanted, stated))
+        return;
+    metadata->x_resolution = wanted.xx;
+    metadata->y_resolution = wanted.yy;
+    metadata->resolution_unit = RESUNIT_CENTIMETER;
+    pt_metadata_outdate_exif(metadata);
 }
 
 static bool profile_fits(const pt_metadata *metadata, const pt_format *format) {
@@ -93,36 +119,40 @@ static bool profile_fits(const pt_metadata *metadata, const pt_format *format) {
            memcmp(metadata->profile.data + SPACE_AT, spaces[format->color], 4) == 0;
 }
 
-bool pt_metadata_correct(pt_metadata *metadata, const pt_format *source, const pt_frame *frame,
-                         pt_error **error) {
-    const pt_format *format = &frame->format;
-    pt_change change = {
-        .shrink = frame->shrink,
-        .resized = format->width != pt_divide_up(source->width, frame->shrink) ||
-                   format->height != pt_divide_up(source->height, frame->shrink),
-        .type = format->type != source->type,
-        .channels = format->channels != source->channels,
-        .pages = frame->count != metadata->pages,
-        .values = frame->flags & (PT_FRAME_NEW_VALUES | PT_FRAME_NEW_COLOR),
-        .color = frame->flags & PT_FRAME_NEW_COLOR,
-        .private = frame->flags & PT_FRAME_PRIVATE,
-        .pixels = !(frame->flags & PT_FRAME_UNCHANGED),
-    };
-    if (change.channels || change.color || format->color != PT_BANDS)
+static bool correct_color(pt_metadata *metadata, const pt_change *change, const pt_format *format,
+                          const pt_meaning *meaning, pt_error **error) {
+    pt_bytes *profile = &metadata->profile;
+    size_t bytes = meaning->profile ? meaning->profile_bytes : 0;
+    bool replaced =
+        bytes && (bytes != profile->size || memcmp(meaning->profile, profile->data, bytes) != 0);
+    if (change->channels || change->color || format->color != PT_BANDS)
         pt_bytes_clear(&metadata->band_extras);
-    if (change.color || !profile_fits(metadata, format))
-        pt_bytes_clear(&metadata->profile);
-    if (change.color) {
+    if (change->color || replaced) {
         pt_bytes_clear(&metadata->png_color_chunks);
         pt_fields_remove_keys(
             &metadata->fields,
             (const uint32_t[]){TIFFTAG_WHITEPOINT, TIFFTAG_PRIMARYCHROMATICITIES, 0});
         pt_metadata_outdate_exif(metadata);
     }
-    if (change.pages)
+    if (replaced || !bytes)
+        pt_bytes_clear(profile);
+    if (replaced && !pt_bytes_append(profile, meaning->profile, bytes, error))
+        return false;
+    if (!profile_fits(metadata, format))
+        pt_bytes_clear(profile);
+    return true;
+}
+
+bool pt_metadata_correct(pt_metadata *metadata, const pt_change *change, const pt_format *format,
+                         const pt_meaning *meaning, pt_error **error) {
+    if (!correct_color(metadata, change, format, meaning, error))
+        return false;
+    if (change->pages)
         pt_fields_remove(&metadata->fields, TIFFTAG_PAGENUMBER);
-    pt_privacy_apply(metadata, &change);
-    pt_stack_correct(metadata, &change);
-    pt_geo_correct(&metadata->fields, &change);
-    return (change.shrink == 1 && !change.resized) || correct_size(metadata, frame, error);
+    pt_privacy_apply(metadata, change);
+    if (change->moved && !correct_size(metadata, change, format, error))
+        return false;
+    set_pixel_size(metadata, meaning);
+    return pt_geo_correct(&metadata->fields, change, meaning, error) &&
+           pt_gdal_correct(&metadata->fields, change, format->type, meaning, error);
 }

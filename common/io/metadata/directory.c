@@ -102,6 +102,13 @@ pt_entry pt_directory_find(const pt_directory *directory, unsigned tag) {
     return (pt_entry){0};
 }
 
+static bool is_in_ranges(uint32_t key, const uint16_t (*ranges)[2], size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (key >= ranges[i][0] && key <= ranges[i][1])
+            return true;
+    return false;
+}
+
 /* An unknown tag of the main group may hold offsets or depend on the pixels, so it stays behind. */
 static bool is_descriptive(uint32_t key) {
     static const uint16_t ranges[][2] = {
@@ -128,10 +135,29 @@ static bool is_descriptive(uint32_t key) {
         {PT_TAG_IMAGEJ_COUNTS, PT_TAG_IMAGEJ_DATA},
         {PT_TAG_CAMERA_MODEL_RPC, PT_TAG_CAMERA_MODEL_RPC},
     };
-    for (size_t i = 0; i < PT_COUNT(ranges); i++)
-        if (key >= ranges[i][0] && key <= ranges[i][1])
-            return true;
-    return key >= PT_KEY(PT_EXIF_GROUP, 0);
+    return is_in_ranges(key, ranges, PT_COUNT(ranges)) || key >= PT_KEY(PT_EXIF_GROUP, 0);
+}
+
+bool pt_tag_is_kept(unsigned tag) {
+    static const uint16_t storage[][2] = {
+        {TIFFTAG_SUBFILETYPE, TIFFTAG_FILLORDER},
+        {TIFFTAG_STRIPOFFSETS, TIFFTAG_PLANARCONFIG},
+        {TIFFTAG_FREEOFFSETS, TIFFTAG_FREEBYTECOUNTS},
+        {TIFFTAG_GROUP3OPTIONS, TIFFTAG_GROUP4OPTIONS},
+        {TIFFTAG_PREDICTOR, TIFFTAG_PREDICTOR},
+        {TIFFTAG_COLORMAP, TIFFTAG_COLORMAP},
+        {TIFFTAG_TILEWIDTH, TIFFTAG_CONSECUTIVEBADFAXLINES},
+        {TIFFTAG_INKSET, TIFFTAG_INKSET},
+        {TIFFTAG_NUMBEROFINKS, TIFFTAG_NUMBEROFINKS},
+        {TIFFTAG_EXTRASAMPLES, TIFFTAG_SMAXSAMPLEVALUE},
+        {TIFFTAG_JPEGTABLES, TIFFTAG_JPEGTABLES},
+        {TIFFTAG_JPEGPROC, TIFFTAG_REFERENCEBLACKWHITE},
+        {TIFFTAG_MATTEING, TIFFTAG_TILEDEPTH},
+        {TIFFTAG_EXIFIFD, TIFFTAG_EXIFIFD},
+        {TIFFTAG_GPSIFD, TIFFTAG_GPSIFD},
+        {TIFFTAG_LERC_PARAMETERS, TIFFTAG_LERC_PARAMETERS},
+    };
+    return is_descriptive(tag) || is_in_ranges(tag, storage, PT_COUNT(storage));
 }
 
 bool pt_directory_check_whole(pt_infile *source, const pt_directory *directory, pt_error **error) {
@@ -162,10 +188,13 @@ static bool load_field(const loader *from, uint32_t key, const pt_entry *entry, 
         return true;
     if (!pt_metadata_check_size(from->fields->values.size + bytes, error))
         return false;
-    void *values = pt_fields_set(from->fields, key, entry->type, entry->count, NULL, error);
+    /* These are runs of bytes, though Photoshop calls them words. */
+    bool opaque = (key == TIFFTAG_RICHTIFFIPTC || key == TIFFTAG_PHOTOSHOP) && bytes > entry->count;
+    void *values = pt_fields_set(from->fields, key, opaque ? PT_FIELD_UNDEFINED : entry->type,
+                                 opaque ? bytes : entry->count, NULL, error);
     if (!values || !pt_infile_read(from->source, entry->offset, values, bytes, error))
         return false;
-    if (from->layout.big_endian != PT_HOST_IS_BIG)
+    if (from->layout.big_endian != PT_HOST_IS_BIG && !opaque)
         pt_field_swap(values, entry->type, entry->count);
     return true;
 }

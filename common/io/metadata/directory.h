@@ -37,6 +37,9 @@ bool pt_directory_read(pt_infile *source, pt_layout layout, uint64_t offset,
 /* An entry of zeros if the tag is absent. */
 pt_entry pt_directory_find(const pt_directory *directory, unsigned tag);
 
+/* Whether a copy of the page has this tag, or says the same by other means. */
+bool pt_tag_is_kept(unsigned tag);
+
 /* Refuses a directory if the values of a standard or a kept field lie past the end. libtiff would
  * go on without them, and give a palette's indices as grey. */
 bool pt_directory_check_whole(pt_infile *source, const pt_directory *directory, pt_error **error);

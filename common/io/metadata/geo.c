@@ -1,86 +1,222 @@
-/* GeoTIFF: where the pixels lie on the Earth, and what GDAL knows of their values. */
+#include "io/metadata/geo.h"
+
+#include <glib.h>
+#include <math.h>
 #include <string.h>
 
-#include "io/metadata/change.h"
+#include "base/meaning.h"
+#include "io/metadata/draft.h"
 
-enum { RASTER_TYPE_KEY = 1025, PIXEL_IS_POINT = 2, TIEPOINT_NUMBERS = 6, MATRIX_NUMBERS = 16 };
+enum {
+    MODEL_TYPE_KEY = 1024,
+    RASTER_TYPE_KEY = 1025,
+    PROJECTED_SYSTEM_KEY = 3072,
+    PROJECTED_CITATION_KEY = 3073,
+    LINEAR_UNIT_KEY = 3076,
+};
 
-void pt_geo_remove(pt_fields *fields) {
-    static const uint16_t tags[] = {
-        PT_TAG_PIXEL_SCALE, PT_TAG_TIEPOINTS, PT_TAG_TRANSFORMATION,   PT_TAG_GEO_KEYS,
-        PT_TAG_GEO_DOUBLES, PT_TAG_GEO_TEXT,  PT_TAG_CAMERA_MODEL_RPC,
-    };
-    for (size_t i = 0; i < PT_COUNT(tags); i++)
-        pt_fields_remove(fields, tags[i]);
+enum { GEOGRAPHIC = 2, PIXEL_IS_AREA = 1, PIXEL_IS_POINT = 2, USER_DEFINED = 32767 };
+enum { METRE = 9001, FOOT = 9002, SURVEY_FOOT = 9003 };
+enum { FIRST_UTM_ZONE = 32601, LAST_UTM_ZONE = 32760 };
+enum { TIEPOINT_NUMBERS = 6, MATRIX_NUMBERS = 16 };
+enum {
+    RPC_ROW_OFFSET = 2,
+    RPC_COLUMN_OFFSET,
+    RPC_ROW_SCALE = 7,
+    RPC_COLUMN_SCALE,
+    RPC_NUMBERS = 92
+};
+
+static const uint32_t affine_tags[] = {PT_TAG_PIXEL_SCALE, PT_TAG_TIEPOINTS, PT_TAG_TRANSFORMATION,
+                                       0};
+
+static double *get_numbers(const pt_fields *fields, uint32_t tag, size_t least) {
+    size_t count;
+    double *numbers = pt_fields_get(fields, tag, PT_FIELD_DOUBLE, &count);
+    return count >= least ? numbers : NULL;
 }
 
-static bool pixel_is_point(const pt_fields *fields) {
+static unsigned get_key(const pt_fields *fields, unsigned key) {
     size_t count;
     const uint16_t *keys = pt_fields_get(fields, PT_TAG_GEO_KEYS, PT_FIELD_SHORT, &count);
     for (size_t i = 4; i + 4 <= count; i += 4)
-        if (keys[i] == RASTER_TYPE_KEY)
-            return keys[i + 3] == PIXEL_IS_POINT;
-    return false;
+        if (keys[i] == key && !keys[i + 1])
+            return keys[i + 3];
+    return 0;
 }
 
-/* An old raster coordinate is `shrink` times the new one, plus `shift`. */
-static void shrink_raster(pt_fields *fields, double shrink) {
-    double shift = pixel_is_point(fields) ? (shrink - 1) / 2 : 0;
-    size_t scales, numbers;
-    double *scale = pt_fields_get(fields, PT_TAG_PIXEL_SCALE, PT_FIELD_DOUBLE, &scales);
-    double *ties = pt_fields_get(fields, PT_TAG_TIEPOINTS, PT_FIELD_DOUBLE, &numbers);
-    for (size_t axis = 0; axis < 2; axis++) {
-        for (size_t i = axis; i + TIEPOINT_NUMBERS - axis <= numbers; i += TIEPOINT_NUMBERS) {
-            /* Many readers expect a lone tiepoint to stay at the corner pixel. */
-            if (scales >= 2)
-                ties[i + 3] += (axis ? -shift : shift) * scale[axis];
-            ties[i] = (ties[i] - (scales >= 2 ? 0 : shift)) / shrink;
-        }
-        if (scales >= 2)
-            scale[axis] *= shrink;
-    }
-    double *matrix = pt_fields_get(fields, PT_TAG_TRANSFORMATION, PT_FIELD_DOUBLE, &numbers);
-    for (size_t row = 0; numbers == MATRIX_NUMBERS && row < MATRIX_NUMBERS; row += 4) {
-        matrix[row + 3] += shift * (matrix[row] + matrix[row + 1]);
-        matrix[row] *= shrink;
-        matrix[row + 1] *= shrink;
-    }
-    pt_fields_remove(fields, PT_TAG_CAMERA_MODEL_RPC);
+bool pt_geo_is_present(const pt_fields *fields) {
+    return pt_fields_find(fields, PT_TAG_GEO_KEYS) || pt_fields_find(fields, PT_TAG_TIEPOINTS) ||
+           pt_fields_find(fields, PT_TAG_TRANSFORMATION);
 }
 
-/* Removes each <Item> of GDAL's XML whose opening tag holds the text. */
-static void remove_items(pt_fields *fields, const char *text) {
-    static const char closing[] = "</Item>";
-    char *xml = pt_fields_get(fields, PT_TAG_GDAL_METADATA, PT_FIELD_ASCII, NULL);
-    if (!xml)
+static pt_transform shift(double by) {
+    return (pt_transform){1, 0, by, 0, 1, by};
+}
+
+/* Where the tags put their pixel (0, 0), in our coordinates. */
+static double raster_origin(const pt_fields *fields) {
+    return get_key(fields, RASTER_TYPE_KEY) == PIXEL_IS_POINT ? 0.5 : 0;
+}
+
+/* GDAL takes north to be up whatever the sign of the scale. */
+static pt_transform read_scale(const pt_fields *fields) {
+    const double *scale = get_numbers(fields, PT_TAG_PIXEL_SCALE, 2);
+    const double *tie = get_numbers(fields, PT_TAG_TIEPOINTS, TIEPOINT_NUMBERS);
+    if (!scale || !tie || scale[0] == 0 || scale[1] == 0)
+        return (pt_transform){0};
+    double down = fabs(scale[1]);
+    return (pt_transform){scale[0], 0,     tie[3] - tie[0] * scale[0],
+                          0,        -down, tie[4] + tie[1] * down};
+}
+
+static pt_transform read_matrix(const pt_fields *fields) {
+    const double *m = get_numbers(fields, PT_TAG_TRANSFORMATION, MATRIX_NUMBERS);
+    return m ? (pt_transform){m[0], m[1], m[3], m[4], m[5], m[7]} : (pt_transform){0};
+}
+
+static pt_transform read_transform(const pt_fields *fields) {
+    pt_transform t = read_scale(fields);
+    t = pt_transform_after(pt_transform_is_known(t) ? t : read_matrix(fields),
+                           shift(-raster_origin(fields)));
+    return isfinite(t.xx + t.xy + t.x0 + t.yx + t.yy + t.y0) ? t : (pt_transform){0};
+}
+
+static const char *read_unit(const pt_fields *fields) {
+    unsigned unit = get_key(fields, LINEAR_UNIT_KEY),
+             system = get_key(fields, PROJECTED_SYSTEM_KEY);
+    if (get_key(fields, MODEL_TYPE_KEY) == GEOGRAPHIC)
+        return "deg";
+    if (unit == METRE || (!unit && system >= FIRST_UTM_ZONE && system <= LAST_UTM_ZONE))
+        return "m";
+    return unit == FOOT || unit == SURVEY_FOOT ? "ft" : "";
+}
+
+void pt_geo_read(const pt_fields *fields, pt_meaning *meaning) {
+    pt_transform to_world = read_transform(fields);
+    if (!pt_transform_is_known(to_world))
         return;
-    char *kept = xml, *rest = xml;
-    for (char *item, *end; (item = strstr(rest, "<Item")) && (end = strstr(item, closing));) {
-        end += sizeof closing - 1;
-        bool doomed = memmem(item, strcspn(item, ">"), text, strlen(text)) != NULL;
-        size_t length = (size_t)((doomed ? item : end) - rest);
-        memmove(kept, rest, length);
-        kept += length;
-        rest = end;
-    }
-    memmove(kept, rest, strlen(rest) + 1);
-    pt_fields_find(fields, PT_TAG_GDAL_METADATA)->count = strlen(xml) + 1;
+    meaning->flags |= PT_MEANING_PLACED;
+    meaning->to_world = to_world;
+    g_strlcpy(meaning->unit, read_unit(fields), sizeof meaning->unit);
 }
 
-void pt_geo_correct(pt_fields *fields, const pt_change *change) {
-    if (change->private || change->resized)
-        pt_geo_remove(fields);
-    else if (change->shrink > 1)
-        shrink_raster(fields, (double)change->shrink);
-    if (change->type || change->color)
-        pt_fields_remove(fields, PT_TAG_GDAL_NODATA);
-    if (change->private || change->color || change->channels)
-        pt_fields_remove(fields, PT_TAG_GDAL_METADATA);
-    if (change->values || change->type || change->shrink > 1 || change->pages)
-        remove_items(fields, "\"STATISTICS_");
-    if (change->values || change->type) {
-        remove_items(fields, "role=\"scale\"");
-        remove_items(fields, "role=\"offset\"");
-        remove_items(fields, "role=\"unittype\"");
+/* GeoTIFF has no key for such a text, but GDAL and ArcGIS read it from this citation. */
+bool pt_geo_set_system(pt_fields *fields, const char *text, pt_error **error) {
+    if (get_key(fields, MODEL_TYPE_KEY) || strlen(text) > INT16_MAX)
+        return true;
+    pt_draft citation = {0};
+    pt_draft_print(&citation, "ESRI PE String = %s|", text);
+    const uint16_t keys[][4] = {
+        {1, 1, 0, 3},
+        {MODEL_TYPE_KEY, 0, 1, USER_DEFINED},
+        {RASTER_TYPE_KEY, 0, 1, raster_origin(fields) > 0 ? PIXEL_IS_POINT : PIXEL_IS_AREA},
+        {PROJECTED_CITATION_KEY, PT_TAG_GEO_TEXT, (uint16_t)citation.bytes.size, 0}};
+    return pt_draft_to_field(&citation, fields, PT_TAG_GEO_TEXT, error) &&
+           pt_fields_set(fields, PT_TAG_GEO_KEYS, PT_FIELD_SHORT, sizeof keys / sizeof(uint16_t),
+                         keys, error);
+}
+
+static void remove_all(pt_fields *fields) {
+    pt_fields_remove_keys(fields, affine_tags);
+    pt_fields_remove_keys(fields, (const uint32_t[]){PT_TAG_GEO_KEYS, PT_TAG_GEO_DOUBLES,
+                                                     PT_TAG_GEO_TEXT, PT_TAG_CAMERA_MODEL_RPC, 0});
+}
+
+static bool is_north_up(pt_transform t) {
+    return t.xx > 0 && t.yy < 0 && t.xy == 0 && t.yx == 0;
+}
+
+/* Many readers expect a lone tiepoint to be at the corner pixel. Heights are left alone. */
+static void write_scale(pt_fields *fields, pt_transform t) {
+    double *scale = get_numbers(fields, PT_TAG_PIXEL_SCALE, 2);
+    double *tie = get_numbers(fields, PT_TAG_TIEPOINTS, TIEPOINT_NUMBERS);
+    scale[0] = t.xx, scale[1] = -t.yy;
+    tie[0] = tie[1] = 0;
+    tie[3] = t.x0, tie[4] = t.y0;
+    pt_fields_find(fields, PT_TAG_TIEPOINTS)->count = TIEPOINT_NUMBERS;
+}
+
+static void write_matrix(pt_fields *fields, pt_transform t) {
+    double *m = get_numbers(fields, PT_TAG_TRANSFORMATION, MATRIX_NUMBERS);
+    m[0] = t.xx, m[1] = t.xy, m[3] = t.x0;
+    m[4] = t.yx, m[5] = t.yy, m[7] = t.y0;
+}
+
+/* The same change of grid, for coordinates that start at `origin`. */
+static pt_transform from_origin(pt_transform to_input, double origin) {
+    return pt_transform_after(shift(-origin), pt_transform_after(to_input, shift(origin)));
+}
+
+static void move_control_points(pt_fields *fields, pt_transform to_output) {
+    size_t count;
+    double *ties = pt_fields_get(fields, PT_TAG_TIEPOINTS, PT_FIELD_DOUBLE, &count);
+    for (size_t i = 0; i + TIEPOINT_NUMBERS <= count; i += TIEPOINT_NUMBERS) {
+        double x = ties[i], y = ties[i + 1];
+        ties[i] = to_output.xx * x + to_output.xy * y + to_output.x0;
+        ties[i + 1] = to_output.yx * x + to_output.yy * y + to_output.y0;
     }
+}
+
+/* A camera model counts from the first pixel's centre. */
+static void move_camera_model(pt_fields *fields, pt_transform to_input) {
+    double *model = get_numbers(fields, PT_TAG_CAMERA_MODEL_RPC, RPC_NUMBERS);
+    pt_transform t = from_origin(to_input, 0.5);
+    if (!model || !pt_transform_is_upright(t)) {
+        pt_fields_remove(fields, PT_TAG_CAMERA_MODEL_RPC);
+        return;
+    }
+    model[RPC_COLUMN_OFFSET] = (model[RPC_COLUMN_OFFSET] - t.x0) / t.xx;
+    model[RPC_ROW_OFFSET] = (model[RPC_ROW_OFFSET] - t.y0) / t.yy;
+    model[RPC_COLUMN_SCALE] /= t.xx;
+    model[RPC_ROW_SCALE] /= t.yy;
+}
+
+void pt_geo_move(pt_fields *fields, pt_transform to_input) {
+    if (!pt_transform_is_known(to_input)) {
+        remove_all(fields);
+        return;
+    }
+    pt_transform step = from_origin(to_input, raster_origin(fields));
+    pt_transform scaled = pt_transform_after(read_scale(fields), step);
+    if (!pt_transform_is_known(scaled))
+        move_control_points(fields, pt_transform_invert(step));
+    else if (is_north_up(scaled))
+        write_scale(fields, scaled);
+    else
+        pt_fields_remove_keys(fields, (const uint32_t[]){PT_TAG_PIXEL_SCALE, PT_TAG_TIEPOINTS, 0});
+    if (pt_transform_is_known(read_matrix(fields)))
+        write_matrix(fields, pt_transform_after(read_matrix(fields), step));
+    move_camera_model(fields, to_input);
+}
+
+static bool write_transform(pt_fields *fields, pt_transform to_world, pt_error **error) {
+    static const double blank[MATRIX_NUMBERS] = {[MATRIX_NUMBERS - 1] = 1};
+    pt_transform t = pt_transform_after(to_world, shift(raster_origin(fields)));
+    pt_fields_remove_keys(fields, affine_tags);
+    if (!is_north_up(t)) {
+        if (!pt_fields_set(fields, PT_TAG_TRANSFORMATION, PT_FIELD_DOUBLE, MATRIX_NUMBERS, blank,
+                           error))
+            return false;
+        write_matrix(fields, t);
+        return true;
+    }
+    if (!pt_fields_set(fields, PT_TAG_PIXEL_SCALE, PT_FIELD_DOUBLE, 3, NULL, error) ||
+        !pt_fields_set(fields, PT_TAG_TIEPOINTS, PT_FIELD_DOUBLE, TIEPOINT_NUMBERS, NULL, error))
+        return false;
+    write_scale(fields, t);
+    return true;
+}
+
+bool pt_geo_correct(pt_fields *fields, const pt_change *change, const pt_meaning *meaning,
+                    pt_error **error) {
+    if (change->moved)
+        pt_geo_move(fields, change->to_input);
+    pt_transform stated = read_transform(fields);
+    if (meaning->flags & PT_MEANING_PLACED && pt_transform_is_known(meaning->to_world))
+        return pt_transform_is_near(meaning->to_world, stated) ||
+               write_transform(fields, meaning->to_world, error);
+    if (change->private || pt_transform_is_known(stated))
+        remove_all(fields);
+    return true;
 }

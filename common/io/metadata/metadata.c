@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "io/metadata/change.h"
+#include "io/metadata/geo.h"
 
 /* PNG's keywords for TIFF's text fields. */
 static const struct {
@@ -17,20 +17,36 @@ static const struct {
     {"Copyright", TIFFTAG_COPYRIGHT},
 };
 
-void pt_metadata_strip(pt_metadata *metadata) {
-    pt_bytes *parts[] = {
-        &metadata->profile,          &metadata->xmp,          &metadata->texts, &metadata->exif,
-        &metadata->png_color_chunks, &metadata->jpeg_segments};
+static void clear_descriptions(pt_metadata *metadata) {
+    pt_bytes *parts[] = {&metadata->xmp, &metadata->texts, &metadata->exif,
+                         &metadata->jpeg_segments};
     for (size_t i = 0; i < PT_COUNT(parts); i++)
         pt_bytes_clear(parts[i]);
     pt_fields_clear(&metadata->fields);
-    *metadata = (pt_metadata){.band_photometric = metadata->band_photometric,
-                              .band_extras = metadata->band_extras};
+}
+
+bool pt_metadata_strip(pt_metadata *metadata, pt_error **error) {
+    pt_fields calibration = {0};
+    bool done = pt_gdal_copy_calibration(&calibration, &metadata->fields, error);
+    clear_descriptions(metadata);
+    *metadata = (pt_metadata){.fields = calibration,
+                              .profile = metadata->profile,
+                              .png_color_chunks = metadata->png_color_chunks,
+                              .band_photometric = metadata->band_photometric,
+                              .band_extras = metadata->band_extras,
+                              .palette = metadata->palette,
+                              .min_is_white = metadata->min_is_white,
+                              .axes_are_dimensions = metadata->axes_are_dimensions};
+    return done;
 }
 
 void pt_metadata_clear(pt_metadata *metadata) {
-    pt_bytes_clear(&metadata->band_extras);
-    pt_metadata_strip(metadata);
+    pt_bytes *parts[] = {&metadata->profile, &metadata->png_color_chunks, &metadata->band_extras,
+                         &metadata->palette};
+    for (size_t i = 0; i < PT_COUNT(parts); i++)
+        pt_bytes_clear(parts[i]);
+    clear_descriptions(metadata);
+    *metadata = (pt_metadata){0};
 }
 
 double pt_metadata_density(const pt_metadata *metadata, double resolution, double unit) {
@@ -55,9 +71,7 @@ void pt_metadata_describe(const pt_metadata *metadata, pt_page_info *info) {
     info->has_text = metadata->texts.size || metadata->xmp.size;
     for (size_t i = 0; i < PT_COUNT(text_tags); i++)
         info->has_text |= pt_fields_find(fields, text_tags[i].tag) != NULL;
-    info->has_geo = pt_fields_find(fields, PT_TAG_GEO_KEYS) ||
-                    pt_fields_find(fields, PT_TAG_TIEPOINTS) ||
-                    pt_fields_find(fields, PT_TAG_TRANSFORMATION);
+    info->has_geo = pt_geo_is_present(fields) || info->meaning.flags & PT_MEANING_PLACED;
 }
 
 static double take_number(pt_fields *fields, unsigned tag) {
@@ -145,9 +159,6 @@ bool pt_metadata_next_text(const pt_metadata *metadata, const char **key, const 
 }
 
 bool pt_metadata_fields_to_texts(pt_metadata *metadata, pt_error **error) {
-    /* As a mere text, nothing would keep it true on its way back into a TIFF. */
-    if (!metadata->from_exif)
-        pt_stack_remove(&metadata->fields);
     for (size_t i = 0; !metadata->from_exif && i < PT_COUNT(text_tags); i++) {
         size_t length;
         const char *text =

@@ -31,13 +31,18 @@ typedef struct pt_metadata {
     uint16_t band_photometric;
     pt_bytes band_extras;
 
-    uint64_t pages; /* of the file that it came from */
+    /* How samples that kept their stored values are shown. The palette is TIFF's: all reds, then
+     * greens and blues, of 16 bits each. */
+    pt_bytes palette;
+    bool min_is_white;
+
+    bool axes_are_dimensions; /* of an NPY array, rather than one run of pages */
 } pt_metadata;
 
 void pt_metadata_clear(pt_metadata *metadata);
 
 /* Leaves only what the pixels mean. */
-void pt_metadata_strip(pt_metadata *metadata);
+bool pt_metadata_strip(pt_metadata *metadata, pt_error **error);
 void pt_metadata_describe(const pt_metadata *metadata, pt_page_info *info);
 
 /* Pixels in one unit of `unit` inches; 0 if the unit is unknown. */
@@ -58,8 +63,6 @@ bool pt_metadata_next_text(const pt_metadata *metadata, const char **key, const 
 
 /* Keeping it true: */
 void pt_metadata_turned(pt_metadata *metadata); /* its orientation was applied to the pixels */
-bool pt_metadata_correct(pt_metadata *metadata, const pt_format *source, const pt_frame *frame,
-                         pt_error **error);
 
 /* Writing. Each of these rearranges the metadata for one kind of file. */
 bool pt_metadata_fields_to_texts(pt_metadata *metadata, pt_error **error);

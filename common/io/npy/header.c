@@ -7,8 +7,6 @@
 
 #define MAX_HEADER_BYTES PT_MIB
 
-enum { MAX_AXES = 4 };
-
 static bool fail_malformed(pt_error **error) {
     return pt_fail(error, PT_ERROR_DATA, "the NPY header is corrupt");
 }
@@ -52,16 +50,16 @@ static bool parse_type(const char *text, pt_npy_header *header, pt_type *type, p
                    "the array does not hold booleans, integers or floats of up to 64 bits");
 }
 
-static bool parse_shape(const char *text, uint64_t shape[MAX_AXES], size_t *axes,
-                        pt_error **error) {
+static bool parse_shape(const char *text, uint64_t *shape, size_t *axes, pt_error **error) {
     if (*text != '(')
         return fail_malformed(error);
     *axes = 0;
     for (const char *at = skip_spaces(text + 1); *at != ')'; ++*axes) {
         if (!g_ascii_isdigit(*at))
             return fail_malformed(error);
-        if (*axes == MAX_AXES)
-            return pt_fail(error, PT_ERROR_UNSUPPORTED, "the array has more than 4 dimensions");
+        if (*axes == PT_NPY_MAX_DIMENSIONS)
+            return pt_fail(error, PT_ERROR_UNSUPPORTED, "the array has more than %d dimensions",
+                           PT_NPY_MAX_DIMENSIONS);
         char *end;
         shape[*axes] = g_ascii_strtoull(at, &end, 10);
         at = skip_spaces(end + (*end == 'L'));
@@ -72,6 +70,18 @@ static bool parse_shape(const char *text, uint64_t shape[MAX_AXES], size_t *axes
     return true;
 }
 
+static void parse_comment(const char *text, pt_npy_header *header) {
+    const char *axes = strstr(text, PT_NPY_AXES_NOTE), *alpha = strstr(text, PT_NPY_ALPHA_NOTE);
+    if (!axes)
+        return;
+    char letters[128];
+    axes += strlen(PT_NPY_AXES_NOTE);
+    g_strlcpy(letters, axes, pt_min(strcspn(axes, " \n") + 1, sizeof letters));
+    header->has_axes = pt_axes_parse(letters, &header->axes, NULL);
+    if (alpha)
+        header->alpha_channel = g_ascii_strtoull(alpha + strlen(PT_NPY_ALPHA_NOTE), NULL, 10);
+}
+
 static bool parse_dictionary(const char *text, pt_npy_header *header, pt_error **error) {
     if (*skip_spaces(text) != '{' || !strchr(text, '}'))
         return fail_malformed(error);
@@ -79,18 +89,9 @@ static bool parse_dictionary(const char *text, pt_npy_header *header, pt_error *
     header->fortran = g_str_has_prefix(order, "True");
     if (!header->fortran && !g_str_has_prefix(order, "False"))
         return fail_malformed(error);
-    pt_type type = PT_U8;
-    uint64_t given[MAX_AXES] = {0}, shape[MAX_AXES] = {1, 1, 1, 1};
-    size_t axes = 0;
-    if (!parse_type(find_value(text, "descr"), header, &type, error) ||
-        !parse_shape(find_value(text, "shape"), given, &axes, error))
-        return false;
-    memcpy(shape + (axes == 4 ? 0 : axes < 2 ? 2 : 1), given, axes * sizeof *given);
-    header->pages = shape[0];
-    header->format = pt_format_make(shape[2], shape[1], pt_min(shape[3], UINT32_MAX), type);
-    if (!header->pages)
-        return pt_fail(error, PT_ERROR_DATA, "the array is empty");
-    return pt_pages_check(header->pages, error);
+    parse_comment(strrchr(text, '}'), header);
+    return parse_type(find_value(text, "descr"), header, &header->type, error) &&
+           parse_shape(find_value(text, "shape"), header->shape, &header->dimensions, error);
 }
 
 bool pt_npy_read_header(pt_infile *source, pt_npy_header *header, pt_error **error) {

@@ -24,8 +24,10 @@ static void unpack(const pt_tiff_page *tiff, uint8_t *to, const uint8_t *from, s
         pt_unpack_bits(to, size, from, count, tiff->bits);
         if (tiff->differences)
             pt_sum_differences(to, size, count, tiff->samples / tiff->planes, tiff->bits);
-        if (!tiff->palette)
+        if (tiff->scaled)
             pt_scale_bits(to, tiff->type, count, tiff->bits);
+        else if (!tiff->palette && pt_type_is_signed(tiff->type))
+            pt_extend_signs(to, size, count, tiff->bits);
     }
 }
 
@@ -41,10 +43,20 @@ static void apply_palette(const pt_tiff_page *tiff, uint8_t *to, const uint8_t *
 }
 
 void pt_tiff_finish_pixels(const pt_tiff_page *tiff, uint8_t *pixels, size_t count) {
+    const pt_format *format = &tiff->format;
+    uint32_t last = format->channels - 1;
+    unsigned full = 8 * (unsigned)pt_type_size(format->type);
+    bool is_short =
+        is_packed(tiff) && !tiff->scaled && !tiff->palette && !pt_type_is_float(tiff->type);
+    pt_move_channel(pixels, format, count, last - tiff->channels_after_alpha, last);
+    /* Opaque is the type's largest value, whatever the level of white. */
+    if (is_short && format->alpha)
+        pt_rescale_channel(pixels, format, count, last, pt_largest_value(format->type, tiff->bits),
+                           pt_largest_value(format->type, full));
     if (tiff->premultiplied)
-        pt_unpremultiply(pixels, &tiff->format, count);
+        pt_unpremultiply(pixels, format, count);
     if (tiff->invert)
-        pt_invert_first_channel(pixels, &tiff->format, count);
+        pt_invert_first_channel(pixels, format, count, is_short ? tiff->bits : full);
 }
 
 void pt_tiff_convert(const pt_tiff_page *tiff, uint8_t *to, const uint8_t *from, size_t plane_bytes,

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "io/metadata/geo.h"
 #include "io/samples.h"
 
 static const struct {
@@ -82,19 +83,35 @@ static bool read_samples(pt_tiff_page *tiff, pt_error **error) {
     return true;
 }
 
-static bool read_palette(pt_tiff_page *tiff, pt_error **error) {
+/* The palette then has an entry for each value of the type. */
+static bool keep_codes(pt_tiff_page *tiff, uint16_t *const map[3], unsigned factor, pt_page *page,
+                       pt_error **error) {
+    size_t count = (size_t)1 << tiff->bits, entries = (size_t)1 << 8 * pt_type_size(tiff->type);
+    uint16_t *colors =
+        (uint16_t *)pt_bytes_extend(&page->metadata.palette, 3 * entries * sizeof *colors, error);
+    for (size_t i = 0; colors && i < 3 * entries; i++)
+        colors[i] = i % entries < count ? map[i / entries][i % entries] * factor : 0;
+    /* A microscope's palette only colours intensities. */
+    if (pt_gdal_is_present(&page->metadata.fields))
+        page->meaning.flags |= PT_MEANING_CLASSES;
+    return colors != NULL;
+}
+
+static bool read_palette(pt_tiff_page *tiff, pt_page *page, pt_error **error) {
     uint16_t *map[3];
     if (tiff->bits > 16 || pt_type_is_float(tiff->type) || tiff->samples > 2 ||
         !TIFFGetField(tiff->handle.tiff, TIFFTAG_COLORMAP, &map[0], &map[1], &map[2]))
         return pt_tiff_fail(error, "its palette is missing or does not fit its samples");
     size_t count = (size_t)1 << tiff->bits;
-    tiff->palette = pt_alloc(count, sizeof *tiff->palette, error);
-    if (!tiff->palette)
-        return false;
     /* Some old writers stored 8-bit values. */
     unsigned all = 0;
     for (size_t i = 0; i < count; i++)
         all |= map[0][i] | map[1][i] | map[2][i];
+    if (tiff->measured)
+        return keep_codes(tiff, map, all > UINT8_MAX ? 1 : 257, page, error);
+    tiff->palette = pt_alloc(count, sizeof *tiff->palette, error);
+    if (!tiff->palette)
+        return false;
     for (size_t i = 0; i < 3 * count; i++)
         tiff->palette[i / 3][i % 3] = map[i % 3][i / 3] >> (all > UINT8_MAX ? 8 : 0);
     tiff->format.type = PT_U8;
@@ -115,7 +132,7 @@ static bool convert_in_library(pt_tiff_page *tiff, uint16_t photometric, pt_erro
 }
 
 /* Leaves `*color` as PT_BANDS where the samples have no meaning that we know. */
-static bool read_photometric(pt_tiff_page *tiff, pt_color *color, pt_error **error) {
+static bool read_photometric(pt_tiff_page *tiff, pt_page *page, pt_color *color, pt_error **error) {
     uint16_t guess = tiff->samples >= 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK;
     uint16_t photometric = get_short(tiff, TIFFTAG_PHOTOMETRIC, guess);
     *color = PT_RGB;
@@ -123,7 +140,8 @@ static bool read_photometric(pt_tiff_page *tiff, pt_color *color, pt_error **err
     case PHOTOMETRIC_RGB:
         return true;
     case PHOTOMETRIC_PALETTE:
-        return read_palette(tiff, error);
+        *color = tiff->measured ? PT_GRAY : PT_RGB;
+        return read_palette(tiff, page, error);
     case PHOTOMETRIC_SEPARATED:
         *color = get_short(tiff, TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK ? PT_CMYK : PT_BANDS;
         return true;
@@ -144,12 +162,26 @@ static bool read_photometric(pt_tiff_page *tiff, pt_color *color, pt_error **err
         break;
     }
     *color = PT_GRAY;
-    tiff->invert = photometric == PHOTOMETRIC_MINISWHITE;
+    tiff->invert = photometric == PHOTOMETRIC_MINISWHITE && !tiff->measured;
+    page->metadata.min_is_white = photometric == PHOTOMETRIC_MINISWHITE && tiff->measured;
     return true;
 }
 
-static bool read_channels(pt_tiff_page *tiff, const pt_directory *directory, pt_metadata *metadata,
+/* Returns the kind of the last extra sample that is alpha, and notes its place. */
+static uint16_t find_alpha(pt_tiff_page *tiff, const uint16_t *extras, uint16_t count,
+                           uint16_t colors) {
+    for (uint32_t after = 0; after < count && colors + after < tiff->format.channels; after++) {
+        if (extras[count - 1 - after] != EXTRASAMPLE_UNSPECIFIED) {
+            tiff->channels_after_alpha = after;
+            return extras[count - 1 - after];
+        }
+    }
+    return EXTRASAMPLE_UNSPECIFIED;
+}
+
+static bool read_channels(pt_tiff_page *tiff, const pt_directory *directory, pt_page *page,
                           pt_error **error) {
+    pt_metadata *metadata = &page->metadata;
     static const struct {
         uint16_t channels, photometric;
     } models[] = {[PT_GRAY] = {1, PHOTOMETRIC_MINISBLACK},
@@ -162,19 +194,25 @@ static bool read_channels(pt_tiff_page *tiff, const pt_directory *directory, pt_
     if (pt_directory_find(directory, TIFFTAG_PHOTOMETRIC).number == PHOTOMETRIC_PALETTE &&
         get_short(tiff, TIFFTAG_PHOTOMETRIC, 0) != PHOTOMETRIC_PALETTE)
         return pt_tiff_fail(error, "its palette is missing");
-    if (!read_photometric(tiff, &color, error))
+    if (!read_photometric(tiff, page, &color, error))
         return false;
+    if (tiff->contents->plain_bands) {
+        format->alpha = false;
+        format->color = format->channels > 1 ? PT_BANDS : PT_GRAY;
+        return true;
+    }
     uint16_t count = 0, *extras = NULL, colors = models[color].channels;
     TIFFGetField(tiff->handle.tiff, TIFFTAG_EXTRASAMPLES, &count, &extras);
-    uint16_t last = count ? extras[count - 1] : EXTRASAMPLE_UNSPECIFIED;
+    uint16_t alpha = find_alpha(tiff, extras, count, colors);
     /* OpenCV, for one, writes RGBA without saying what the fourth sample is. */
     bool untold = !pt_directory_find(directory, TIFFTAG_EXTRASAMPLES).count && color == PT_RGB &&
                   format->channels == 4;
-    format->alpha = format->channels > colors && (last != EXTRASAMPLE_UNSPECIFIED || untold);
+    format->alpha = alpha != EXTRASAMPLE_UNSPECIFIED || untold;
     format->color = format->channels == 1                                  ? PT_GRAY
                     : format->channels == (uint32_t)colors + format->alpha ? color
                                                                            : PT_BANDS;
-    tiff->premultiplied = format->alpha && last == EXTRASAMPLE_ASSOCALPHA;
+    tiff->premultiplied = alpha == EXTRASAMPLE_ASSOCALPHA;
+    page->meaning.channels_after_alpha = tiff->channels_after_alpha;
     if (format->color != PT_BANDS || !count || format->channels != (uint32_t)colors + count)
         return true;
     metadata->band_photometric = models[color].photometric;
@@ -235,8 +273,6 @@ static void read_background(pt_tiff_page *tiff, pt_page *page) {
     if (!text || tiff->palette)
         return;
     double real = g_ascii_strtod(text, NULL);
-    page->meaning.flags |= PT_MEANING_NODATA;
-    page->meaning.nodata = real;
     if (tiff->type == PT_F64)
         memcpy(tiff->background, &real, sizeof real);
     else if (tiff->type == PT_F32)
@@ -244,6 +280,53 @@ static void read_background(pt_tiff_page *tiff, pt_page *page) {
     else
         pt_put(tiff->background, pt_type_size(tiff->type), PT_HOST_IS_BIG,
                g_ascii_strtoull(text, NULL, 10));
+}
+
+/* The tag is meant for statistics, so it is a white level only if it is that of a depth which needs
+ * this type. */
+static double read_stated_white(const pt_tiff_page *tiff) {
+    double largest = get_short(tiff, TIFFTAG_MAXSAMPLEVALUE, 0);
+    if (tiff->type != PT_U8 && tiff->type != PT_U16) {
+        largest = 0;
+        TIFFGetField(tiff->handle.tiff, TIFFTAG_SMAXSAMPLEVALUE, &largest);
+    }
+    unsigned least = tiff->bits > 8 ? tiff->bits / 2 + 1 : tiff->measured ? 1 : 8;
+    for (unsigned bits = least; bits < tiff->bits; bits++)
+        if (largest == (double)pt_largest_value(tiff->type, bits))
+            return largest;
+    return 0;
+}
+
+static void read_white(pt_tiff_page *tiff, pt_page *page) {
+    if (pt_type_is_float(tiff->type) || tiff->palette || page->metadata.palette.size)
+        return;
+    if (tiff->bits == 8 * pt_type_size(tiff->type)) {
+        page->meaning.white =
+            tiff->invert || tiff->format.color == PT_CMYK ? 0 : read_stated_white(tiff);
+        return;
+    }
+    /* A shallow picture is scaled, as all its viewers would. Inks are, because nothing that
+     * converts them knows of a white level. */
+    tiff->scaled = (!tiff->measured && tiff->bits < 8) || tiff->format.color == PT_CMYK;
+    if (!tiff->scaled)
+        page->meaning.white = (double)pt_largest_value(tiff->type, tiff->bits);
+}
+
+/* ImageJ gives deep grey samples a palette of 256 colours, which libtiff passes over. */
+static bool read_display_palette(const pt_tiff_page *tiff, const pt_directory *directory,
+                                 pt_metadata *metadata, pt_error **error) {
+    enum { COUNT = 3 * 256 };
+    pt_entry entry = pt_directory_find(directory, TIFFTAG_COLORMAP);
+    if (tiff->contents->stack.dialect != PT_IMAGEJ || tiff->bits <= 8 || metadata->palette.size ||
+        entry.count != COUNT || entry.type != PT_FIELD_SHORT)
+        return true;
+    uint8_t *colors = pt_bytes_extend(&metadata->palette, COUNT * sizeof(uint16_t), error);
+    if (!colors || !pt_infile_read(tiff->contents->source, entry.offset, colors,
+                                   metadata->palette.size, error))
+        return false;
+    if (metadata->big_endian != PT_HOST_IS_BIG)
+        pt_swap_bytes(colors, COUNT, sizeof(uint16_t));
+    return true;
 }
 
 static bool interpret(pt_tiff_page *tiff, const pt_directory *directory, pt_page *page,
@@ -255,11 +338,19 @@ static bool interpret(pt_tiff_page *tiff, const pt_directory *directory, pt_page
     tiff->format =
         pt_format_make(get_long(tiff, TIFFTAG_IMAGEWIDTH, 0),
                        get_long(tiff, TIFFTAG_IMAGELENGTH, 0), tiff->samples, tiff->type);
-    if (!read_channels(tiff, directory, &page->metadata, error) ||
+    pt_fields *fields = &page->metadata.fields;
+    tiff->measured = contents->stack.dialect == PT_IMAGEJ || contents->stack.dialect == PT_OME ||
+                     pt_gdal_is_present(fields);
+    /* tifffile's shape says how the samples are stored, and we interleave them. */
+    if (tiff->planes > 1 && pt_dialect_of(fields) == PT_SHAPED)
+        pt_stack_remove(fields);
+    if (!read_channels(tiff, directory, page, error) ||
+        !read_display_palette(tiff, directory, &page->metadata, error) ||
         !pt_page_check(contents->context, &tiff->format, error) || !read_blocks(tiff, error) ||
         !check_blocks(tiff, directory, error))
         return false;
     read_background(tiff, page);
+    read_white(tiff, page);
     page->format = tiff->format;
     page->stored_bits = tiff->bits;
     page->cheap = pt_tiff_page_is_raw(tiff);

@@ -9,6 +9,7 @@
 typedef struct pt_tiff_place {
     uint64_t directory;
     uint64_t shift; /* from the directory's pixels to this page's, in an ImageJ stack */
+    uint64_t mask;  /* the directory of its mask, or 0 */
 } pt_tiff_place;
 
 typedef struct pt_tiff_page {
@@ -29,6 +30,9 @@ typedef struct pt_tiff_page {
     bool library_rgb; /* libtiff converts the colours */
     bool differences; /* at a depth where libtiff cannot undo the predictor */
     bool invert, premultiplied;
+    bool measured; /* GDAL, ImageJ or OME wrote it, so its values are data rather than shades */
+    bool scaled;   /* an odd depth is spread over the range of its type */
+    uint32_t channels_after_alpha;
     uint8_t (*palette)[3];
     uint8_t background[8]; /* a sample of a block that is left out */
 } pt_tiff_page;

@@ -1,6 +1,7 @@
 /* Uncompressed rows are read in place, huge strips line by line, and the rest in blocks. */
 #include <string.h>
 
+#include "io/masked.h"
 #include "io/samples.h"
 #include "io/tiff/page.h"
 #include "io/tiff/write.h"
@@ -124,12 +125,11 @@ static void close_rows(pt_rows *base) {
     pt_free(self);
 }
 
-static pt_rows *open_page(const pt_contents *contents, uint64_t index, pt_page *page,
-                          pt_error **error) {
+static pt_rows *open_place(const pt_contents *contents, pt_tiff_place place, pt_page *page,
+                           pt_error **error) {
     tiff_rows *self = pt_alloc_zeroed(1, sizeof *self, error);
     if (!self)
         return NULL;
-    pt_tiff_place place = ((const pt_tiff_place *)contents->places.data)[index];
     if (!pt_tiff_page_open(&self->tiff, contents, place, page, error)) {
         close_rows(&self->base);
         return NULL;
@@ -137,6 +137,19 @@ static pt_rows *open_page(const pt_contents *contents, uint64_t index, pt_page *
     self->base.read = page->cheap ? read_raw : needs_lines(&self->tiff) ? read_lines : read_blocks;
     self->base.close = close_rows;
     return &self->base;
+}
+
+static pt_rows *open_page(const pt_contents *contents, uint64_t index, pt_page *page,
+                          pt_error **error) {
+    pt_tiff_place place = ((const pt_tiff_place *)contents->places.data)[index];
+    pt_rows *rows = open_place(contents, place, page, error);
+    if (!rows || !place.mask)
+        return rows;
+    pt_page mask_page = {0};
+    pt_rows *mask =
+        open_place(contents, (pt_tiff_place){.directory = place.mask}, &mask_page, error);
+    pt_metadata_clear(&mask_page.metadata);
+    return pt_rows_masked(rows, page, mask, &mask_page.format, error);
 }
 
 static bool recognize(const uint8_t magic[PT_MAGIC_BYTES]) {

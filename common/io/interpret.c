@@ -1,0 +1,79 @@
+#include "io/interpret.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/meaning.h"
+#include "io/metadata/geo.h"
+#include "io/metadata/units.h"
+
+/* Cameras and screens state a resolution too, which says nothing about the subject. */
+static bool has_physical_resolution(const pt_metadata *metadata) {
+    double dpi = rint(pt_metadata_density(metadata, metadata->x_resolution, 1));
+    return dpi > 1 && dpi != 72 && dpi != 96 &&
+           !pt_fields_find(&metadata->fields, PT_EXIF_KEY(EXIFTAG_EXPOSURETIME)) &&
+           !pt_fields_find(&metadata->fields, PT_EXIF_KEY(EXIFTAG_FOCALLENGTH));
+}
+
+static void read_pixel_size(pt_meaning *meaning, const pt_metadata *metadata,
+                            const pt_stack *stack) {
+    double x = metadata->x_resolution, y = metadata->y_resolution;
+    /* A resolution of 1 without a unit is tifffile's way of giving none. */
+    bool counts_in_unit =
+        stack->unit[0] && x > 0 &&
+        (stack->dialect == PT_IMAGEJ ||
+         (stack->dialect == PT_SHAPED && metadata->resolution_unit == RESUNIT_NONE && x != 1));
+    pt_unit_set(meaning->unit, stack->unit);
+    if (stack->pixel_width > 0) {
+        meaning->to_world = (pt_transform){.xx = stack->pixel_width, .yy = stack->pixel_height};
+    } else if (counts_in_unit) {
+        meaning->to_world = (pt_transform){.xx = 1 / x, .yy = 1 / y};
+    } else if (has_physical_resolution(metadata)) {
+        double millimetres = metadata->resolution_unit == RESUNIT_INCH ? 25.4 : 10;
+        if (!meaning->unit[0])
+            pt_unit_set(meaning->unit, millimetres / x < 0.01 ? "um" : "mm");
+        double length = pt_unit_convert(millimetres, "mm", meaning->unit);
+        meaning->to_world = (pt_transform){.xx = length / x, .yy = length / y};
+    }
+}
+
+void pt_page_interpret(pt_page *page, const pt_stack *stack) {
+    pt_meaning *meaning = &page->meaning;
+    const pt_fields *fields = &page->metadata.fields;
+    if (pt_gdal_parse_nodata(pt_fields_get(fields, PT_TAG_GDAL_NODATA, PT_FIELD_ASCII, NULL),
+                             page->format.type, &meaning->nodata))
+        meaning->flags |= PT_MEANING_NODATA;
+    meaning->axis_count = stack->axis_count;
+    memcpy(meaning->axes, stack->axes, sizeof meaning->axes);
+    read_pixel_size(meaning, &page->metadata, stack);
+    pt_geo_read(fields, meaning);
+    int z = pt_meaning_find_axis(meaning, 'Z');
+    if (z >= 0 && stack->unit[0])
+        meaning->axes[z].spacing =
+            pt_unit_convert(meaning->axes[z].spacing, stack->unit, meaning->unit);
+}
+
+static pt_transform upright_to_stored(const pt_format *upright, uint32_t orientation) {
+    bool transposed = orientation >= PT_TRANSPOSED;
+    double width = (double)(transposed ? upright->height : upright->width);
+    double height = (double)(transposed ? upright->width : upright->height);
+    bool mirrors_x = strchr("2378", '0' + (int)orientation);
+    bool mirrors_y = strchr("3467", '0' + (int)orientation);
+    pt_transform mirror = {.xx = mirrors_x ? -1 : 1,
+                           .x0 = mirrors_x ? width : 0,
+                           .yy = mirrors_y ? -1 : 1,
+                           .y0 = mirrors_y ? height : 0};
+    return transposed ? pt_transform_after(mirror, (pt_transform){.xy = 1, .yx = 1}) : mirror;
+}
+
+void pt_page_turned(pt_page *page, uint32_t orientation) {
+    pt_meaning *meaning = &page->meaning;
+    pt_transform to_stored = upright_to_stored(&page->format, orientation);
+    pt_transform to_world = pt_transform_after(meaning->to_world, to_stored);
+    meaning->to_world = meaning->flags & PT_MEANING_PLACED
+                            ? to_world
+                            : (pt_transform){.xx = pt_transform_x_scale(to_world),
+                                             .yy = pt_transform_y_scale(to_world)};
+    pt_geo_move(&page->metadata.fields, to_stored);
+    pt_metadata_turned(&page->metadata);
+}
