@@ -34,10 +34,12 @@ includes = [public_includes, include_directories('common', 'kernels', 'plugins')
 
 math_dep = cc.find_library('m', required: false)
 glib_dep = dependency('gmodule-no-export-2.0', version: '>= 2.64', include_type: 'system')
+jansson_dep = dependency('jansson', version: '>= 2.13')
 threads_dep = dependency('threads')
 
 subdir('kernels')
 subdir('common')
+subdir('common/jobs/compare')
 subdir('common/io')
 subdir('cli')
 subdir('plugins/gegl')

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "console.h"
 
 const pt_param cli_json_option = {
     .size = sizeof(pt_param), .key = "json", .help = "Print JSON.", .type = PT_PARAM_BOOL};
@@ -11,7 +10,18 @@ const pt_param cli_json_option = {
 static GSList *commands;
 
 int cli_print(const GString *text, pt_error **error) {
-    return cli_write(NULL, text->str, text->len, error) ? CLI_DONE : CLI_FAILED;
+    pt_file *file = pt_file_create("-", error);
+    bool written =
+        file && pt_file_write(file, text->str, text->len, error) && pt_file_commit(file, error);
+    pt_file_close(&file);
+    return written ? CLI_DONE : CLI_FAILED;
+}
+
+int cli_print_json(json_t *value, pt_error **error) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    pt_append_json(text, value);
+    g_string_append_c(text, '\n');
+    return cli_print(text, error);
 }
 
 static int by_name(const void *a, const void *b) {

@@ -3,6 +3,7 @@
 #define CLI_COMMAND_H
 
 #include "arguments.h"
+#include "base/escape.h"
 
 enum { CLI_DONE = 0, CLI_DIFFERENT = 1, CLI_FAILED = 2 };
 
@@ -17,8 +18,10 @@ struct cli_command {
 
 extern const pt_param cli_json_option;
 
-/* Writes a command's result to standard output, and returns the exit status. */
+/* Each writes a command's result to standard output, and returns the exit status. The second takes
+ * over its value. */
 int cli_print(const GString *text, pt_error **error);
+int cli_print_json(json_t *value, pt_error **error);
 
 void cli_command_register(const cli_command *command);
 

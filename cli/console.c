@@ -1,13 +1,12 @@
 #include "console.h"
 
 #include <glib.h>
-#include <pixtally/files.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/escape.h"
 #include "base/os.h"
-#include "escape.h"
 
 #define REDRAW_SECONDS 0.1
 #define LONG_FILE_SECONDS 0.5
@@ -15,18 +14,12 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static cli_level shown = CLI_NOTE;
 static struct {
-    size_t files; /* 0 while there is nothing to draw */
-    size_t skipped;
     double start, due;
     int width; /* of the line on the screen */
 } meter;
 
 void cli_console_show(cli_level most) {
     shown = most;
-}
-
-bool cli_console_shows(cli_level level) {
-    return level <= shown;
 }
 
 static void erase_meter(void) {
@@ -36,14 +29,14 @@ static void erase_meter(void) {
 }
 
 void cli_say(cli_level level, const char *format, ...) {
-    if (!cli_console_shows(level))
+    if (level > shown)
         return;
     va_list values;
     va_start(values, format);
     g_autofree char *message = g_strdup_vprintf(format, values);
     va_end(values);
     g_autoptr(GString) line = g_string_new("pixtally: ");
-    cli_append_printable(line, message);
+    pt_append_printable(line, message);
     g_string_append_c(line, '\n');
     pthread_mutex_lock(&lock);
     erase_meter();
@@ -51,25 +44,12 @@ void cli_say(cli_level level, const char *format, ...) {
     pthread_mutex_unlock(&lock);
 }
 
-bool cli_write(const char *path, const void *data, size_t bytes, pt_error **error) {
-    pt_file *file = pt_file_create(path ? path : "-", error);
-    bool written = file && pt_file_write(file, data, bytes, error) && pt_file_commit(file, error);
-    pt_file_close(&file);
-    return written;
-}
-
-void cli_progress_begin(size_t files) {
-    meter.files = cli_console_shows(CLI_NOTE) && isatty(STDERR_FILENO) ? files : 0;
-    meter.start = pt_os_seconds();
-    meter.due = meter.start + (files == 1 ? LONG_FILE_SECONDS : 0);
-}
-
-static void draw_meter(double done, double seconds) {
-    double rate = (done - (double)meter.skipped) / seconds;
-    unsigned left = (unsigned)MIN(((double)meter.files - done) / rate + 0.5, UINT32_MAX);
+static void draw_meter(double done, size_t skipped, size_t files, double seconds) {
+    double rate = (done - (double)skipped) / seconds;
+    unsigned left = (unsigned)MIN(((double)files - done) / rate + 0.5, UINT32_MAX);
     g_autoptr(GString) line = g_string_new(NULL);
-    if (meter.files > 1)
-        g_string_printf(line, "%.0f/%zu files, %.1f files/s, ", done, meter.files, rate);
+    if (files > 1)
+        g_string_printf(line, "%.0f/%zu files, %.1f files/s, ", done, files, rate);
     else
         g_string_printf(line, "%.0f%%, ", 100 * done);
     if (left >= 3600)
@@ -80,25 +60,37 @@ static void draw_meter(double done, double seconds) {
     fprintf(stderr, "\r%-*s", meter.width, line->str);
 }
 
-void cli_progress(double done) {
-    if (!meter.files)
-        return;
+static bool show_progress(void *user, double done, size_t skipped, size_t files) {
+    (void)user;
     pthread_mutex_lock(&lock);
     double now = pt_os_seconds();
-    if (now > meter.due && done > (double)meter.skipped) {
-        draw_meter(done, now - meter.start);
+    if (meter.start == 0) {
+        meter.start = now;
+        meter.due = now + (files == 1 ? LONG_FILE_SECONDS : 0);
+    }
+    if (done >= (double)files) {
+        erase_meter();
+    } else if (now > meter.due && done > (double)skipped) {
+        draw_meter(done, skipped, files, now - meter.start);
         meter.due = now + REDRAW_SECONDS;
     }
     pthread_mutex_unlock(&lock);
+    return true;
 }
 
-void cli_progress_skip(void) {
-    pthread_mutex_lock(&lock);
-    meter.skipped++;
-    pthread_mutex_unlock(&lock);
+static void show_report(void *user, pt_report_level level, const char *message) {
+    (void)user;
+    cli_say(level == PT_REPORT_FAILURE ? CLI_ERROR
+            : level == PT_REPORT_NOTE  ? CLI_NOTE
+                                       : CLI_DETAIL,
+            "%s", message);
 }
 
-void cli_progress_end(void) {
-    erase_meter();
-    meter.files = 0;
+pt_job_observer cli_job_observer(void) {
+    return (pt_job_observer){
+        .size = sizeof(pt_job_observer),
+        .progress = shown >= CLI_NOTE && isatty(STDERR_FILENO) ? show_progress : NULL,
+        .report = show_report,
+        .details = shown >= CLI_DETAIL,
+    };
 }

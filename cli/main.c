@@ -11,7 +11,6 @@
 #include "command.h"
 #include "console.h"
 #include "help/help.h"
-#include "run/chain.h"
 
 /* A leak checker needs the context freed; anyone else would only wait for the driver to close. */
 #if defined(__SANITIZE_ADDRESS__)
@@ -49,6 +48,17 @@ static void keep_freed_memory(void) {
     mallopt(M_MMAP_THRESHOLD, 2 * PT_MIB);
     mallopt(M_TRIM_THRESHOLD, 12 * PT_MIB);
 #endif
+}
+
+/* GLib aborts when one of its own small allocations fails. */
+static void end_without_memory(const char *domain, GLogLevelFlags level, const char *message,
+                               void *user) {
+    (void)domain, (void)level, (void)user;
+    pt_files_abandon();
+    fputs("pixtally: out of memory or another resource: ", stderr);
+    fputs(message, stderr);
+    fputs("\n", stderr);
+    _exit(CLI_FAILED);
 }
 
 static void show_log(void *user, pt_log_level level, const char *message) {
@@ -90,20 +100,26 @@ static int dispatch(cli_call *call, pt_error **error) {
     }
     if (!open_context(call, error))
         return CLI_FAILED;
-    if (call->chain)
-        return cli_run_chain(call, error) ? CLI_DONE : CLI_FAILED;
-    return cli_command_of(call->about)->run(call, error);
+    if (!call->chain)
+        return cli_command_of(call->about)->run(call, error);
+    pt_job_observer observer = cli_job_observer();
+    return pt_run_job(call->context, call->chain, cli_strings(call->operands),
+                      cli_strings(call->for_library), &observer, error)
+               ? CLI_DONE
+               : CLI_FAILED;
 }
 
 int main(int argc, char **argv) {
     occupy_closed_streams();
     handle_signals();
     keep_freed_memory();
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION,
+                      end_without_memory, NULL);
     pt_messages_use_flags();
 
     cli_call call;
     pt_error *error = NULL;
-    bool parsed = cli_call_parse(&call, argv + 1, argc > 0 ? (size_t)argc - 1 : 0, &error);
+    bool parsed = cli_call_parse(&call, (const char *const *)argv + (argc > 0), &error);
     if (cli_flag(&call, "verbose") || cli_flag(&call, "quiet"))
         cli_console_show(cli_flag(&call, "verbose") ? CLI_DETAIL : CLI_ERROR);
     for (size_t i = 0; pt_plugin_problem(i); i++)

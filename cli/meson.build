@@ -1,13 +1,9 @@
 cli_includes = include_directories('.')
-cli_deps = [support_dep, dependency('jansson')]
-
-cli_generated = []
-subdir('compare')
+cli_deps = [support_dep]
 
 # Linked whole, as nothing refers to a command: each registers itself.
 cli_lib = static_library('cli',
   run_command(find_files, 'cli/**/*.c', '!cli/main.c', check: true).stdout().split(),
-  cli_generated,
   dependencies: cli_deps,
 )
 cli_dep = declare_dependency(

@@ -1,15 +1,15 @@
 # Helpers without state, linked into each library and program that uses them.
 support_lib = static_library('support',
-  'base/meaning.c', 'base/os.c', 'base/text.c', 'base/value.c', 'base/words.c',
+  'base/escape.c', 'base/meaning.c', 'base/os.c', 'base/text.c', 'base/value.c', 'base/words.c',
   include_directories: includes,
-  dependencies: [glib_dep, math_dep],
+  dependencies: [glib_dep, jansson_dep, math_dep],
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )
 support_dep = declare_dependency(
   link_with: support_lib,
   include_directories: includes,
-  dependencies: [glib_dep, math_dep, threads_dep],
+  dependencies: [glib_dep, jansson_dep, math_dep, threads_dep],
 )
 
 filter_sources = run_command(find_files, 'plugins/**/*.c', '!plugins/gegl/**/*.c',
@@ -24,7 +24,7 @@ builtin_list = custom_target('builtin_list',
 # Only cairo's header is needed to build: plot/raster.c opens the library when it is first used.
 cairo_headers = dependency('cairo', include_type: 'system').partial_dependency(compile_args: true)
 
-core_deps = [support_dep, dependency('jansson'), dependency('expat'), cc.find_library('dl', required: false), cairo_headers]
+core_deps = [support_dep, dependency('expat'), cc.find_library('dl', required: false), cairo_headers]
 core_sources = files(
   'base/copy.c', 'base/error.c', 'base/fault.c', 'base/format.c', 'base/memory.c', 'base/message.c',
   'base/simd.c',

@@ -4,7 +4,6 @@
 #include "base/sizes.h"
 #include "command.h"
 #include "console.h"
-#include "escape.h"
 
 static const struct {
     uint32_t bit;
@@ -19,34 +18,32 @@ static const char *simd_name(void) {
     return names[pt_simd_level()];
 }
 
-static void append_features(GString *out, const pt_device_info *device, const char *quote) {
+static void append_features(GString *out, const pt_device_info *device) {
     for (size_t i = 0, shown = 0; i < PT_COUNT(features); i++)
         if (device->features & features[i].bit)
-            g_string_append_printf(out, "%s%s%s%s", shown++ ? ", " : "", quote, features[i].name,
-                                   quote);
+            g_string_append_printf(out, "%s%s", shown++ ? ", " : "", features[i].name);
 }
 
-static void describe_as_json(GString *out, pt_context *context, size_t count) {
-    g_string_append_printf(out,
-                           "[\n{\"index\": null, \"name\": \"cpu\", \"type\": \"cpu\", "
-                           "\"backend\": \"c\", \"threads\": %u, \"simd\": \"%s\"}",
-                           pt_context_threads(context), simd_name());
+static json_t *describe_as_json(pt_context *context, size_t count) {
+    json_t *list =
+        json_pack("[{sn ss ss ss si ss}]", "index", "name", "cpu", "type", "cpu", "backend", "c",
+                  "threads", (int)pt_context_threads(context), "simd", simd_name());
     for (size_t i = 0; i < count; i++) {
         const pt_device_info *device = pt_context_device(context, i);
-        g_string_append_printf(out, ",\n{\"index\": %zu, \"name\": ", i);
-        cli_append_json(out, device->name);
-        g_string_append_printf(out, ", \"type\": \"%s\", \"backend\": \"opencl\", \"platform\": ",
-                               device->is_gpu ? "gpu" : "cpu");
-        cli_append_json(out, device->platform);
-        cli_append_json(g_string_append(out, ", \"driver\": "), device->driver);
-        g_string_append_printf(
-            out, ", \"compute_units\": %u, \"memory_bytes\": %" PRIu64 ", \"features\": [",
-            device->compute_units, device->global_bytes);
-        append_features(out, device, "\"");
-        cli_append_json(g_string_append(out, "], \"problem\": "), device->problem);
-        g_string_append_c(out, '}');
+        json_t *present = json_array();
+        for (size_t f = 0; f < PT_COUNT(features); f++)
+            if (device->features & features[f].bit)
+                json_array_append_new(present, json_string(features[f].name));
+        json_array_append_new(list, json_pack("{si so ss ss so so si sI so so}", "index", (int)i,
+                                              "name", pt_json_text(device->name), "type",
+                                              device->is_gpu ? "gpu" : "cpu", "backend", "opencl",
+                                              "platform", pt_json_text(device->platform), "driver",
+                                              pt_json_text(device->driver), "compute_units",
+                                              (int)device->compute_units, "memory_bytes",
+                                              (json_int_t)device->global_bytes, "features", present,
+                                              "problem", pt_json_text(device->problem)));
     }
-    g_string_append(out, "\n]\n");
+    return list;
 }
 
 static void describe_as_text(GString *out, pt_context *context, size_t count) {
@@ -59,7 +56,7 @@ static void describe_as_text(GString *out, pt_context *context, size_t count) {
         g_string_append_printf(out, "     compute units: %u, memory: %.1f GiB%s",
                                device->compute_units, (double)device->global_bytes / PT_GIB,
                                device->features ? ", features: " : "");
-        append_features(out, device, "");
+        append_features(out, device);
         g_string_append_c(out, '\n');
         if (device->problem)
             g_string_append_printf(out, "     cannot be used: %s\n", device->problem);
@@ -74,8 +71,10 @@ static int run(const cli_call *call, pt_error **error) {
         count = 0;
     }
     pt_error_free(&missing);
+    if (cli_flag(call, "json"))
+        return cli_print_json(describe_as_json(call->context, count), error);
     g_autoptr(GString) text = g_string_new(NULL);
-    (cli_flag(call, "json") ? describe_as_json : describe_as_text)(text, call->context, count);
+    describe_as_text(text, call->context, count);
     return cli_print(text, error);
 }
 

@@ -6,9 +6,9 @@
 #include "console.h"
 
 static int run(const cli_call *call, pt_error **error) {
-    const char *form = cli_value(call, "as");
+    const char *form = cli_value(call, "as") ? cli_value(call, "as") : "text";
     const pt_descriptor *about = NULL;
-    if (call->operands->len && !(about = cli_about_find(call->operands->pdata[0], error)))
+    if (call->operands->pdata[0] && !(about = cli_about_find(call->operands->pdata[0], error)))
         return CLI_FAILED;
     g_autoptr(GString) text = g_string_new(NULL);
     if (strcmp(form, "man") == 0)
@@ -23,7 +23,7 @@ static int run(const cli_call *call, pt_error **error) {
 }
 
 static const pt_param *const options[] = {
-    CLI_PARAM("as", PT_PARAM_CHOICE, NULL,
+    PT_OPTION("as", PT_PARAM_CHOICE, NULL,
               .help = "Print the whole manual as a man page or as Markdown, or the completion "
                       "script for bash.",
               .default_value = "text",

@@ -3,61 +3,50 @@
 #include "base/sizes.h"
 #include "command.h"
 #include "console.h"
-#include "escape.h"
-#include "inputs.h"
 
 static const char *const color_names[] = {
     [PT_GRAY] = "gray", [PT_RGB] = "rgb", [PT_CMYK] = "cmyk", [PT_BANDS] = "bands"};
 
-static void append_metadata(GString *out, const pt_page_info *page, const char *before,
-                            const char *quote) {
+static json_t *list_metadata(const pt_page_info *page) {
     static const char *const names[] = {"profile", "exif", "text", "geo"};
     const bool present[] = {page->has_profile, page->has_exif, page->has_text, page->has_geo};
-    for (size_t i = 0, shown = 0; i < PT_COUNT(names); i++)
+    json_t *list = json_array();
+    for (size_t i = 0; i < PT_COUNT(names); i++)
         if (present[i])
-            g_string_append_printf(out, "%s%s%s%s", shown++ ? ", " : before, quote, names[i],
-                                   quote);
+            json_array_append_new(list, json_string(names[i]));
+    return list;
 }
 
-static void append_fields(GString *out, const pt_page_info *page) {
+static json_t *describe_page(const pt_page_info *page) {
     const pt_format *format = &page->format;
-    g_string_append_printf(out,
-                           "\"width\": %" PRIu64 ", \"height\": %" PRIu64 ", \"channels\": %u, "
-                           "\"type\": \"%s\", \"bits\": %u, \"color\": \"%s\", \"alpha\": %s, "
-                           "\"orientation\": %u, \"compression\": ",
-                           format->width, format->height, format->channels,
-                           pt_type_name(format->type), page->stored_bits,
-                           color_names[format->color], format->alpha ? "true" : "false",
-                           page->orientation);
-    cli_append_json(out, page->compression);
-    if (page->x_dpi > 0 && page->y_dpi > 0) {
-        cli_append_json_real(g_string_append(out, ", \"dpi\": ["), page->x_dpi);
-        cli_append_json_real(g_string_append(out, ", "), page->y_dpi);
-        g_string_append_c(out, ']');
-    }
-    append_metadata(g_string_append(out, ", \"metadata\": ["), page, "", "\"");
-    g_string_append_c(out, ']');
+    bool has_dpi = page->x_dpi > 0 && page->y_dpi > 0;
+    return json_pack(
+        "{sI sI si ss si ss sb si ss? so* so}", "width", (json_int_t)format->width, "height",
+        (json_int_t)format->height, "channels", (int)format->channels, "type",
+        pt_type_name(format->type), "bits", (int)page->stored_bits, "color",
+        color_names[format->color], "alpha", format->alpha, "orientation", (int)page->orientation,
+        "compression", page->compression, "dpi",
+        has_dpi ? json_pack("[oo]", pt_json_number(page->x_dpi), pt_json_number(page->y_dpi))
+                : NULL,
+        "metadata", list_metadata(page));
 }
 
-static void append_json(GString *out, const char *path, const pt_page_info *page, uint64_t frame,
-                        uint64_t frames) {
+static void add_page(json_t *file, const pt_page_info *page, uint64_t frame, uint64_t frames) {
+    json_auto_t *fields = describe_page(page);
     if (!frame) {
-        cli_append_json(g_string_append(out, "{\"file\": "), path);
-        g_string_append_printf(out, ", \"format\": \"%s\", \"pages\": %" PRIu64 ", ", page->codec,
-                               page->pages);
-        append_fields(out, page);
+        json_object_set_new(file, "format", json_string(page->codec));
+        json_object_set_new(file, "pages", json_integer((json_int_t)page->pages));
+        json_object_update(file, fields);
     }
-    if (frames > 1) {
-        append_fields(g_string_append(out, frame ? ",\n  {" : ", \"each_page\": [\n  {"), page);
-        g_string_append(out, frame + 1 < frames ? "}" : "}]");
-    }
-    if (frame + 1 == frames)
-        g_string_append_c(out, '}');
+    if (!frame && frames > 1)
+        json_object_set_new(file, "each_page", json_array());
+    if (frames > 1)
+        json_array_append(json_object_get(file, "each_page"), fields);
 }
 
 static void append_line(GString *out, const char *path, const pt_page_info *page, uint64_t number) {
     const pt_format *format = &page->format;
-    cli_append_printable(out, path);
+    pt_append_printable(out, path);
     if (page->pages > 1)
         g_string_append_printf(out, ": page %" PRIu64 " of %" PRIu64, number, page->pages);
     g_string_append_printf(out, ": %s, %" PRIu64 " x %" PRIu64 ", %u channel%s (%s%s), %s",
@@ -71,59 +60,58 @@ static void append_line(GString *out, const char *path, const pt_page_info *page
         g_string_append_printf(out, ", orientation %u", page->orientation);
     if (page->x_dpi > 0 && page->y_dpi > 0)
         g_string_append_printf(out, ", %.5g x %.5g dpi", page->x_dpi, page->y_dpi);
-    append_metadata(out, page, ", with ", "");
+    json_auto_t *metadata = list_metadata(page);
+    for (size_t i = 0; i < json_array_size(metadata); i++)
+        g_string_append_printf(out, "%s%s", i ? ", " : ", with ",
+                               json_string_value(json_array_get(metadata, i)));
     g_string_append_c(out, '\n');
 }
 
-static bool describe(GString *out, const cli_call *call, const char *path, pt_error **error) {
-    pt_reader *reader = cli_open_image(call, path, error);
-    uint64_t frames = reader ? pt_reader_input(reader)->frames : 0;
-    bool described = reader;
-    for (uint64_t frame = 0; described && frame < frames; frame++) {
-        pt_page_info page = {.size = sizeof page};
-        described = pt_reader_describe(reader, frame, &page, error);
-        if (described && cli_flag(call, "json"))
-            append_json(out, path, &page, frame, frames);
-        else if (described)
-            append_line(out, path, &page, frame + (uint64_t)cli_number(call, "page"));
-    }
-    pt_reader_close(&reader);
-    return described;
+typedef struct listing {
+    const cli_call *call;
+    bool is_many; /* so the JSON is an array */
+    size_t described;
+} listing;
+
+static bool notice_many(void *user, double done, size_t skipped, size_t total) {
+    (void)done, (void)skipped, (void)total;
+    return ((listing *)user)->is_many = true;
 }
 
-static int describe_all(const cli_call *call, const cli_inputs *inputs, pt_error **error) {
-    bool json = cli_flag(call, "json"), array = json && inputs->several;
-    size_t shown = 0;
-    g_autoptr(GString) text = g_string_new(array ? "[" : "");
-    for (size_t i = 0; i < inputs->list->len; i++) {
-        size_t start = text->len;
-        pt_error *problem = NULL;
-        g_string_append(text, !array ? "" : shown ? ",\n" : "\n");
-        if (!describe(text, call, cli_input_at(inputs, i)->path, &problem)) {
-            cli_say(CLI_ERROR, "%s", pt_error_message(problem));
-            pt_error_free(&problem);
-            g_string_truncate(text, start);
-            continue;
-        }
-        if (cli_print(text, error) != CLI_DONE)
-            return CLI_FAILED;
-        g_string_truncate(text, 0);
-        shown++;
+static bool describe(void *user, const char *path, pt_reader *reader, pt_error **error) {
+    listing *list = user;
+    bool as_json = cli_flag(list->call, "json");
+    uint64_t first_page = (uint64_t)pt_setting_number(cli_strings(list->call->for_library), "page"),
+             frames = pt_reader_input(reader)->frames;
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_auto_t *file = json_pack("{so}", "file", pt_json_text(path));
+    for (uint64_t frame = 0; frame < frames; frame++) {
+        pt_page_info page = {.size = sizeof page};
+        if (!pt_reader_describe(reader, frame, &page, error))
+            return false;
+        if (as_json)
+            add_page(file, &page, frame, frames);
+        else
+            append_line(text, path, &page, first_page + frame);
     }
-    g_string_append(text, array ? "\n]\n" : json && shown ? "\n" : "");
-    int status = cli_print(text, error);
-    return shown < inputs->list->len || inputs->unreadable ? CLI_FAILED : status;
+    if (as_json && !list->is_many)
+        return cli_print_json(json_incref(file), error) == CLI_DONE;
+    if (as_json)
+        pt_append_json(g_string_append(text, list->described++ ? ",\n" : "[\n"), json_incref(file));
+    return cli_print(text, error) == CLI_DONE;
 }
 
 static int run(const cli_call *call, pt_error **error) {
-    cli_inputs inputs;
-    bool ready = cli_inputs_gather(&inputs, call, NULL, error) &&
-                 (inputs.list->len ||
-                  pt_fail(error, PT_ERROR_ARGUMENT, "info needs an input: a file or a folder")) &&
-                 cli_inputs_shard(&inputs, call, error);
-    int status = ready ? describe_all(call, &inputs, error) : CLI_FAILED;
-    cli_inputs_free(&inputs);
-    return status;
+    listing list = {.call = call};
+    pt_job_observer observer = cli_job_observer();
+    observer.user = &list;
+    observer.progress = notice_many;
+    bool done = pt_visit_inputs(call->context, cli_strings(call->operands),
+                                cli_strings(call->for_library), describe, &list, &observer, error);
+    g_autoptr(GString) end = g_string_new(!cli_flag(call, "json") || !list.is_many ? ""
+                                          : list.described                         ? "\n]\n"
+                                                                                   : "[]\n");
+    return cli_print(end, error) == CLI_DONE && done ? CLI_DONE : CLI_FAILED;
 }
 
 static const pt_param *const options[] = {&cli_json_option, NULL};
@@ -135,7 +123,7 @@ static const cli_command info = {
                       "array of them for a folder or several inputs.",
               .params = options},
     .operands = "INPUT...",
-    .groups = CLI_GROUP_PAGE | CLI_GROUP_INPUTS,
+    .groups = CLI_GROUP_READING | CLI_GROUP_INPUTS,
     .run = run,
 };
 

@@ -1,7 +1,6 @@
 #include "base/sizes.h"
 #include "command.h"
 #include "console.h"
-#include "escape.h"
 
 typedef struct listing {
     GString *out;
@@ -11,7 +10,7 @@ typedef struct listing {
 static void add_model_name(void *user, const char *name, const char *detail) {
     (void)detail;
     GString *out = ((listing *)user)->out;
-    cli_append_printable(out, name);
+    pt_append_printable(out, name);
     g_string_append_c(out, '\n');
 }
 
@@ -22,52 +21,46 @@ static void add_model_line(void *user, const char *name, const char *detail) {
     list->models++;
 }
 
-static void add_model_object(void *user, const char *name, const char *detail) {
-    listing *list = user;
-    cli_append_json(g_string_append(list->out, list->models++ ? ", {\"name\": " : "{\"name\": "),
-                    name);
-    cli_append_json(g_string_append(list->out, ", \"detail\": "), detail);
-    g_string_append_c(list->out, '}');
+static void add_model_object(void *models, const char *name, const char *detail) {
+    json_array_append_new(
+        models, json_pack("{so so}", "name", pt_json_text(name), "detail", pt_json_text(detail)));
 }
 
-static void append_option(GString *out, const pt_param *option) {
+static json_t *describe_option(const pt_param *option) {
     static const char *const types[] = {"bool", "int",   "real",  "choice", "text",
                                         "size", "range", "image", "points", "table"};
-    cli_append_json(g_string_append(out, "{\"name\": "), option->key);
-    cli_append_json(g_string_append(out, ", \"type\": "),
-                    option->type < PT_COUNT(types) ? types[option->type] : NULL);
-    cli_append_json(g_string_append(out, ", \"default\": "), option->default_value);
+    json_t *about = json_pack("{ss ss so}", "name", option->key, "type", types[option->type],
+                              "default", pt_json_text(option->default_value));
     if (option->type == PT_PARAM_INT || option->type == PT_PARAM_REAL ||
         option->type == PT_PARAM_SIZE) {
-        cli_append_json_real(g_string_append(out, ", \"minimum\": "), option->minimum);
-        cli_append_json_real(g_string_append(out, ", \"maximum\": "), option->maximum);
+        json_object_set_new(about, "minimum", pt_json_number(option->minimum));
+        json_object_set_new(about, "maximum", pt_json_number(option->maximum));
     }
-    for (size_t i = 0; option->choices && option->choices[i]; i++) {
-        cli_append_json(g_string_append(out, i ? ", " : ", \"choices\": ["), option->choices[i]);
-        g_string_append(out, option->choices[i + 1] ? "" : "]");
-    }
-    cli_append_json(g_string_append(out, ", \"help\": "), option->help);
-    g_string_append_c(out, '}');
+    if (option->choices)
+        json_object_set_new(about, "choices", json_array());
+    for (size_t i = 0; option->choices && option->choices[i]; i++)
+        json_array_append_new(json_object_get(about, "choices"), pt_json_text(option->choices[i]));
+    json_object_set_new(about, "required", json_boolean(option->flags & PT_PARAM_REQUIRED));
+    json_object_set_new(about, "help", pt_json_text(option->help));
+    return about;
 }
 
-static void describe_as_json(GString *out, const GPtrArray *filters) {
-    g_string_append_c(out, '[');
+static json_t *describe_as_json(const GPtrArray *filters) {
+    json_t *list = json_array();
     for (size_t i = 0; i < filters->len; i++) {
         const pt_descriptor *filter = filters->pdata[i];
-        cli_append_json(g_string_append(out, i ? ",\n{\"name\": " : "\n{\"name\": "), filter->name);
-        cli_append_json(g_string_append(out, ", \"summary\": "), filter->summary);
-        g_string_append_printf(out, ", \"image\": %s, \"table\": ",
-                               filter->flags & PT_FILTER_MAKES_IMAGE ? "true" : "false");
-        cli_append_json(out, filter->table);
-        g_string_append(out, ", \"options\": [");
-        for (size_t p = 0; filter->params && filter->params[p]; p++)
-            append_option(g_string_append(out, p ? ", " : ""), filter->params[p]);
-        g_string_append(out, "], \"models\": [");
+        json_t *options = json_array(), *models = json_array();
+        for (const pt_param *const *param = filter->params; *param; param++)
+            json_array_append_new(options, describe_option(*param));
         if (filter->list_models)
-            filter->list_models(add_model_object, &(listing){out, 0});
-        g_string_append(out, "]}");
+            filter->list_models(add_model_object, models);
+        json_array_append_new(list, json_pack("{ss so sb so so so}", "name", filter->name,
+                                              "summary", pt_json_text(filter->summary), "image",
+                                              (filter->flags & PT_FILTER_MAKES_IMAGE) != 0, "table",
+                                              pt_json_text(filter->table), "options", options,
+                                              "models", models));
     }
-    g_string_append(out, "\n]\n");
+    return list;
 }
 
 static bool shares_models(const GPtrArray *filters, size_t a, size_t b) {
@@ -113,20 +106,20 @@ static void name_only(GString *out, const GPtrArray *filters, bool models) {
 }
 
 static int run(const cli_call *call, pt_error **error) {
-    const GPtrArray *names = call->operands;
+    const char *const *names = cli_strings(call->operands);
     g_autoptr(GPtrArray) filters = g_ptr_array_new();
-    for (size_t i = 0; names->len ? i < names->len : pt_descriptor_at(i) != NULL; i++) {
+    for (size_t i = 0; *names ? names[i] != NULL : pt_descriptor_at(i) != NULL; i++) {
         const pt_descriptor *filter =
-            names->len ? pt_descriptor_find(names->pdata[i], error) : pt_descriptor_at(i);
+            *names ? pt_descriptor_find(names[i], error) : pt_descriptor_at(i);
         if (!filter)
             return CLI_FAILED;
         g_ptr_array_add(filters, (void *)filter);
     }
-    g_autoptr(GString) text = g_string_new(NULL);
     if (cli_flag(call, "json"))
-        describe_as_json(text, filters);
-    else if (cli_flag(call, "names"))
-        name_only(text, filters, names->len);
+        return cli_print_json(describe_as_json(filters), error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (cli_flag(call, "names"))
+        name_only(text, filters, *names != NULL);
     else
         describe_as_text(text, filters);
     return cli_print(text, error);
@@ -134,7 +127,7 @@ static int run(const cli_call *call, pt_error **error) {
 
 static const pt_param *const options[] = {
     &cli_json_option,
-    CLI_PARAM("names", PT_PARAM_BOOL, NULL,
+    PT_OPTION("names", PT_PARAM_BOOL, NULL,
               .help = "Print only names: of the filters, or of the given filter's models."),
     NULL,
 };

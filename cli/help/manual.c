@@ -91,7 +91,7 @@ static void describe_shared_options(const cli_markup *markup, GString *out, unsi
     for (unsigned group = 1; group <= groups; group <<= 1)
         for (const pt_param *const *option = cli_group_options(group); groups & group && *option;
              option++)
-            if (!hiding || !cli_option_find(hiding->params, (*option)->key))
+            if (!hiding || !pt_option_find(hiding->params, (*option)->key))
                 describe_option(markup, out, *option);
 }
 

@@ -51,12 +51,16 @@ void pt_error_free(pt_error **error) {
     *error = NULL;
 }
 
+bool pt_fail_with_list(pt_error **error, pt_status status, const char *format, va_list values) {
+    if (error && !*error)
+        *error = make_error(status, "", format, values);
+    return false;
+}
+
 bool pt_fail(pt_error **error, pt_status status, const char *format, ...) {
-    if (!error || *error)
-        return false;
     va_list values;
     va_start(values, format);
-    *error = make_error(status, "", format, values);
+    pt_fail_with_list(error, status, format, values);
     va_end(values);
     return false;
 }

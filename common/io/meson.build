@@ -5,7 +5,6 @@ io_deps = [
   dependency('libisal', include_type: 'system'),
   cc.find_library('dl', required: false),
   dependency('expat'),
-  dependency('jansson'),
   dependency('zlib', include_type: 'system'),
 ]
 
@@ -26,7 +25,8 @@ endforeach
 
 io_lib = static_library('io',
   '../base/library.c', '../base/os_file.c',
-  run_command(find_files, 'common/io/**/*.c', check: true).stdout().split(),
+  run_command(find_files, 'common/io/**/*.c', 'common/jobs/**/*.c', check: true).stdout().split(),
+  report_page,
   c_args: sonames,
   dependencies: io_deps,
   gnu_symbol_visibility: 'hidden',

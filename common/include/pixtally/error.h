@@ -4,6 +4,8 @@
 
 #include <pixtally/export.h>
 
+#include <stdarg.h>
+
 PT_BEGIN_DECLS
 
 typedef enum pt_status {
@@ -38,6 +40,10 @@ PT_API void pt_messages_use_flags(void);
 /* In the format of an error, a note or a log line, {{depth}} and {{depth=8}} name an option.
  * Stores a new error unless `*error` holds one: the first cause wins. Always returns false. */
 PT_API bool pt_fail(pt_error **error, pt_status status, const char *format, ...) PT_PRINTF(3, 4);
+
+/* The same with a va_list. */
+PT_API bool pt_fail_with_list(pt_error **error, pt_status status, const char *format,
+                              va_list values) PT_PRINTF(3, 0);
 
 /* Puts text before the message of `*error`, if there is one. Always returns false. */
 PT_API bool pt_error_prefix(pt_error **error, const char *format, ...) PT_PRINTF(2, 3);

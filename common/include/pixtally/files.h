@@ -78,8 +78,9 @@ PT_API void pt_writer_close(pt_writer **writer);
 /* The codec for a name or extension in any letter case ("TIF" gives "tiff"), or NULL. Static. */
 PT_API const char *pt_codec_find(const char *extension);
 
-/* Reads, filters and writes one file, with default encoding. `output` is NULL for a chain that
- * makes only tables. Thread-safe. */
+/* Reads, filters and writes one file, to the same bytes as the command line. Tables go to the
+ * observer, and to `output` if that is a table's file; it may be NULL. jobs.h has batches.
+ * Thread-safe. */
 PT_API bool pt_run_files(pt_context *context, const pt_chain *chain, const char *input,
                          const char *output, const pt_observer *observer, pt_error **error);
 

@@ -8,6 +8,7 @@
 #include <pixtally/files.h>
 #include <pixtally/histogram.h>
 #include <pixtally/image.h>
+#include <pixtally/jobs.h>
 #include <pixtally/points.h>
 #include <pixtally/scan.h>
 #include <pixtally/sums.h>

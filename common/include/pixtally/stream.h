@@ -62,6 +62,9 @@ typedef struct pt_input {
                  pt_error **error);
     /* Follows each successful `open`, however many rows were read. */
     void (*close)(void *cursor);
+    /* How many frames like these the caller has, in all of its runs, so that auto can tell at once
+     * whether a device is worth opening; 0 if unknown. */
+    uint64_t expected_frames;
 } pt_input;
 
 /* Takes the resulting images, each from top to bottom. After a failure no more calls come. */

@@ -1,0 +1,34 @@
+/* The image files that a task's frames go to: one for all, or one for each input. */
+#ifndef PT_JOBS_DESTINATION_H
+#define PT_JOBS_DESTINATION_H
+
+#include "jobs/job.h"
+#include "jobs/sequence.h"
+
+typedef struct pt_destination {
+    const pt_job *job;
+    pt_sequence *sequence; /* NULL for a chain that generates */
+    size_t first, count;   /* of the job's inputs */
+    pt_output output;
+
+    /* The file under way: */
+    const pt_named_input *input;   /* NULL if all inputs share it */
+    const pt_sequence_file *model; /* whose reader is kept open, or NULL */
+    pt_writer *writer;             /* NULL while frames are discarded */
+    bool ends_file;
+} pt_destination;
+
+/* It must not move after this. */
+void pt_destination_init(pt_destination *self, const pt_job *job, pt_sequence *sequence,
+                         size_t first, size_t count);
+
+/* Whether each input of such a task has an image of its own. */
+bool pt_destination_is_apart(const pt_job *job, size_t count);
+
+/* After the run has succeeded: puts the last file in place. */
+bool pt_destination_commit(pt_destination *self, pt_error **error);
+
+/* Discards what was not committed. */
+void pt_destination_close(pt_destination *self);
+
+#endif

@@ -1,0 +1,111 @@
+/* The list of the files that a chain's job touches. */
+#include "base/value.h"
+#include "jobs/file_list.h"
+#include "jobs/journal.h"
+#include "jobs/paths.h"
+#include "jobs/side_inputs.h"
+#include "jobs/targets.h"
+#include "jobs/walk.h"
+
+static void list_outputs(const pt_job *job, pt_file_list *files) {
+    const pt_inputs *inputs = &job->inputs;
+    bool has_one_image =
+        inputs->list->len == 1 && !job->generates && !pt_inputs_at(inputs, 0)->found;
+    for (size_t t = 0; t < job->targets->len; t++) {
+        const pt_target *target = pt_job_target(job, t);
+        if (target->pattern.kind == PT_ONE_FILE && (target->table || !has_one_image)) {
+            pt_file_list_add(files, PT_REPLACES, target->pattern.text, NULL, false);
+            continue;
+        }
+        for (size_t i = 0; i < inputs->list->len; i++) {
+            const pt_named_input *input = pt_inputs_at(inputs, i);
+            g_autofree char *path = input->is_foreign ? NULL : pt_target_path(job, target, input);
+            pt_file_list_add(files, PT_REPLACES, path, input->path, !target->table);
+        }
+    }
+    pt_file_list_add(files, PT_OVERWRITES, pt_setting(job->settings, "log"), NULL, false);
+}
+
+/* Any text that a filter is given may name a file, such as a model. */
+static void list_named_files(const pt_filter *filter, pt_file_list *files) {
+    for (const pt_param *const *param = pt_filter_descriptor(filter)->params; *param; param++) {
+        const char *text = pt_filter_text(filter, (*param)->key);
+        if ((*param)->type == PT_PARAM_TEXT && text && g_file_test(text, G_FILE_TEST_IS_REGULAR))
+            pt_file_list_add(files, PT_READS, text, NULL, false);
+    }
+}
+
+static void list_inputs(const pt_job *job, pt_file_list *files) {
+    const pt_inputs *inputs = &job->inputs;
+    for (size_t i = 0; i < inputs->list->len; i++) {
+        const char *path = pt_inputs_at(inputs, i)->path;
+        pt_file_list_add(files, PT_READS, path, path, true);
+    }
+    for (size_t s = 0; s < job->sides->len; s++) {
+        const pt_side_input *side = &g_array_index(job->sides, pt_side_input, s);
+        if (side->pattern.kind == PT_ONE_FILE)
+            pt_file_list_add(files, PT_READS, side->pattern.text, NULL, false);
+        for (size_t i = 0; side->pattern.kind != PT_ONE_FILE && i < inputs->list->len; i++) {
+            g_autofree char *path = pt_side_input_path(side, pt_inputs_at(inputs, i), NULL);
+            pt_file_list_add(files, PT_READS, path, NULL, false);
+        }
+    }
+    for (size_t step = 0; step < pt_chain_length(job->given); step++)
+        list_named_files(pt_chain_filter(job->given, step), files);
+    pt_file_list_add(files, PT_READS, pt_setting(job->settings, "files-from"), NULL, false);
+}
+
+static bool is_no_result(void *files, const pt_named_input *input) {
+    return !input->found || !pt_file_list_writes_for_other(files, input->path, input->path);
+}
+
+/* A file in a folder that is another input's output was made by an earlier run. */
+static void leave_out_earlier_results(pt_job *job) {
+    g_autoptr(pt_file_list) outputs = pt_file_list_new();
+    list_outputs(job, outputs);
+    pt_inputs_keep(&job->inputs, is_no_result, outputs);
+}
+
+/* With skip-existing, an input that is its own output would pass for done. */
+static bool mark_in_place(pt_job *job, pt_file_list *files, bool skips, pt_error **error) {
+    const char *example = NULL;
+    size_t count = 0;
+    for (size_t i = 0; job->image && i < job->inputs.list->len; i++) {
+        pt_named_input *input = pt_inputs_at(&job->inputs, i);
+        input->in_place = pt_file_list_writes_for(files, input->path, input->path);
+        if (input->in_place && !count++)
+            example = input->path;
+    }
+    if (!count || !skips)
+        return true;
+    if (count == job->inputs.list->len)
+        return pt_fail(error, PT_ERROR_ARGUMENT,
+                       "%s is its own output, so {{skip-existing}} would always pass over it; "
+                       "leave that out, as repeating "
+                       "an interrupted batch in place finishes it",
+                       example);
+    pt_report(&job->reporter, PT_REPORT_NOTE,
+              "inputs that are their own output, such as %s, count as done", example);
+    return true;
+}
+
+/* `histogram --log a.png b.png` looks as if it asked for a logarithmic scale. */
+static bool check_log_name(const char *log, pt_error **error) {
+    return !log || !(pt_codec_find(pt_path_extension(log)) || pt_is_foreign_image(log)) ||
+           pt_fail(error, PT_ERROR_ARGUMENT,
+                   "%s: {{log}} names a file for lines of JSON, but this is an image's name", log);
+}
+
+bool pt_job_guard_files(pt_job *job, pt_error **error) {
+    bool skips = pt_setting_flag(job->settings, "skip-existing");
+    if (!pt_journal_find(job, error))
+        return false;
+    if (skips)
+        leave_out_earlier_results(job);
+    g_autoptr(pt_file_list) files = pt_file_list_new();
+    list_outputs(job, files);
+    list_inputs(job, files);
+    return pt_file_list_check(files, error) &&
+           check_log_name(pt_setting(job->settings, "log"), error) &&
+           mark_in_place(job, files, skips, error);
+}
