@@ -1,7 +1,9 @@
-project('solarize', 'c', default_options: ['c_std=c11', 'optimization=3'])
+project('example-plugins', 'c', default_options: ['c_std=c11', 'optimization=3'])
 
-shared_module('solarize', 'solarize.c',
-  name_prefix: '',
-  dependencies: dependency('pixtally'),
-  gnu_symbol_visibility: 'hidden',
-)
+foreach name : ['solarize', 'preview']
+  shared_module(name, name + '.c',
+    name_prefix: '',
+    dependencies: dependency('pixtally'),
+    gnu_symbol_visibility: 'hidden',
+  )
+endforeach

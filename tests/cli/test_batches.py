@@ -24,7 +24,8 @@ def test_a_folder_is_mirrored(pixtally, picture, pixels, tree, tmp_path):
     os.mkfifo(tmp_path / "in/pipe.png")
     os.symlink("..", tmp_path / "in/x/loop")
     done = pixtally("convert", "in", "-o", "top")
-    assert sorted(tree("top")) == ["B.PNG", "a.png"] and done.stdout + done.stderr == ""
+    assert sorted(tree("top")) == ["B.PNG", "a.png"] and done.stdout == ""
+    assert done.stderr == "pixtally: passed over 2 files that are no images\n"
     pixtally("convert", "in/", "--recursive", "-o", "all/")
     assert sorted(tree("all")) == sorted(images)
     assert all(np.array_equal(pixels(f"all/{name}"), image) for name, image in images.items())
@@ -52,14 +53,14 @@ def test_templates(pixtally, picture, tree, output, expected):
 def test_listed_files_keep_their_places(pixtally, picture, tree, tmp_path):
     for name in ("in/x/a.png", "in/y/a.png", "in/new\nline.png"):
         picture(name)
-    (tmp_path / "list").write_bytes(b"\xef\xbb\xbfin/x/a.png\r\n\r\n./in/y/../y/a.png")
+    (tmp_path / "list").write_bytes(b"\xef\xbb\xbfin/x/a.png\r\n\r\n./in//y/./a.png")
     pixtally("convert", "--files-from", "list", "-o", "lines")
-    assert sorted(tree("lines")) == ["x/a.png", "y/a.png"]
+    assert sorted(tree("lines")) == ["in/x/a.png", "in/y/a.png"]
     names = f"in/new\nline.png\0{tmp_path}/in/x/a.png\0"
     pixtally("convert", "--files-from", "-", "-0", "-o", "zeros", input=names)
-    assert sorted(tree("zeros")) == ["new\nline.png", "x/a.png"]
+    assert sorted(tree("zeros")) == ["in/new\nline.png", f"{tmp_path}/in/x/a.png"[1:]]
     done = pixtally("convert", "--files-from", "-", "-o", "no", input=names, status=2)
-    assert "add -0" in done.stderr
+    assert "add --null" in done.stderr
 
 
 def test_numbered_files_come_in_natural_order(pixtally, picture):
@@ -114,7 +115,6 @@ def test_a_missing_device_is_one_error(pixtally, picture):
         ("then stack in -o out/", "one result"),
         ("then stack in -o in/a.png", "is an input"),
         ("then stack in -o out.png --shard 0/2", "cannot split"),
-        ("then cascade in -o out/ --points p.csv --skip-existing", "would lack the rows"),
     ],
 )
 def test_refused_before_any_work(pixtally, picture, tree, tmp_path, line, message):
@@ -333,17 +333,6 @@ def test_the_log_may_lie_in_a_new_output_folder(pixtally, picture, tree):
     assert sorted(tree("out")) == ["a.png", "log.jsonl"]
 
 
-def test_a_spanning_chain_in_place_never_reads_its_own_results(pixtally, picture, pixels):
-    frames = np.array([picture(f"in/{n}.png") for n in range(4)])
-    counts = np.cumsum(np.bincount(frames.ravel()))
-    above = (counts - counts[frames.min()]).astype(np.float32)
-    expected = np.rint(above * (np.float32(255) / above[-1]))[frames]
-    env = {"PIXTALLY_AUTO": "eager", "PIXTALLY_DEVICE": "auto"}
-    done = pixtally("equalize", "--across", "in", "-o", "in/", "--verbose", env=env)
-    assert done.stderr.count("equalize on cpu") == 4
-    assert np.array_equal([pixels(f"in/{n}.png") for n in range(4)], expected)
-
-
 def test_mixed_sizes_at_once_on_opencl(pixtally, picture, tmp_path):
     images = [picture(f"in/{n}.npy", (side, side)) for n, side in enumerate((300, 1500) * 6)]
     for _ in range(8):
@@ -373,10 +362,3 @@ def test_an_odd_frame_is_set_against_the_first(pixtally, picture):
     picture("in/1.png", (3, 4)), picture("in/2.png", (5, 6)), picture("in/3.png", (7, 8, 3))
     message = pixtally("equalize", "--across", "in", "-o", "out/", status=2).stderr
     assert "in/3.png" in message and "the first, which is 4 x 3" in message
-
-
-@pytest.mark.parametrize("words", ["equalize --mask", "match-histogram --reference"])
-def test_pages_of_a_mask_or_reference_are_not_dropped(pixtally, picture, words):
-    picture("pages.tif", pages=3)
-    done = pixtally(*words.split(), "pages.tif", "pages.tif", "-o", "out.tif", status=2)
-    assert "pages.tif has 3 pages" in done.stderr

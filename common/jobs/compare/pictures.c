@@ -203,7 +203,7 @@ bool compare_write_difference(compare_scan scan, compare_range range, const char
 
 bool compare_write_shrunk(pt_context *context, const char *from, uint64_t shrink, const char *to,
                           pt_error **error) {
-    g_autofree char *recipe = g_strdup_printf("max-pool {{size}} %" PRIu64, shrink);
+    g_autofree char *recipe = g_strdup_printf("max-pool --size %" PRIu64, shrink);
     pt_chain *chain = shrink > 1 ? pt_chain_parse(recipe, error) : pt_chain_new(error);
     bool ok = chain && pt_run_files(context, chain, from, to, NULL, error);
     pt_chain_free(&chain);
