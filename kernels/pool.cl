@@ -1,6 +1,7 @@
 /* Pooling with any block size and number of channels, and stacking. */
 #include "parts/pool_cell.cl"
 #include "parts/unrolled.cl"
+#include "shared/gaps.h"
 
 #define PER_VECTOR (16 / BITS_BYTES)
 
@@ -70,7 +71,7 @@ kernel void pool_tiles(BAND(in), BAND(out), uint width, ulong rows, uint channel
 /* Large blocks, first step: each column of each row of blocks. `done` rows of the first lie above
  * the band, and are in `carry`. */
 kernel void pool_down(BAND(in), global cell *columns, global const cell *carry, uint samples,
-                      ulong rows, uint channels, uint has_alpha, uint size, uint done, ulong flip) {
+                      ulong rows, uint size, uint done, ulong flip, pt_gaps gaps) {
     ulong block = get_global_id(0) / samples;
     uint i = get_global_id(0) - block * samples;
     ulong top = block ? block * size - done : 0, end = min((block + 1) * size - done, rows);
@@ -80,13 +81,13 @@ kernel void pool_down(BAND(in), global cell *columns, global const cell *carry, 
     if (done && !block)
         sum = carry[i];
     join_column(&sum, ROW(in, top) + i * BITS_BYTES, in_pitch, end - top,
-                distance_to_alpha(i, channels, has_alpha), flip);
+                distance_to_alpha(i, gaps.channels, gaps.flags & PT_GAPS_ALPHA), flip);
     columns[get_global_id(0)] = sum;
 }
 
-kernel void pool_across(global const cell *columns, BAND(out), uint width, ulong rows,
-                        uint channels, uint size, ulong flip) {
-    uint samples = (width + size - 1) / size * channels;
+kernel void pool_across(global const cell *columns, BAND(out), uint width, ulong rows, uint size,
+                        ulong flip, pt_gaps gaps) {
+    uint channels = gaps.channels, samples = (width + size - 1) / size * channels;
     ulong y = get_global_id(0) / samples;
     uint i = get_global_id(0) - y * samples, left = i / channels * size;
     if (y >= rows)
@@ -124,32 +125,33 @@ kernel void pool_spread(BAND(pooled), BAND(out), uint width, ulong rows, uint ch
     }
 }
 
-/* A stack is one or two planes of lanes, `plane` apart. The band starts at lane `first`. */
+/* Each row of a stack has one or two planes of lanes. The band starts at lane `first`. The
+ * kernels take the same arguments as their namesakes in pool_weighted.cl. */
 #define STACKED(lanes, plane, count)                                                               \
     ((cell){(lanes)[0], HAS_EXTRA ? (lanes)[plane] : 0, count, true})
 
-kernel void stack_add(BAND(in), global LANE *lanes, ulong first, ulong plane, uint samples,
-                      ulong rows, ulong flip) {
+kernel void stack_add(BAND(in), global LANE *lanes, ulong first, uint samples, ulong rows,
+                      ulong flip, uint wants_total, pt_gaps unused) {
     ulong y = get_global_id(0) / samples;
+    uint i = get_global_id(0) - y * samples;
     if (y >= rows)
         return;
-    lanes += first + get_global_id(0);
-    BITS sample = ((global const BITS *)ROW(in, y))[get_global_id(0) - y * samples];
-    cell sum = STACKED(lanes, plane, 0);
-    join_sample(&sum, sample, flip, true);
+    lanes += first + y * (1 + HAS_EXTRA) * samples + i;
+    cell sum = STACKED(lanes, samples, 0);
+    join_sample(&sum, ((global const BITS *)ROW(in, y))[i], flip, true);
     lanes[0] = sum.value;
     if (HAS_EXTRA)
-        lanes[plane] = sum.extra;
+        lanes[samples] = sum.extra;
 }
 
-kernel void stack_result(BAND(out), global const LANE *lanes, ulong first, ulong plane,
-                         uint samples, ulong rows, ulong flip, ulong frames, uint wants_total,
+kernel void stack_result(BAND(out), global const LANE *lanes, ulong first, uint samples, ulong rows,
+                         ulong flip, uint wants_total, pt_gaps unused, ulong frames,
                          global uint *overflow) {
     ulong y = get_global_id(0) / samples;
     uint i = get_global_id(0) - y * samples;
     if (y >= rows)
         return;
-    cell sum = STACKED(lanes + first + get_global_id(0), plane, frames);
+    cell sum = STACKED(lanes + first + y * (1 + HAS_EXTRA) * samples + i, samples, frames);
     if (!wants_total) {
         ((global BITS *)ROW(out, y))[i] = sample_of(sum, flip);
         return;

@@ -1,7 +1,14 @@
 /* Pooling in one launch with whole-vector loads, for a SIZE that is a small power of two. The build
- * also defines CHANNELS, HAS_ALPHA and PIXELS: how many a work-item takes from each row. */
-#include "parts/pool_cell.cl"
+ * also defines CHANNELS, HAS_ALPHA and PIXELS: how many a work-item takes from each row. Where
+ * samples have weights, GAPS has the flags of shared/gaps.h; otherwise it is 0. */
 #include "parts/unrolled.cl"
+#include "shared/pool_weighted.h"
+
+#if GAPS
+#include "parts/pool_weighted_cell.cl"
+#else
+#include "parts/pool_cell.cl"
+#endif
 
 #define BLOCKS (PIXELS / SIZE)
 #define VECTORS (PIXELS * CHANNELS * BITS_BYTES / 16)
@@ -31,13 +38,20 @@ typedef union {
 } shrunk;
 
 static inline void pool_edge(global const uchar *in, ulong in_pitch, global uchar *out,
-                             ulong out_pitch, uint columns, uint rows, uint side, BITS flip) {
+                             ulong out_pitch, uint columns, uint rows, uint side, BITS flip,
+                             const pt_gaps *gaps) {
 #pragma unroll 1
     for (uint i = 0; i < (columns + SIZE - 1) / SIZE * CHANNELS; i++) {
         uint block = i / CHANNELS, channel = i % CHANNELS;
-        BITS value = pool_block(in + (block * SIZE * CHANNELS + channel) * BITS_BYTES, in_pitch,
-                                min((uint)SIZE, columns - block * SIZE), rows, CHANNELS,
+        uint wide = min((uint)SIZE, columns - block * SIZE);
+        global const uchar *corner = in + block * SIZE * CHANNELS * BITS_BYTES;
+#if GAPS
+        BITS value = settled_alone(
+            gaps, channel, weighted_block(gaps, corner, in_pitch, wide, rows, channel, flip));
+#else
+        BITS value = pool_block(corner + channel * BITS_BYTES, in_pitch, wide, rows, CHANNELS,
                                 TO_ALPHA(channel), flip);
+#endif
         for (uint y = 0; y < min(side, rows); y++)
             for (uint x = block * side; x < (block + 1) * side; x++)
                 ((global BITS *)(out + y * out_pitch))[x * CHANNELS + channel] = value;
@@ -55,24 +69,48 @@ static inline uint rank_at(const span *row, uint x, uint channel, BITS flip) {
     return word >> (i % PER_WORD * 8 * BITS_BYTES) & MASK;
 }
 
-/* Narrow ranks leave room in a word for what a cell keeps beside them. */
-static inline BITS pool_loaded(const span source[SIZE], uint left, uint channel, BITS flip) {
-    uint all = 0, visible = 0;
+/* Narrow ranks leave room in a word for whether they are visible. A mean ignores alpha. */
+static inline BITS pool_narrow(const span source[SIZE], uint left, uint channel, BITS flip) {
+    uint all = 0;
     EACH(i, SIZE * SIZE) {
         uint x = left + i % SIZE, rank = rank_at(&source[i / SIZE], x, channel, flip);
         bool seen =
             TO_ALPHA(channel) != 0 && rank_at(&source[i / SIZE], x, CHANNELS - 1, flip) != flip;
         all = IS_SUM ? all + rank : max(all, rank | (uint)seen << 16);
-        visible += IS_SUM * seen * (rank + (1 << 24));
     }
-    if (visible)
-        return pt_rounded_quotient32(visible & 0xffffff, visible >> 24) ^ flip;
     return (IS_SUM ? pt_rounded_quotient32(all, SIZE * SIZE) : all) ^ flip;
 }
 
-#else
+#endif
 
-static inline BITS pool_loaded(const span source[SIZE], uint left, uint channel, BITS flip) {
+static inline BITS pool_loaded(const span source[SIZE], uint left, uint channel, BITS flip,
+                               const pt_gaps *gaps) {
+#if GAPS
+#if BITS_BYTES <= 2 && !(GAPS & PT_GAPS_NODATA)
+    /* An opaque block is spared the division by its weight. */
+    bool is_opaque = true;
+    EACH(i, SIZE * SIZE) {
+        is_opaque &=
+            rank_at(&source[i / SIZE], left + i % SIZE, CHANNELS - 1, 0) == (uint)gaps->opaque;
+    }
+    if (is_opaque)
+        return pool_narrow(source, left, channel, flip);
+#endif
+    weighted_cell sum = NO_SAMPLES;
+    EACH(x, SIZE) {
+        weighted_cell column = NO_SAMPLES;
+        EACH(y, SIZE) {
+            const BITS *pixel = source[y].pixels[left + x];
+            bool is_nodata = GAPS & PT_GAPS_NODATA ? pt_is_nodata(gaps, pixel[channel]) : false;
+            join_in_block(&column, gaps, pixel[channel],
+                          pt_weight(gaps, channel, is_nodata, pixel[CHANNELS - 1]), flip);
+        }
+        join_weighted(&sum, column);
+    }
+    return settled_alone(gaps, channel, outcome_of(sum, flip));
+#elif BITS_BYTES <= 2
+    return pool_narrow(source, left, channel, flip);
+#else
     cell sum = EMPTY_CELL(!TO_ALPHA(channel));
     EACH(x, SIZE) {
         cell column = EMPTY_CELL(!TO_ALPHA(channel));
@@ -84,11 +122,17 @@ static inline BITS pool_loaded(const span source[SIZE], uint left, uint channel,
         join(&sum, column);
     }
     return sample_of(sum, flip);
+#endif
 }
 
+kernel void pool_fixed(BAND(in), BAND(out), uint width, uint rows, uint fill, ulong flip,
+                       pt_gaps given) {
+    pt_gaps gaps = given;
+#if GAPS
+    /* As constants, these leave no branch in the unrolled loops. */
+    gaps.channels = CHANNELS;
+    gaps.flags = GAPS;
 #endif
-
-kernel void pool_fixed(BAND(in), BAND(out), uint width, uint rows, uint fill, ulong flip) {
     uint spans = (width + PIXELS - 1) / PIXELS, side = fill ? SIZE : 1;
     uint block_row = (uint)get_global_id(0) / spans, index = get_global_id(0) - block_row * spans;
     uint left = index * PIXELS, top = block_row * SIZE;
@@ -98,7 +142,7 @@ kernel void pool_fixed(BAND(in), BAND(out), uint width, uint rows, uint fill, ul
     global uchar *to = ROW(out, block_row * side) + index * side * SHRUNK_BYTES;
     if (width - left < PIXELS || rows - top < SIZE) {
         pool_edge(from, in_pitch, to, out_pitch, min(width - left, (uint)PIXELS),
-                  min(rows - top, (uint)SIZE), side, flip);
+                  min(rows - top, (uint)SIZE), side, flip, &gaps);
         return;
     }
 
@@ -111,7 +155,7 @@ kernel void pool_fixed(BAND(in), BAND(out), uint width, uint rows, uint fill, ul
     shrunk result;
     EACH(i, BLOCKS * CHANNELS) {
         uint block = i / CHANNELS, channel = i % CHANNELS;
-        result.pixels[block][channel] = pool_loaded(source, block * SIZE, channel, flip);
+        result.pixels[block][channel] = pool_loaded(source, block * SIZE, channel, flip, &gaps);
     }
 
     if (!fill) {

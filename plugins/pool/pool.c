@@ -4,10 +4,15 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "pool/reduce/commonest.h"
 #include "pool/reduce/pool.h"
+#include "primitives/gaps/gaps.h"
 
 /* Past this, a row of blocks is streamed rather than held, if the result is smaller. */
 #define MOST_BYTES_HELD (16 * PT_MIB)
+
+/* A row of running sums below this size is no reason to make bands shorter. */
+#define NEGLIGIBLE_BYTES (4 * PT_MIB)
 
 typedef struct state {
     pt_buffer *carry;
@@ -21,18 +26,34 @@ static pt_reduction reduction_of(const pt_filter *filter) {
                                            : PT_REDUCE_MEAN;
 }
 
+static pt_pooling pooling_of(const pt_filter *filter, const pt_plan *plan) {
+    return (pt_pooling){reduction_of(filter), pt_filter_int(filter, "size"), plan->input_meaning};
+}
+
+/* The mean of class codes would be some other class. */
+static bool takes_commonest(const pt_pooling *pooling) {
+    return pooling->reduction == PT_REDUCE_MEAN && pooling->meaning->flags & PT_MEANING_CLASSES;
+}
+
 static bool plan_pooling(const pt_filter *filter, const pt_format *input, pt_plan *plan,
                          pt_error **error) {
-    pt_reduction reduction = reduction_of(filter);
-    uint64_t size = pt_filter_int(filter, "size"), block_height = pt_min(size, input->height);
+    pt_pooling pooling = pooling_of(filter, plan);
+    pt_reduction reduction = pooling.reduction;
+    uint64_t size = pooling.size, block_height = pt_min(size, input->height);
     if (reduction == PT_REDUCE_MEAN &&
         block_height * pt_min(size, input->width) > PT_MAX_POOL_TERMS)
         return pt_fail(error, PT_ERROR_LIMIT,
                        "a mean takes at most 2^32 pixels; use a {{size}} of up to 65536");
+    if (takes_commonest(&pooling) && size > PT_MAX_COMMONEST_SIZE)
+        return pt_fail(error, PT_ERROR_LIMIT,
+                       "the samples are class codes, whose commonest is found for a {{size}} of up "
+                       "to %d; pool twice, or use max-pool or min-pool",
+                       PT_MAX_COMMONEST_SIZE);
     bool fill = pt_filter_bool(filter, "fill");
     pt_format pooled = pt_pooled_format(input, size);
     uint64_t held = block_height * pt_format_row_bytes(input);
-    plan->detached = held > MOST_BYTES_HELD && held > pooled.height * pt_format_row_bytes(&pooled);
+    plan->detached = !takes_commonest(&pooling) && held > MOST_BYTES_HELD &&
+                     held > pooled.height * pt_format_row_bytes(&pooled);
     plan->passes = plan->detached;
     plan->align = plan->detached ? 1 : size;
     if (!fill) {
@@ -41,35 +62,40 @@ static bool plan_pooling(const pt_filter *filter, const pt_format *input, pt_pla
     }
     plan->needs = pt_pool_needs(reduction, input->type);
     plan->scratch = size > 2 ? pt_format_pixel_bytes(input) : 0;
+    size_t carried =
+        size > PT_SMALL_BLOCK || plan->detached ? pt_pool_carry_bytes(&pooling, input) : 0;
+    if (carried * input->width > NEGLIGIBLE_BYTES)
+        plan->scratch += pt_divide_up(carried, plan->detached ? 1 : pt_max(block_height, 1));
 
     double bytes = (double)pt_format_row_bytes(input) * (double)input->height * (fill ? 2 : 1);
     double cpu_rate = size == 2 ? 20e9 : 8e9, gpu_rate = size == 2 || size == 4 ? 2800e9 : 1000e9;
-    plan->cpu_seconds = bytes / cpu_rate * (reduction == PT_REDUCE_MEAN ? 3 : 1);
+    bool is_slow = reduction == PT_REDUCE_MEAN || pooling.meaning->flags & PT_MEANING_NODATA;
+    plan->cpu_seconds = bytes / cpu_rate * (is_slow ? 3 : 1);
     plan->gpu_seconds = 15e-6 + bytes / gpu_rate;
     return true;
 }
 
 static void accumulate(pt_step *step, const pt_band *input) {
-    const pt_filter *filter = pt_step_filter(step);
-    uint64_t size = pt_filter_int(filter, "size");
+    pt_pooling pooling = pooling_of(pt_step_filter(step), pt_step_plan(step));
     state *streamed = pt_step_state(step);
     if (!streamed->pooled.buffer) {
-        pt_format format = pt_pooled_format(&input->format, size);
+        pt_format format = pt_pooled_format(&input->format, pooling.size);
         streamed->pooled = pt_band_new(pt_step_queue(step), &format, 0, format.height);
     }
-    pt_pool_stream(pt_step_queue(step), reduction_of(filter), size, input, &streamed->carry,
-                   &streamed->pooled);
+    pt_pool_stream(pt_step_queue(step), &pooling, input, &streamed->carry, &streamed->pooled);
 }
 
 static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
     const pt_filter *filter = pt_step_filter(step);
     const state *streamed = pt_step_state(step);
-    uint64_t size = pt_filter_int(filter, "size");
+    pt_pooling pooling = pooling_of(filter, pt_step_plan(step));
     bool fill = pt_filter_bool(filter, "fill");
-    if (!pt_step_plan(step)->detached) {
-        pt_pool(pt_step_queue(step), reduction_of(filter), size, fill, input, output);
+    if (takes_commonest(&pooling)) {
+        pt_pool_commonest(pt_step_queue(step), &pooling, fill, input, output);
+    } else if (!pt_step_plan(step)->detached) {
+        pt_pool(pt_step_queue(step), &pooling, fill, input, output);
     } else if (fill) {
-        pt_pool_spread(pt_step_queue(step), size, &streamed->pooled, output);
+        pt_pool_spread(pt_step_queue(step), pooling.size, &streamed->pooled, output);
     } else {
         pt_band rows = pt_band_slice(&streamed->pooled, output->top, output->rows);
         pt_band_copy(pt_step_queue(step), output, &rows);
@@ -105,7 +131,7 @@ static const pt_param fill_param = {
     .layer_default = "true",
 };
 
-static const pt_param *const params[] = {&size_param, &fill_param, NULL};
+static const pt_param *const params[] = {&size_param, &fill_param, &pt_gaps_nodata_param, NULL};
 
 #define POOLING                                                                                    \
     .size = sizeof(pt_descriptor), .params = params, .flags = PT_FILTER_MAKES_IMAGE,               \
@@ -113,8 +139,8 @@ static const pt_param *const params[] = {&size_param, &fill_param, NULL};
     .accumulate = accumulate, .apply = apply, .end = end
 
 #define BLOCK_RULES                                                                                \
-    " Blocks start at the top left, and one at an edge uses the pixels that it has. NaN and the "  \
-    "colour of fully transparent pixels count only where a block has nothing else."
+    " Blocks start at the top left, and one at an edge uses the pixels that it has. No-data, NaN " \
+    "and the colour of fully transparent pixels count only where a block has nothing else."
 
 const pt_descriptor pt_builtin_max_pool = {
     POOLING,
@@ -139,6 +165,7 @@ const pt_descriptor pt_builtin_mean_pool = {
     .name = "mean-pool",
     .title = "Mean Pool",
     .summary = "Average each block",
-    .help = "Bins pixels, which lowers noise. Integers round to the nearest value." BLOCK_RULES,
+    .help = "Bins pixels, which lowers noise. Colours are weighted by alpha, integers round to the "
+            "nearest value, and class codes give their commonest." BLOCK_RULES,
     .reference_hash = "bd6fce776aef6c51f2f1e0f2af621b7f",
 };

@@ -6,9 +6,6 @@
 
 #include "pool/reduce/lanes.h"
 
-/* Blocks up to this size are pooled in one step; larger ones are streamed. */
-#define PT_SMALL_BLOCK 32
-
 void pt_pool_on_cpu(pt_queue *queue, const pt_reducer *reducer, uint64_t size, bool fill,
                     const pt_band *input, const pt_band *output);
 void pt_pool_stream_on_cpu(pt_queue *queue, const pt_reducer *reducer, uint64_t size,
@@ -28,8 +25,12 @@ void pt_pool_stream_on_device(pt_queue *queue, const pt_reducer *reducer, uint64
 void pt_pool_spread_on_device(pt_queue *queue, const pt_reducer *reducer, uint64_t size,
                               const pt_band *pooled, const pt_band *output);
 
-/* A kernel of pool.cl, and a grid with one work-item for each of `count`. */
-pt_kernel *pt_pool_kernel(pt_queue *queue, const pt_reducer *reducer, const char *name);
+/* What a device keeps for one column of one channel. */
+size_t pt_pool_cell_bytes(const pt_reducer *reducer);
+
+/* A kernel of pool.cl or pool_weighted.cl, and a grid with one work-item for each of `count`. */
+pt_kernel *pt_pool_kernel(pt_queue *queue, const pt_reducer *reducer, bool weighted,
+                          const char *name);
 pt_grid pt_pool_grid(const pt_queue *queue, uint64_t count);
 
 #endif

@@ -11,15 +11,17 @@
 #define TILE_BYTES 4096
 #define CACHE_LINE 64
 
-/* Lanes for all pixels and, in an image with alpha, for the visible ones alone. The alpha lane of
- * the second kind counts them. */
+/* Some planes of lanes, `plane` bytes apart. */
 typedef struct lanes {
-    uint8_t *all, *visible;
+    uint8_t *first;
     size_t plane;
+    const pt_lane_loops *loops;
+    unsigned planes;
 } lanes;
 
-/* The parts of a worker's scratch space, each as long as a tile's lanes. */
-enum { COLUMNS = 0, BLOCKS = 4, TERMS = 8, TEMPORARY, BLANKED, BLANK = BLANKED + 2, PARTS };
+/* The parts of a worker's scratch space, each as long as a tile's lanes. The planes of its columns
+ * and then of its blocks follow them. */
+enum { TERMS, TEMPORARY, POOLED, BLANK, WEIGHTS, STATUSES, HIDDEN, COLUMNS };
 
 typedef struct job {
     const pt_reducer *reducer;
@@ -28,24 +30,38 @@ typedef struct job {
     bool fill;
     size_t tile, tiles; /* pixels in a tile, and tiles in a row */
     size_t part_bytes;
+    unsigned most_planes;
     pt_buffer *scratch;
-    lanes carried;     /* when streaming, those of the whole row */
-    uint64_t top, end; /* and the rows at hand */
+    lanes plain, weighted; /* when streaming, those of the whole row; without planes if unused */
+    uint64_t top, end;     /* and the rows at hand */
 } job;
 
-static uint8_t *part(const job *work, unsigned worker, unsigned index) {
-    return (uint8_t *)pt_buffer_host(work->scratch) + (worker * PARTS + index) * work->part_bytes;
+/* Some blocks of one row of blocks. */
+typedef struct tile {
+    unsigned worker;
+    size_t x, pixels;
+    uint64_t top, rows;
+} tile;
+
+/* Where only true alpha makes gaps, a block that is all transparent keeps its hidden colours. */
+static bool keeps_hidden(const pt_reducer *reducer) {
+    return reducer->gaps.flags == PT_GAPS_ALPHA;
 }
 
-static lanes lanes_in(const job *work, unsigned worker, unsigned index, bool with_visible) {
-    return (lanes){part(work, worker, index), with_visible ? part(work, worker, index + 2) : NULL,
-                   work->part_bytes};
+static uint8_t *part(const job *work, unsigned worker, unsigned index) {
+    size_t parts = COLUMNS + 2 * work->most_planes;
+    return (uint8_t *)pt_buffer_host(work->scratch) + (worker * parts + index) * work->part_bytes;
+}
+
+static lanes lanes_at(const job *work, uint8_t *first, size_t plane, bool weighted) {
+    const pt_reducer *reducer = work->reducer;
+    return weighted ? (lanes){first, plane, reducer->weighted->lane, reducer->weighted->planes}
+                    : (lanes){first, plane, reducer->loops->lane, reducer->loops->planes};
 }
 
 static lanes lanes_from(const job *work, lanes row, size_t x) {
-    row.all += x * work->lane_pixel_bytes;
-    if (row.visible)
-        row.visible += x * work->lane_pixel_bytes;
+    if (row.planes)
+        row.first += x * work->channels * row.loops->bytes;
     return row;
 }
 
@@ -56,16 +72,19 @@ static uint8_t *pixel_at(const pt_band *band, size_t x, uint64_t y) {
 /* A tile is a whole number of `unit` pixels. */
 static bool start(pt_queue *queue, job *work, size_t unit) {
     size_t width = work->input->format.width;
+    lanes widest = lanes_at(work, NULL, 0, pt_gaps_are_possible(&work->reducer->gaps));
     work->channels = work->input->format.channels;
-    work->lane_pixel_bytes = work->channels * work->reducer->loops->lane->bytes;
+    work->lane_pixel_bytes = work->channels * widest.loops->bytes;
+    work->most_planes = widest.planes;
     size_t units = pt_max(TILE_BYTES / (unit * work->lane_pixel_bytes), 1);
     work->tile =
         pt_min(units > CACHE_LINE ? units - units % CACHE_LINE : units, pt_divide_up(width, unit)) *
         unit;
     work->tiles = pt_divide_up(width, work->tile);
     work->part_bytes = pt_round_up(work->tile * work->lane_pixel_bytes, CACHE_LINE) + CACHE_LINE;
-    unsigned workers = pt_context_threads(pt_queue_context(queue));
-    work->scratch = pt_buffer_new(queue, workers * PARTS * work->part_bytes);
+    size_t workers = pt_context_threads(pt_queue_context(queue));
+    work->scratch =
+        pt_buffer_new(queue, workers * (COLUMNS + 2 * work->most_planes) * work->part_bytes);
     return !pt_queue_failed(queue);
 }
 
@@ -75,105 +94,128 @@ static void prepare_blank(const job *work, unsigned worker) {
 }
 
 static void clear(const job *work, lanes columns, size_t pixels) {
-    for (unsigned p = 0; p < work->reducer->loops->planes; p++) {
-        memset(columns.all + p * columns.plane, 0, pixels * work->lane_pixel_bytes);
-        if (columns.visible)
-            memset(columns.visible + p * columns.plane, 0, pixels * work->lane_pixel_bytes);
-    }
+    for (unsigned p = 0; p < columns.planes; p++)
+        memset(columns.first + p * columns.plane, 0,
+               pixels * work->channels * columns.loops->bytes);
 }
 
-static void add_rows(const job *work, unsigned worker, lanes columns, size_t x, size_t pixels,
-                     uint64_t top, uint64_t rows) {
+static void add_plain(const job *work, const tile *at, lanes columns) {
+    const uint8_t *row = pixel_at(work->input, at->x, at->top);
+    const uint8_t *blank = part(work, at->worker, BLANK);
+    size_t pitch = work->input->pitch;
+    for (uint64_t y = 0; y < at->rows; y += 2)
+        work->reducer->loops->add(columns.first, columns.first + columns.plane, row + y * pitch,
+                                  y + 1 < at->rows ? row + (y + 1) * pitch : blank,
+                                  at->pixels * work->channels, work->reducer->flip);
+}
+
+static void add_weighted(const job *work, const tile *at, lanes columns) {
     const pt_reducer *reducer = work->reducer;
-    const uint8_t *first = pixel_at(work->input, x, top), *blank = part(work, worker, BLANK);
-    size_t samples = pixels * work->channels, pitch = work->input->pitch;
-    for (uint64_t y = 0; y < rows; y += 2) {
-        const uint8_t *pair[2] = {first + y * pitch,
-                                  y + 1 < rows ? first + (y + 1) * pitch : blank};
-        reducer->loops->add(columns.all, columns.all + columns.plane, pair[0], pair[1], samples,
-                            reducer->flip);
-        if (!columns.visible)
-            continue;
-        for (unsigned i = 0; i < 2 && pair[i] != blank; i++) {
-            uint8_t *blanked = part(work, worker, BLANKED + i);
-            pt_blank_transparent(reducer, blanked, pair[i], pixels, work->channels);
-            pair[i] = blanked;
-        }
-        reducer->loops->add(columns.visible, columns.visible + columns.plane, pair[0], pair[1],
-                            samples, reducer->flip);
+    uint8_t *weights = part(work, at->worker, WEIGHTS);
+    for (uint64_t y = at->top; y < at->top + at->rows; y++) {
+        const uint8_t *row = pixel_at(work->input, at->x, y);
+        pt_gaps_weigh(&reducer->gaps, reducer->sample_bytes, weights, row, at->pixels);
+        reducer->weighted->add(columns.first, columns.plane, row, weights,
+                               at->pixels * work->channels, reducer->flip, true);
     }
 }
 
-/* Whether some of the pixels are transparent, but not all. */
-static bool is_mixed(const job *work, size_t x, size_t pixels, uint64_t top, uint64_t rows) {
-    size_t transparent = 0;
-    for (uint64_t y = 0; y < rows && work->input->format.alpha; y++) {
-        transparent += pt_blank_transparent(work->reducer, NULL, pixel_at(work->input, x, top + y),
-                                            pixels, work->channels);
-        if (transparent && transparent < (y + 1) * pixels)
-            return true;
-    }
-    return false;
+static bool alpha_is(const job *work, const tile *at, uint64_t alpha) {
+    for (uint64_t y = at->top; y < at->top + at->rows; y++)
+        if (!pt_gaps_alpha_is(&work->reducer->gaps, work->reducer->sample_bytes,
+                              pixel_at(work->input, at->x, y), at->pixels, alpha))
+            return false;
+    return true;
 }
 
-static void join_plane(const job *work, unsigned worker, uint8_t *blocks, const uint8_t *columns,
-                       size_t pixels) {
-    const pt_lane_loops *lane = work->reducer->loops->lane;
-    size_t size = work->size, step = work->lane_pixel_bytes, whole = pixels / size;
-    if (whole && size * lane->bytes <= CACHE_LINE && pixels <= work->tile) {
+static bool needs_weights(const job *work, const tile *at) {
+    const pt_gaps *gaps = &work->reducer->gaps;
+    if (!pt_gaps_are_possible(gaps))
+        return false;
+    return gaps->flags & PT_GAPS_NODATA ||
+           !(alpha_is(work, at, gaps->opaque) ||
+             (keeps_hidden(work->reducer) && alpha_is(work, at, 0)));
+}
+
+static void join_plane(const job *work, const tile *at, const pt_lane_loops *lane, uint8_t *blocks,
+                       const uint8_t *columns) {
+    size_t size = work->size, step = work->channels * lane->bytes, whole = at->pixels / size;
+    if (whole && size * lane->bytes <= CACHE_LINE && at->pixels <= work->tile) {
         /* Joining at every offset wastes most results, but takes whole vectors. */
         size_t starts = (whole - 1) * size + 1;
-        uint8_t *sliding = memcpy(part(work, worker, TEMPORARY), columns, starts * step);
+        uint8_t *sliding = memcpy(part(work, at->worker, TEMPORARY), columns, starts * step);
         for (size_t x = 1; x < size; x++)
             lane->join(sliding, columns + x * step, starts * work->channels);
         pt_pick_pixels(blocks, sliding, whole, size, step);
     } else {
         lane->join_runs(blocks, columns, whole, size, work->channels);
     }
-    if (pixels % size)
-        lane->join_runs(blocks + whole * step, columns + whole * size * step, 1, pixels % size,
+    if (at->pixels % size)
+        lane->join_runs(blocks + whole * step, columns + whole * size * step, 1, at->pixels % size,
                         work->channels);
 }
 
-/* Stores how many samples each lane of an integer mean has had. */
-static void count_terms(const job *work, uint8_t *terms, const uint8_t *visible, size_t pixels,
-                        uint64_t rows) {
-    size_t bytes = work->reducer->loops->lane->bytes, channels = work->channels;
-    size_t whole = pixels / work->size, count = pt_divide_up(pixels, work->size);
-    pt_fill_samples(terms, rows * work->size, bytes, whole * channels);
-    pt_fill_samples(terms + whole * work->lane_pixel_bytes, rows * (pixels % work->size), bytes,
-                    (count - whole) * channels);
-    for (size_t last = channels - 1; visible && count--; last += channels) {
-        uint64_t seen =
-            bytes == 4 ? ((const uint32_t *)visible)[last] : ((const uint64_t *)visible)[last];
-        for (size_t i = last + 1 - channels; seen && i < last; i++)
-            if (bytes == 4)
-                ((uint32_t *)terms)[i] = seen;
-            else
-                ((uint64_t *)terms)[i] = seen;
-    }
+/* From the lanes of each column to those of each block, whose planes are one part apart. */
+static const uint8_t *join_columns(const job *work, const tile *at, lanes columns) {
+    uint8_t *blocks = part(work, at->worker, COLUMNS + work->most_planes);
+    for (unsigned p = 0; p < columns.planes; p++)
+        join_plane(work, at, columns.loops, blocks + p * work->part_bytes,
+                   columns.first + p * columns.plane);
+    return blocks;
 }
 
-/* From the columns of some blocks to one pixel for each. */
-static void finish_blocks(const job *work, unsigned worker, uint8_t *result, lanes columns,
-                          size_t pixels, uint64_t rows) {
+static size_t pooled_samples(const job *work, const tile *at) {
+    return pt_divide_up(at->pixels, work->size) * work->channels;
+}
+
+static void finish_plain(const job *work, const tile *at, lanes columns, uint8_t *result) {
     const pt_reducer *reducer = work->reducer;
-    lanes blocks = lanes_in(work, worker, BLOCKS, columns.visible);
-    size_t count = pt_divide_up(pixels, work->size);
-    for (unsigned p = 0; p < reducer->loops->planes; p++) {
-        uint8_t *all = blocks.all + p * blocks.plane;
-        join_plane(work, worker, all, columns.all + p * columns.plane, pixels);
-        if (!blocks.visible)
-            continue;
-        uint8_t *visible = blocks.visible + p * blocks.plane;
-        join_plane(work, worker, visible, columns.visible + p * columns.plane, pixels);
-        reducer->loops->lane->take_marked(all, visible, blocks.visible, count, work->channels);
+    const uint8_t *blocks = join_columns(work, at, columns);
+    uint8_t *terms = part(work, at->worker, TERMS);
+    size_t samples = pooled_samples(work, at), whole = at->pixels / work->size * work->channels;
+    if (reducer->is_sum && !reducer->is_float) {
+        size_t bytes = columns.loops->bytes;
+        pt_fill_samples(terms, at->rows * work->size, bytes, whole);
+        pt_fill_samples(terms + whole * bytes, at->rows * (at->pixels % work->size), bytes,
+                        samples - whole);
     }
-    uint8_t *terms = part(work, worker, TERMS);
-    if (reducer->is_sum && !reducer->is_float)
-        count_terms(work, terms, blocks.visible, pixels, rows);
-    reducer->loops->finish(result, blocks.all, blocks.all + blocks.plane, terms,
-                           count * work->channels, reducer->flip);
+    reducer->loops->finish(result, blocks, blocks + work->part_bytes, terms, samples,
+                           reducer->flip);
+}
+
+/* True if some blocks still want their hidden colours. */
+static bool finish_weighted(const job *work, const tile *at, lanes columns, uint8_t *result) {
+    const pt_reducer *reducer = work->reducer;
+    uint8_t *statuses = part(work, at->worker, STATUSES);
+    size_t samples = pooled_samples(work, at);
+    reducer->weighted->finish(result, statuses, join_columns(work, at, columns), work->part_bytes,
+                              samples, reducer->flip);
+    if (keeps_hidden(reducer))
+        return memchr(statuses, PT_MISSING, samples);
+    pt_gaps_settle(&reducer->gaps, reducer->sample_bytes, result, statuses,
+                   samples / work->channels);
+    return false;
+}
+
+static void finish_hidden(const job *work, const tile *at, lanes plain, uint8_t *result) {
+    uint8_t *hidden = part(work, at->worker, HIDDEN);
+    finish_plain(work, at, plain, hidden);
+    pt_copy_where_zero(result, hidden, part(work, at->worker, STATUSES),
+                       work->reducer->sample_bytes, pooled_samples(work, at));
+}
+
+static lanes add_tile(const job *work, const tile *at, bool weighted) {
+    lanes columns = lanes_at(work, part(work, at->worker, COLUMNS), work->part_bytes, weighted);
+    clear(work, columns, at->pixels);
+    (weighted ? add_weighted : add_plain)(work, at, columns);
+    return columns;
+}
+
+static void pool_tile(const job *work, const tile *at, uint8_t *result) {
+    if (!needs_weights(work, at))
+        finish_plain(work, at, add_tile(work, at, false), result);
+    else if (finish_weighted(work, at, add_tile(work, at, true), result))
+        finish_hidden(work, at, add_tile(work, at, false), result);
 }
 
 static void pool_tiles(void *user, size_t first, size_t end, unsigned worker) {
@@ -182,23 +224,19 @@ static void pool_tiles(void *user, size_t first, size_t end, unsigned worker) {
     size_t size = work->size, pixel_bytes = pt_format_pixel_bytes(&input->format);
     prepare_blank(work, worker);
     for (size_t i = first; i < end; i++) {
-        size_t x = i % work->tiles * work->tile;
-        size_t pixels = pt_min(work->tile, input->format.width - x);
-        uint64_t top = input->top + i / work->tiles * size;
-        uint64_t rows = pt_min(size, input->top + input->rows - top);
-        lanes columns = lanes_in(work, worker, COLUMNS, is_mixed(work, x, pixels, top, rows));
-        clear(work, columns, pixels);
-        add_rows(work, worker, columns, x, pixels, top, rows);
+        tile at = {worker, .x = i % work->tiles * work->tile};
+        at.pixels = pt_min(work->tile, input->format.width - at.x);
+        at.top = input->top + i / work->tiles * size;
+        at.rows = pt_min(size, input->top + input->rows - at.top);
         if (!work->fill) {
-            finish_blocks(work, worker, pixel_at(work->output, x / size, top / size), columns,
-                          pixels, rows);
+            pool_tile(work, &at, pixel_at(work->output, at.x / size, at.top / size));
             continue;
         }
-        uint8_t *pooled = part(work, worker, BLANKED), *filled = part(work, worker, TEMPORARY);
-        finish_blocks(work, worker, pooled, columns, pixels, rows);
-        pt_repeat_pixels(filled, pooled, pt_divide_up(pixels, size), size, pixel_bytes);
-        for (uint64_t y = top; y < top + rows; y++)
-            memcpy(pixel_at(work->output, x, y), filled, pixels * pixel_bytes);
+        uint8_t *pooled = part(work, worker, POOLED), *filled = part(work, worker, TEMPORARY);
+        pool_tile(work, &at, pooled);
+        pt_repeat_pixels(filled, pooled, pt_divide_up(at.pixels, size), size, pixel_bytes);
+        for (uint64_t y = at.top; y < at.top + at.rows; y++)
+            memcpy(pixel_at(work->output, at.x, y), filled, at.pixels * pixel_bytes);
     }
 }
 
@@ -215,11 +253,18 @@ static void carry_tiles(void *user, size_t first, size_t end, unsigned worker) {
     const job *work = user;
     prepare_blank(work, worker);
     for (size_t x = first * work->tile; x < end * work->tile; x += work->tile) {
-        size_t pixels = pt_min(work->tile, work->input->format.width - x);
-        lanes columns = lanes_from(work, work->carried, x);
-        if (work->top % work->size == 0)
-            clear(work, columns, pixels);
-        add_rows(work, worker, columns, x, pixels, work->top, work->end - work->top);
+        tile at = {worker, x, pt_min(work->tile, work->input->format.width - x), work->top,
+                   work->end - work->top};
+        lanes plain = lanes_from(work, work->plain, x);
+        lanes weighted = lanes_from(work, work->weighted, x);
+        if (work->top % work->size == 0) {
+            clear(work, plain, at.pixels);
+            clear(work, weighted, at.pixels);
+        }
+        if (plain.planes)
+            add_plain(work, &at, plain);
+        if (weighted.planes)
+            add_weighted(work, &at, weighted);
     }
 }
 
@@ -228,24 +273,37 @@ static void finish_carried(void *user, size_t first, size_t end, unsigned worker
     size_t size = work->size, at_once = pt_max(work->tile / size, 1);
     for (size_t block = first; block < end; block += at_once) {
         size_t right = pt_min(pt_min(block + at_once, end) * size, work->input->format.width);
-        finish_blocks(work, worker, pixel_at(work->output, block, work->top / size),
-                      lanes_from(work, work->carried, block * size), right - block * size,
-                      (work->end - 1) % size + 1);
+        tile at = {worker, block * size, right - block * size, .rows = (work->end - 1) % size + 1};
+        uint8_t *result = pixel_at(work->output, block, work->top / size);
+        lanes plain = lanes_from(work, work->plain, at.x);
+        if (!work->weighted.planes)
+            finish_plain(work, &at, plain, result);
+        else if (finish_weighted(work, &at, lanes_from(work, work->weighted, at.x), result))
+            finish_hidden(work, &at, plain, result);
     }
+}
+
+static lanes carried_lanes(const job *work, bool weighted, bool is_used) {
+    lanes row = lanes_at(work, NULL, 0, weighted);
+    row.planes *= is_used;
+    row.plane = work->input->format.width * work->input->format.channels * row.loops->bytes;
+    return row;
 }
 
 void pt_pool_stream_on_cpu(pt_queue *queue, const pt_reducer *reducer, uint64_t size,
                            const pt_band *input, pt_buffer **carry, const pt_band *pooled) {
     const pt_format *format = &input->format;
-    size_t plane = format->width * format->channels * reducer->loops->lane->bytes;
-    size_t bytes = plane * reducer->loops->planes;
-    if (!*carry)
-        *carry = pt_buffer_new(queue, bytes * (1 + format->alpha));
     job work = {.reducer = reducer, .input = input, .output = pooled, .size = size};
+    bool has_gaps = pt_gaps_are_possible(&reducer->gaps);
+    work.weighted = carried_lanes(&work, true, has_gaps);
+    work.plain = carried_lanes(&work, false, !has_gaps || keeps_hidden(reducer));
+    size_t weighted_bytes = work.weighted.planes * work.weighted.plane;
+    if (!*carry)
+        *carry = pt_buffer_new(queue, weighted_bytes + work.plain.planes * work.plain.plane);
     if (start(queue, &work, 1)) {
         pt_context *context = pt_queue_context(queue);
-        uint8_t *all = pt_buffer_host(*carry);
-        work.carried = (lanes){all, format->alpha ? all + bytes : NULL, plane};
+        work.weighted.first = pt_buffer_host(*carry);
+        work.plain.first = work.weighted.first + weighted_bytes;
         for (work.top = input->top; work.top < input->top + input->rows; work.top = work.end) {
             work.end = pt_min(pt_round_up(work.top + 1, size), input->top + input->rows);
             pt_parallel_ranges(context, work.tiles, (work.end - work.top) * work.part_bytes,

@@ -26,16 +26,7 @@
                 *result++ = all;                                                                   \
             }                                                                                      \
     }                                                                                              \
-    static void name##_take_marked(void *to, const void *from, const void *marks, size_t pixels,   \
-                                   size_t channels) {                                              \
-        for (size_t last = channels - 1; pixels--; last += channels) {                             \
-            const lane *source = ((const lane *)marks)[last] != 0 ? from : to;                     \
-            for (size_t i = last + 1 - channels; i < last; i++)                                    \
-                ((lane *)to)[i] = source[i];                                                       \
-        }                                                                                          \
-    }                                                                                              \
-    static const pt_lane_loops name = {sizeof(lane), opencl_type, name##_join, name##_join_runs,   \
-                                       name##_take_marked};
+    const pt_lane_loops pt_##name = {sizeof(lane), opencl_type, name##_join, name##_join_runs};
 
 LANE_LOOPS(ranks8, uint8_t, "uchar", LARGER)
 LANE_LOOPS(ranks16, uint16_t, "ushort", LARGER)
@@ -76,7 +67,7 @@ LANE_LOOPS(doubles, double, "double", PLUS)
            (void *samples, const void *first, const void *second, const void *terms, size_t count, \
             uint64_t flip),                                                                        \
            (samples, first, second, terms, count, flip))                                           \
-    static const pt_sample_loops name = {&lane_loops, planes, name##_add, name##_finish};
+    static const pt_sample_loops name = {&pt_##lane_loops, planes, name##_add, name##_finish};
 
 #define KEEP_LARGER(rank)                                                                          \
     do {                                                                                           \
@@ -135,22 +126,26 @@ static const pt_sample_loops *loops_for(const pt_reducer *reducer, uint64_t term
     return reducer->is_sum ? sums[bytes] : ranks[bytes];
 }
 
-pt_reducer pt_reducer_for(pt_reduction reduction, pt_type type, uint64_t terms) {
+pt_reducer pt_reducer_for(pt_reduction reduction, const pt_format *format,
+                          const pt_meaning *meaning, uint64_t terms) {
+    pt_type type = format->type;
     pt_reducer reducer = {
+        .gaps = pt_gaps_of(format, meaning),
         .sample_bytes = pt_type_size(type),
         .is_float = pt_type_is_float(type),
         .is_sum = reduction == PT_REDUCE_SUM || reduction == PT_REDUCE_MEAN,
     };
     uint64_t sign = (uint64_t)1 << (8 * reducer.sample_bytes - 1);
     reducer.loops = loops_for(&reducer, terms);
+    if (reduction == PT_REDUCE_MEAN && format->alpha)
+        pt_gaps_weigh_by_alpha(&reducer.gaps, type);
+    reducer.weighted = pt_weighted_loops_for(&reducer, terms);
     reducer.flip = reduction == PT_REDUCE_MIN ? sign | (sign - 1) : 0;
     if (reducer.is_float) {
         reducer.blank = type == PT_F32 ? PT_NAN_BITS : PT_NAN64_BITS;
-        reducer.mark = type == PT_F32 ? pt_float_bits(1) : pt_double_bits(1);
     } else {
         reducer.flip ^= pt_type_is_signed(type) ? sign : 0;
         reducer.blank = reducer.flip;
-        reducer.mark = reducer.flip ^ 1;
     }
     return reducer;
 }
@@ -170,7 +165,7 @@ bool pt_reducer_totals(const pt_reducer *reducer, uint64_t *totals, const void *
             totals[i] = pt_halves_total(high, first[i]);
             fit &= pt_halves_fit(high, first[i], flip != 0);
         }
-    } else if (reducer->loops->lane == &sums64) {
+    } else if (reducer->loops->lane == &pt_sums64) {
         for (size_t i = 0; i < count; i++)
             totals[i] = pt_sum_of_ranks(first[i], terms, flip);
     } else {

@@ -6,6 +6,7 @@
 #define PT_POOL_LANES_H
 
 #include "pool/reduce/pool.h"
+#include "primitives/gaps/gaps.h"
 
 /* The loops that depend on the type of lane alone. */
 typedef struct pt_lane_loops {
@@ -15,10 +16,10 @@ typedef struct pt_lane_loops {
     void (*join)(void *to, const void *from, size_t count);
     /* Joins each run of `size` pixels into one. */
     void (*join_runs)(void *to, const void *from, size_t runs, size_t size, size_t channels);
-    /* Where the last channel of `marks` is not zero, the others of `to` are taken from `from`. */
-    void (*take_marked)(void *to, const void *from, const void *marks, size_t pixels,
-                        size_t channels);
 } pt_lane_loops;
+
+extern const pt_lane_loops pt_ranks8, pt_ranks16, pt_ranks32, pt_ranks64, pt_sums32, pt_sums64,
+    pt_doubles;
 
 typedef struct pt_reducer pt_reducer;
 
@@ -33,21 +34,46 @@ typedef struct pt_sample_loops {
                    size_t count, uint64_t flip);
 } pt_sample_loops;
 
+/* For samples with weights, in the planes of shared/pool_weighted.h, `plane` bytes apart. */
+typedef struct pt_weighted_loops {
+    const pt_lane_loops *lane;
+    unsigned planes;
+    void (*add)(void *lanes, size_t plane, const void *samples, const void *weights, size_t count,
+                uint64_t flip, bool skips_nan);
+    /* Turns lanes into results and their statuses, for pt_gaps_settle. */
+    void (*finish)(void *samples, uint8_t *statuses, const void *lanes, size_t plane, size_t count,
+                   uint64_t flip);
+} pt_weighted_loops;
+
 struct pt_reducer {
     const pt_sample_loops *loops;
+    const pt_weighted_loops *weighted;
+    pt_gaps gaps;
     size_t sample_bytes;
     bool is_float, is_sum;
     uint64_t flip;  /* see shared/pool.h */
     uint64_t blank; /* a sample that changes no lane */
-    uint64_t mark;  /* one that makes a lane non-zero, and adds 1 to a sum */
 };
 
 /* For reducing up to `terms` samples to one. */
-pt_reducer pt_reducer_for(pt_reduction reduction, pt_type type, uint64_t terms);
+pt_reducer pt_reducer_for(pt_reduction reduction, const pt_format *format,
+                          const pt_meaning *meaning, uint64_t terms);
+
+/* For a reducer that lacks only these. */
+const pt_weighted_loops *pt_weighted_loops_for(const pt_reducer *reducer, uint64_t terms);
 
 /* Turns the lanes of sums over `terms` samples into 64-bit values. The planes are `plane` bytes
  * apart. False if a value does not fit. */
 bool pt_reducer_totals(const pt_reducer *reducer, uint64_t *totals, const void *lanes, size_t plane,
                        size_t count, uint64_t terms);
+
+/* The same for weighted lanes, where each sample weighed 1 or 0. */
+bool pt_weighted_totals(const pt_reducer *reducer, uint64_t *totals, uint8_t *statuses,
+                        const void *lanes, size_t plane, size_t count);
+
+/* Makes `count` weighted lanes from plain ones that have had `terms` samples each, as if those had
+ * weighed in full. In both, the planes are `count` lanes apart. Not for wide means. */
+void pt_weighted_from_plain(const pt_reducer *reducer, void *weighted, const void *plain,
+                            size_t count, uint64_t terms, bool skips_nan);
 
 #endif

@@ -16,8 +16,18 @@ pt_format pt_pooled_format(const pt_format *input, uint64_t size) {
     return pooled;
 }
 
-static pt_reducer block_reducer(pt_reduction reduction, uint64_t size, const pt_band *input) {
-    return pt_reducer_for(reduction, input->format.type, size * size);
+static pt_reducer block_reducer(const pt_pooling *pooling, const pt_format *input) {
+    uint64_t terms = pt_min(pooling->size * pooling->size, PT_MAX_POOL_TERMS);
+    pt_reducer reducer = pt_reducer_for(pooling->reduction, input, pooling->meaning, terms);
+    /* The plain loops skip NaN already. */
+    if (reducer.gaps.flags == PT_GAPS_NODATA && isnan(pooling->meaning->nodata))
+        reducer.gaps = pt_gaps_of(input, NULL);
+    return reducer;
+}
+
+size_t pt_pool_carry_bytes(const pt_pooling *pooling, const pt_format *input) {
+    pt_reducer reducer = block_reducer(pooling, input);
+    return input->channels * pt_pool_cell_bytes(&reducer);
 }
 
 static void spread(pt_queue *queue, const pt_reducer *reducer, uint64_t size, const pt_band *pooled,
@@ -31,15 +41,16 @@ static void spread(pt_queue *queue, const pt_reducer *reducer, uint64_t size, co
 }
 
 void pt_pool_spread(pt_queue *queue, uint64_t size, const pt_band *pooled, const pt_band *output) {
-    pt_reducer any = block_reducer(PT_REDUCE_MAX, size, pooled);
+    pt_reducer any = pt_reducer_for(PT_REDUCE_MAX, &pooled->format, NULL, 1);
     spread(queue, &any, size, pooled, output);
 }
 
-void pt_pool_stream(pt_queue *queue, pt_reduction reduction, uint64_t size, const pt_band *input,
+void pt_pool_stream(pt_queue *queue, const pt_pooling *pooling, const pt_band *input,
                     pt_buffer **carry, const pt_band *pooled) {
     if (pt_queue_failed(queue))
         return;
-    pt_reducer reducer = block_reducer(reduction, size, input);
+    uint64_t size = pooling->size;
+    pt_reducer reducer = block_reducer(pooling, &input->format);
     if (pt_queue_device(queue))
         pt_pool_stream_on_device(queue, &reducer, size, input, carry, pooled);
     else
@@ -59,9 +70,10 @@ static bool pool_in_one_step(pt_queue *queue, const pt_reducer *reducer, uint64_
     return true;
 }
 
-void pt_pool(pt_queue *queue, pt_reduction reduction, uint64_t size, bool fill,
-             const pt_band *input, const pt_band *output) {
-    pt_reducer reducer = block_reducer(reduction, size, input);
+void pt_pool(pt_queue *queue, const pt_pooling *pooling, bool fill, const pt_band *input,
+             const pt_band *output) {
+    uint64_t size = pooling->size;
+    pt_reducer reducer = block_reducer(pooling, &input->format);
     if (pool_in_one_step(queue, &reducer, size, fill, input, output))
         return;
     pt_format format = pt_pooled_format(&input->format, size);
@@ -70,7 +82,7 @@ void pt_pool(pt_queue *queue, pt_reduction reduction, uint64_t size, bool fill,
              : *output;
     if (!pool_in_one_step(queue, &reducer, size, false, input, &pooled)) {
         pt_buffer *carry = NULL;
-        pt_pool_stream(queue, reduction, size, input, &carry, &pooled);
+        pt_pool_stream(queue, pooling, input, &carry, &pooled);
         pt_buffer_free(queue, &carry);
     }
     if (fill) {

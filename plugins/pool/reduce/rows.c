@@ -75,74 +75,26 @@ void pt_repeat_pixels(void *to, const void *from, size_t runs, size_t size, size
                        pixel_bytes);
 }
 
-/* A pixel that fits in a word is handled as one, so that loops over them vectorise. */
-typedef struct pixel_masks {
-    uint64_t alpha; /* the bits that make it visible */
-    uint64_t color;
-    uint64_t mark, blank;
-} pixel_masks;
-
 /* NOLINTBEGIN(bugprone-macro-parentheses): types cannot be put in parentheses */
-#define LOOPS(bits)                                                                                \
-    static void fill_##bits(void *to, uint64_t value, size_t count) {                              \
-        for (size_t i = 0; i < count; i++)                                                         \
-            ((bits *)to)[i] = value;                                                               \
-    }                                                                                              \
-    /* Both return how many are transparent, and copy unless `to` is NULL. */                      \
-    static size_t blank_samples_##bits(const pt_reducer *reducer, void *to, const void *row,       \
-                                       size_t pixels, size_t channels) {                           \
-        bits magnitude = (bits)-1 >> reducer->is_float, blank = reducer->blank,                    \
-             mark = reducer->mark;                                                                 \
-        const bits *from = row;                                                                    \
-        size_t found = 0;                                                                          \
-        for (size_t last = channels - 1; pixels--; last += channels) {                             \
-            bits keep = from[last] & magnitude ? (bits)-1 : 0;                                     \
-            found += !keep;                                                                        \
-            for (size_t i = last + 1 - channels; to && i <= last; i++)                             \
-                ((bits *)to)[i] = (((i < last ? from[i] : mark) ^ blank) & keep) ^ blank;          \
-        }                                                                                          \
-        return found;                                                                              \
-    }                                                                                              \
-    static size_t blank_words_##bits(pixel_masks masks, void *restrict to, const void *row,        \
-                                     size_t pixels) {                                              \
-        uint32_t found = 0;                                                                        \
-        for (size_t i = 0; i < pixels; i++) {                                                      \
-            bits pixel;                                                                            \
-            memcpy(&pixel, (const uint8_t *)row + i * sizeof pixel, sizeof pixel);                 \
-            bool hidden = !(pixel & (bits)masks.alpha);                                            \
-            found += hidden;                                                                       \
-            if (to)                                                                                \
-                ((bits *)to)[i] =                                                                  \
-                    hidden ? (bits)masks.blank : (pixel & (bits)masks.color) | (bits)masks.mark;   \
-        }                                                                                          \
-        return found;                                                                              \
-    }
+#define FILL(bits)                                                                                 \
+    for (size_t i = 0; bytes == sizeof(bits) && i < count; i++)                                    \
+    ((bits *)to)[i] = value
+#define COPY_WHERE_ZERO(bits)                                                                      \
+    for (size_t i = 0; bytes == sizeof(bits) && i < count; i++)                                    \
+    ((bits *)to)[i] ^= (((bits *)to)[i] ^ ((const bits *)from)[i]) & (marks[i] ? 0 : (bits)-1)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-LOOPS(uint8_t)
-LOOPS(uint16_t)
-LOOPS(uint32_t)
-LOOPS(uint64_t)
-
-#define OF_SIZE(name, bytes)                                                                       \
-    ((bytes) == 1   ? name##_uint8_t                                                               \
-     : (bytes) == 2 ? name##_uint16_t                                                              \
-     : (bytes) == 4 ? name##_uint32_t                                                              \
-                    : name##_uint64_t)
-
 void pt_fill_samples(void *to, uint64_t value, size_t bytes, size_t count) {
-    OF_SIZE(fill, bytes)(to, value, count);
+    FILL(uint8_t);
+    FILL(uint16_t);
+    FILL(uint32_t);
+    FILL(uint64_t);
 }
 
-size_t pt_blank_transparent(const pt_reducer *reducer, void *to, const void *row, size_t pixels,
-                            size_t channels) {
-    size_t pixel_bytes = channels * reducer->sample_bytes, bits = 8 * reducer->sample_bytes;
-    if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ ||
-        (pixel_bytes != 2 && pixel_bytes != 4 && pixel_bytes != 8))
-        return OF_SIZE(blank_samples, reducer->sample_bytes)(reducer, to, row, pixels, channels);
-    size_t shift = 8 * pixel_bytes - bits;
-    uint64_t ones = UINT64_MAX >> (64 - bits);
-    pixel_masks masks = {ones >> reducer->is_float << shift, ((uint64_t)1 << shift) - 1,
-                         reducer->mark << shift, UINT64_MAX / ones * reducer->blank};
-    return OF_SIZE(blank_words, pixel_bytes)(masks, to, row, pixels);
+void pt_copy_where_zero(void *to, const void *from, const uint8_t *marks, size_t bytes,
+                        size_t count) {
+    COPY_WHERE_ZERO(uint8_t);
+    COPY_WHERE_ZERO(uint16_t);
+    COPY_WHERE_ZERO(uint32_t);
+    COPY_WHERE_ZERO(uint64_t);
 }

@@ -2,7 +2,8 @@
 #ifndef PT_POOL_ROWS_H
 #define PT_POOL_ROWS_H
 
-#include "pool/reduce/lanes.h"
+#include <stddef.h>
+#include <stdint.h>
 
 /* The next two may read and write this far past the ends of their rows. */
 #define PT_ROW_SLACK 16
@@ -16,9 +17,8 @@ void pt_repeat_pixels(void *to, const void *from, size_t runs, size_t size, size
 /* Stores `count` unsigned integers of `bytes` each. */
 void pt_fill_samples(void *to, uint64_t value, size_t bytes, size_t count);
 
-/* Counts the transparent pixels of a row with alpha. Unless `to` is NULL it also copies the row,
- * with blanks for those and a mark for the alpha of the others. */
-size_t pt_blank_transparent(const pt_reducer *reducer, void *to, const void *row, size_t pixels,
-                            size_t channels);
+/* Copies the samples whose byte in `marks` is 0. */
+void pt_copy_where_zero(void *to, const void *from, const uint8_t *marks, size_t bytes,
+                        size_t count);
 
 #endif

@@ -22,6 +22,7 @@
 typedef struct tables {
     _Alignas(VECTOR) uint32_t words[2][8], gather[8];
     uint8_t bytes[2][VECTOR], alpha[VECTOR], flip[VECTOR];
+    uint8_t nodata[VECTOR], compared[VECTOR]; /* as in shared/gaps.h */
 } tables;
 
 typedef struct job {
@@ -36,7 +37,7 @@ typedef struct job {
 /* The kind of loop; constant wherever it is used. */
 typedef struct kind {
     size_t bytes;
-    bool is_float, is_mean, has_alpha;
+    bool is_float, is_mean, has_alpha, has_nodata;
 } kind;
 
 AVX2_INLINE __m256i load(const void *from) {
@@ -78,14 +79,18 @@ AVX2_INLINE __m256i sample_of(kind k, const tables *t, __m256i rank) {
                               _mm256_cmpeq_epi32(rank, _mm256_setzero_si256()));
 }
 
-/* All ones in the colours of transparent pixels. */
+AVX2_INLINE __m256i equal(kind k, __m256i a, __m256i b) {
+    return k.bytes == 1   ? _mm256_cmpeq_epi8(a, b)
+           : k.bytes == 2 ? _mm256_cmpeq_epi16(a, b)
+                          : _mm256_cmpeq_epi32(a, b);
+}
+
+/* All ones in no-data, or in the colours of transparent pixels. */
 AVX2_INLINE __m256i hidden_in(kind k, const tables *t, __m256i v) {
     __m256i zero = _mm256_setzero_si256();
-    return _mm256_shuffle_epi8(k.bytes == 1 ? _mm256_cmpeq_epi8(v, zero)
-                               : k.bytes == 2
-                                   ? _mm256_cmpeq_epi16(v, zero)
-                                   : _mm256_cmpeq_epi32(_mm256_slli_epi32(v, k.is_float), zero),
-                               load(t->alpha));
+    if (k.has_nodata)
+        return equal(k, (v ^ load(t->nodata)) & load(t->compared), zero);
+    return _mm256_shuffle_epi8(equal(k, _mm256_slli_epi32(v, k.is_float), zero), load(t->alpha));
 }
 
 /* Every other sample is summed in the room of two, and rounded to the nearest even. */
@@ -110,13 +115,13 @@ AVX2_INLINE __m256i pool_vectors(kind k, const tables *t, __m256i above, __m256i
                          mean_of(k, (__m256i[]){side(k, t, a, 0), side(k, t, a, 1),
                                                 side(k, t, b, 0), side(k, t, b, 1)}));
     __m256i all = largest(k, t, a, b);
-    if (k.has_alpha) {
-        __m256i hide_a = hidden_in(k, t, above), hide_b = hidden_in(k, t, below);
-        __m256i both = hide_a & hide_b;
-        all = largest(k, t, ~hide_a & a, ~hide_b & b) |
-              (all & side(k, t, both, 0) & side(k, t, both, 1));
-    }
-    return sample_of(k, t, all);
+    if (!k.has_alpha && !k.has_nodata)
+        return sample_of(k, t, all);
+    __m256i hide_a = hidden_in(k, t, above), hide_b = hidden_in(k, t, below);
+    __m256i both = hide_a & hide_b, empty = side(k, t, both, 0) & side(k, t, both, 1);
+    __m256i shown = largest(k, t, ~hide_a & a, ~hide_b & b);
+    return k.has_nodata ? _mm256_blendv_epi8(sample_of(k, t, shown), load(t->nodata), empty)
+                        : sample_of(k, t, shown | (all & empty));
 }
 
 /* Reads and writes whole vectors, which may reach past the last step. */
@@ -154,26 +159,33 @@ AVX2_INLINE void sweep_as(kind k, const job *work, const uint8_t *const from[2],
 
 PT_TARGET_AVX2 static void sweep(const job *work, const uint8_t *const from[2],
                                  uint8_t *const to[2], size_t steps) {
-#define SWEEP_IF(size, floats, mean, with_alpha)                                                   \
+#define SWEEP_IF(size, floats, mean, gap_flags)                                                    \
     if (work->reducer->sample_bytes == (size) && work->reducer->is_float == (floats) &&            \
-        work->reducer->is_sum == (mean) && work->input->format.alpha == (with_alpha))              \
-    sweep_as((kind){size, floats, mean, with_alpha}, work, from, to, steps)
-    SWEEP_IF(1, false, false, false);
-    SWEEP_IF(1, false, false, true);
-    SWEEP_IF(1, false, true, false);
-    SWEEP_IF(2, false, false, false);
-    SWEEP_IF(2, false, false, true);
-    SWEEP_IF(2, false, true, false);
-    SWEEP_IF(4, true, false, false);
-    SWEEP_IF(4, true, false, true);
+        work->reducer->is_sum == (mean) && work->reducer->gaps.flags == (gap_flags))               \
+    sweep_as(                                                                                      \
+        (kind){size, floats, mean, (gap_flags) == PT_GAPS_ALPHA, (gap_flags) == PT_GAPS_NODATA},   \
+        work, from, to, steps)
+    SWEEP_IF(1, false, false, 0);
+    SWEEP_IF(1, false, false, PT_GAPS_ALPHA);
+    SWEEP_IF(1, false, false, PT_GAPS_NODATA);
+    SWEEP_IF(1, false, true, 0);
+    SWEEP_IF(2, false, false, 0);
+    SWEEP_IF(2, false, false, PT_GAPS_ALPHA);
+    SWEEP_IF(2, false, false, PT_GAPS_NODATA);
+    SWEEP_IF(2, false, true, 0);
+    SWEEP_IF(4, true, false, 0);
+    SWEEP_IF(4, true, false, PT_GAPS_ALPHA);
+    SWEEP_IF(4, true, false, PT_GAPS_NODATA);
 }
 
 static bool has_a_sweep(const pt_reducer *reducer, const pt_format *format) {
+    uint32_t gaps = reducer->gaps.flags;
     if (pt_simd_level() < PT_SIMD_AVX2 || format->channels > 4 ||
-        (format->alpha && format->channels == 3))
+        (format->alpha && format->channels == 3) ||
+        (gaps && gaps != PT_GAPS_ALPHA && gaps != PT_GAPS_NODATA))
         return false;
     return reducer->is_float ? reducer->sample_bytes == 4 && !reducer->is_sum
-                             : reducer->sample_bytes <= 2 && !(reducer->is_sum && format->alpha);
+                             : reducer->sample_bytes <= 2 && !(reducer->is_sum && gaps);
 }
 
 /* A lone last row or column is paired with itself, which changes no extreme and no mean. */
@@ -223,6 +235,8 @@ static void make_tables(job *work) {
         t->gather[i / 4] = i / 4 / kept_words * 4 + i / 4 % kept_words;
         t->alpha[i] = i % pixel + sample < pixel ? (i - i % pixel + pixel - 1) % HALF : 0x80;
         t->flip[i] = work->reducer->flip >> 8 * (i % sample);
+        t->nodata[i] = work->reducer->gaps.nodata >> 8 * (i % sample);
+        t->compared[i] = work->reducer->gaps.compared >> 8 * (i % sample);
     }
 }
 
