@@ -6,8 +6,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "harness.h"
-#include "samples.h"
+#include "gaps.h"
 
 #define LOWEST_POWER (-1074 - 53)
 #define POWERS 2240
@@ -123,11 +122,33 @@ static picture random_terms(check *t, pt_format format) {
     return image;
 }
 
+/* A copy with zeros for what is left out, and without the channel of a mask. */
+static picture without_gaps(check *t, const picture *image, const pt_meaning *meaning) {
+    pt_format format = image->format;
+    if (meaning->flags & PT_MEANING_MASK)
+        format.channels--, format.alpha = false;
+    picture kept = picture_new(t, format);
+    for (size_t i = 0; i < sample_count(&kept); i++) {
+        size_t from = i / format.channels * image->format.channels + i % format.channels;
+        bool counts = alpha_at(image, from) != 0 && !is_nodata_at(image, meaning, from);
+        set_any_sample(&kept, i, counts ? any_sample(image, from) : 0);
+    }
+    return kept;
+}
+
+static pt_meaning random_gaps(check *t, const picture *image) {
+    uint32_t flags = random_bits(t) % 3 ? 0 : PT_MEANING_NODATA;
+    return add_gaps(t, image, flags | (random_bits(t) % 3 ? 0 : PT_MEANING_MASK));
+}
+
 static void check_sums(check *t, pt_format format, bool by_rows) {
     picture image = random_terms(t, format), expected;
-    bool fits = expected_sums(t, &image, by_rows, &expected);
+    pt_meaning meaning = random_gaps(t, &image);
+    picture kept = without_gaps(t, &image, &meaning);
+    format = kept.format;
+    bool fits = expected_sums(t, &kept, by_rows, &expected);
     outcome result = check_try(t, check_chain(t, "sums --axis %s", by_rows ? "rows" : "columns"),
-                               check_input(t, &image, 1));
+                               input_with_meanings(t, &image, &meaning, 1));
     expect_overflow_unless(t, fits, &result);
     if (fits) {
         const gathered *table = outcome_table(t, &result, "sums");
@@ -254,7 +275,10 @@ UNIT(sums_refuse_bad_arguments) {
 }
 
 static void check_table(check *t, pt_format format) {
-    picture image = random_terms(t, format);
+    picture whole_image = random_terms(t, format);
+    pt_meaning meaning = random_gaps(t, &whole_image);
+    picture image = without_gaps(t, &whole_image, &meaning);
+    format = image.format;
     format.type = total_type(format.type);
     picture expected = picture_new(t, format);
     size_t pitch = format.width * format.channels;
@@ -275,7 +299,8 @@ static void check_table(check *t, pt_format format) {
                 set_whole_sample(&expected, i, entry);
             }
     }
-    outcome result = check_try(t, check_chain(t, "integral"), check_input(t, &image, 1));
+    outcome result =
+        check_try(t, check_chain(t, "integral"), input_with_meanings(t, &whole_image, &meaning, 1));
     expect_overflow_unless(t, fits, &result);
     if (fits)
         check_same(t, &result.frames[0], &expected);

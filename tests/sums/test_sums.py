@@ -116,3 +116,28 @@ def test_integral_of_one_row_is_a_prefix_sum(pixtally, tmp_path):
     np.save(tmp_path / "in.npy", np.array([[2**32 - 1, 2, 6]], "u4"))
     pixtally("integral", "in.npy", "-o", "out.npy")
     assert np.load(tmp_path / "out.npy").tolist() == [[4294967295, 4294967297, 4294967303]]
+
+
+@pytest.mark.parametrize(
+    "command, shape, dtype",
+    [
+        ("integral", (2, 50_000_000), "u1"),
+        ("max-pool", (1, 2**30), "u1"),
+        ("sums", (5, 1_000_000), "f8"),
+    ],
+)
+def test_rows_past_the_budget_are_refused(pixtally, tmp_path, command, shape, dtype):
+    np.lib.format.open_memmap(tmp_path / "in.npy", "w+", dtype, shape)
+    done = pixtally(command, "in.npy", "-o", "out.npy", "--memory", "32M", status=2)
+    assert "--memory" in done.stderr and not (tmp_path / "out.npy").exists()
+
+
+@pytest.mark.unsanitized
+def test_wide_range_column_sums_stay_near_the_budget(tmp_path, peak_megabytes):
+    random = np.random.default_rng(14)
+    values = np.ldexp(random.normal(size=(64, 70000)), random.integers(-900, 900, (64, 70000)))
+    np.save(tmp_path / "in.npy", values)
+    options = ["--memory", "32M", "--threads", "16"]
+    assert peak_megabytes("sums", "in.npy", "-o", "out.csv", *options) < 64
+    first = (tmp_path / "out.csv").read_text().split()[1]
+    assert float(first.split(",")[1]) == math.fsum(values[:, 0])

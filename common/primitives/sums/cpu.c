@@ -7,6 +7,7 @@
 #include "base/sizes.h"
 #include "primitives/sums/back_ends.h"
 #include "primitives/sums/overflow.h"
+#include "primitives/sums/room.h"
 
 #define TILE 8192                   /* columns that one task takes */
 #define TASK_BYTES (256 * PT_KIB)   /* the least that is worth a thread */
@@ -172,8 +173,9 @@ static void add(pt_queue *queue, pt_column_sums *totals, const pt_band *band) {
     job work = job_for(band, NULL, 0);
     if (!totals->shares) {
         size_t threads = pt_context_threads(context);
-        totals->share_count =
-            work.tiles >= 4 * threads ? 1 : pt_min(threads, 4 * threads / work.tiles);
+        size_t wanted = work.tiles >= 4 * threads ? 1 : pt_min(threads, 4 * threads / work.tiles);
+        size_t share_bytes = lanes_for_columns(totals) * pt_running_sum_bytes(band->format.type);
+        totals->share_count = pt_clamp(pt_context_memory(context) / 2 / share_bytes, 1, wanted);
         totals->shares = pt_tallies_new(totals->share_count, band->format.type,
                                         lanes_for_columns(totals), pt_queue_error(queue));
         if (!totals->shares)

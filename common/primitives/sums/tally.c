@@ -5,15 +5,23 @@
 #include "base/simd.h"
 #include "base/sizes.h"
 #include "primitives/sums/adders.h"
+#include "primitives/sums/room.h"
 #include "shared/exact_sum.h"
 #include "shared/wide_integers.h"
 
 #define PREFETCH_BYTES PT_KIB
+#define ALLOCATOR_PADDING 128
 
 static const _Alignas(64) uint64_t zeros[PT_ATTEMPT_LANES];
 
 static bool has_two_parts(pt_type type) {
     return pt_type_is_float(type) || pt_type_size(type) == 8;
+}
+
+size_t pt_running_sum_bytes(pt_type type) {
+    size_t parts = (1 + has_two_parts(type) + pt_type_is_float(type)) * sizeof(uint64_t);
+    size_t long_sum = PT_LONG_WORDS(type == PT_F32) * sizeof(uint32_t) + ALLOCATOR_PADDING;
+    return parts + (pt_type_is_float(type) ? long_sum : 0);
 }
 
 pt_tally *pt_tallies_new(size_t count, pt_type type, size_t lanes, pt_error **error) {
