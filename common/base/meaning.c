@@ -73,6 +73,8 @@ static void follow_levels(pt_meaning *meaning, const pt_alteration *change) {
         change->output->type != change->input->type || change->flags & PT_FRAME_NEW_COLOR;
     if (new_scale)
         meaning->flags &= ~(uint32_t)(PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN);
+    if (change->flags & PT_FRAME_NEW_COLOR)
+        meaning->picked_count = 0;
     if (new_scale || change->flags & PT_FRAME_NEW_VALUES) {
         meaning->flags &= ~(uint32_t)PT_MEANING_CLASSES;
         meaning->white = 0;
@@ -99,7 +101,8 @@ void pt_meaning_follow(pt_meaning *meaning, const pt_alteration *change) {
 
 bool pt_meaning_is_empty(const pt_meaning *meaning) {
     return !meaning->flags && meaning->white == 0 && !meaning->channels_after_alpha &&
-           !meaning->profile && !meaning->axis_count && !pt_transform_is_known(meaning->to_world);
+           !meaning->picked_count && !meaning->profile && !meaning->axis_count &&
+           !pt_transform_is_known(meaning->to_world);
 }
 
 int pt_meaning_find_axis(const pt_meaning *meaning, char letter) {
@@ -110,8 +113,23 @@ int pt_meaning_find_axis(const pt_meaning *meaning, char letter) {
 }
 
 void pt_meaning_remove_axis(pt_meaning *meaning, uint32_t axis) {
+    if (meaning->axes[axis].letter == 'C' && meaning->axes[axis].length == 1)
+        meaning->flags |= PT_MEANING_ONE_CHANNEL;
     for (meaning->axis_count--; axis < meaning->axis_count; axis++)
         meaning->axes[axis] = meaning->axes[axis + 1];
+}
+
+void pt_meaning_pick_band(pt_meaning *meaning, uint32_t position, const pt_meaning *input,
+                          const pt_format *format, uint32_t band) {
+    uint32_t last = format->channels - 1, alpha = last - input->channels_after_alpha;
+    if (input->picked_count)
+        band = band < pt_min(input->picked_count, PT_MAX_PICKED_BANDS) ? input->picked_bands[band]
+                                                                       : UINT16_MAX;
+    else if (format->alpha)
+        band = band == last ? alpha : band + (band >= alpha);
+    meaning->picked_count = position + 1;
+    if (position < PT_MAX_PICKED_BANDS)
+        meaning->picked_bands[position] = (uint16_t)band;
 }
 
 bool pt_meaning_has_frames(const pt_meaning *meaning, uint64_t frames) {

@@ -44,7 +44,14 @@ bool pt_meaning_is_empty(const pt_meaning *meaning);
 
 /* The index of the axis with this letter, or -1. */
 int pt_meaning_find_axis(const pt_meaning *meaning, char letter);
+
+/* An axis counts as folded unless its length is 1, so shorten it first to pick from it. */
 void pt_meaning_remove_axis(pt_meaning *meaning, uint32_t axis);
+
+/* Notes that the result's channel `position` is a copy of the input's `band`, so that its name and
+ * scale can follow it. Call it for each position in turn. */
+void pt_meaning_pick_band(pt_meaning *meaning, uint32_t position, const pt_meaning *input,
+                          const pt_format *format, uint32_t band);
 
 /* Whether there are no axes, or their lengths multiply to `frames`. */
 bool pt_meaning_has_frames(const pt_meaning *meaning, uint64_t frames);

@@ -21,13 +21,14 @@ pt_change pt_change_of(const pt_frame *frame, const pt_page *source, uint64_t pa
         .channels = to->channels != from->channels,
         .pages = frame->count != pages || frame->index != source->index,
         .folded = frame->flags & PT_FRAME_FOLDED,
-        .values = frame->flags & (PT_FRAME_NEW_VALUES | PT_FRAME_NEW_COLOR),
+        .values = frame->flags & PT_FRAME_NEW_VALUES,
         .color = frame->flags & PT_FRAME_NEW_COLOR,
         .nodata = source->nodata_replaced,
         .private = frame->flags & PT_FRAME_PRIVATE,
     };
     change.pixels = !(frame->flags & PT_FRAME_UNCHANGED) || moved || change.type || change.channels;
     pt_meaning meaning = pt_meaning_of(frame, source, &change);
+    change.values |= change.color && !meaning.picked_count;
     change.nodata |= !pt_nodata_is_same(&meaning, &source->meaning);
     return change;
 }

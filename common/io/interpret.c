@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/meaning.h"
+#include "io/adapters.h"
 #include "io/metadata/geo.h"
 #include "io/metadata/units.h"
 
@@ -54,16 +55,14 @@ void pt_page_interpret(pt_page *page, const pt_stack *stack) {
 }
 
 static pt_transform upright_to_stored(const pt_format *upright, uint32_t orientation) {
-    bool transposed = orientation >= PT_TRANSPOSED;
-    double width = (double)(transposed ? upright->height : upright->width);
-    double height = (double)(transposed ? upright->width : upright->height);
-    bool mirrors_x = strchr("2378", '0' + (int)orientation);
-    bool mirrors_y = strchr("3467", '0' + (int)orientation);
-    pt_transform mirror = {.xx = mirrors_x ? -1 : 1,
-                           .x0 = mirrors_x ? width : 0,
-                           .yy = mirrors_y ? -1 : 1,
-                           .y0 = mirrors_y ? height : 0};
-    return transposed ? pt_transform_after(mirror, (pt_transform){.xy = 1, .yx = 1}) : mirror;
+    pt_turn turn = pt_turn_of(orientation);
+    double width = (double)(turn.transposed ? upright->height : upright->width);
+    double height = (double)(turn.transposed ? upright->width : upright->height);
+    pt_transform mirror = {.xx = turn.reverse_columns ? -1 : 1,
+                           .x0 = turn.reverse_columns ? width : 0,
+                           .yy = turn.reverse_rows ? -1 : 1,
+                           .y0 = turn.reverse_rows ? height : 0};
+    return turn.transposed ? pt_transform_after(mirror, (pt_transform){.xy = 1, .yx = 1}) : mirror;
 }
 
 void pt_page_turned(pt_page *page, uint32_t orientation) {

@@ -15,6 +15,7 @@ enum { PT_LCMS_GRAY = PT_GRAY, PT_LCMS_RGB = PT_RGB, PT_LCMS_CMYK = PT_CMYK };
 
 #define PT_LCMS_FUNCTIONS(X)                                                                       \
     X(cmsCloseProfile)                                                                             \
+    X(cmsCreateLab4Profile)                                                                        \
     X(cmsCreateTransform)                                                                          \
     X(cmsCreateXYZProfile)                                                                         \
     X(cmsCreate_sRGBProfile)                                                                       \
@@ -32,6 +33,7 @@ extern pt_lcms_functions pt_lcms_calls;
 extern pt_library pt_lcms;
 
 #define cmsCloseProfile pt_lcms_calls.cmsCloseProfile_address
+#define cmsCreateLab4Profile pt_lcms_calls.cmsCreateLab4Profile_address
 #define cmsCreateTransform pt_lcms_calls.cmsCreateTransform_address
 #define cmsCreateXYZProfile pt_lcms_calls.cmsCreateXYZProfile_address
 #define cmsCreate_sRGBProfile pt_lcms_calls.cmsCreate_sRGBProfile_address

@@ -84,7 +84,6 @@ static pt_rows *adapt(const pt_reader *reader, pt_rows *rows, pt_page *page, pt_
         rows = pt_rows_as_rgb(context, rows, page, error);
         page->adapted = true;
         page->meaning.flags &= ~(uint32_t)PT_MEANING_NODATA;
-        page->meaning.white = 0;
     }
     if (reader->replaces_nodata)
         replace_nodata(reader, page);

@@ -144,9 +144,9 @@ static bool check_replacement(const pt_writer *writer, const pt_encoding *encodi
            !loses_metadata(writer->codec, encoding->source_codec,
                            &encoding->source_page->metadata) ||
            pt_fail(error, PT_ERROR_UNSUPPORTED,
-                   "it is the input, some of whose metadata %s cannot hold; write to another name, "
-                   "or give {{strip}}",
-                   writer->codec->title);
+                   "it is the input, which is %s, and %s may not hold all its metadata; write to "
+                   "another name, or give {{strip}}",
+                   encoding->source_codec->title, writer->codec->title);
 }
 
 /* An array claims no colour space, so it cannot claim a wrong one. */

@@ -12,6 +12,7 @@ import tifffile
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 from image_files import chunk, noise, png_chunks, png_file
+from paths import CASES
 
 FORMATS = ["png", "tif", "jpg"]
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -251,3 +252,48 @@ def test_a_resolution_that_jfif_cannot_hold(pixtally, dpi):
     pixtally("convert", "a.tif", "-o", "b.jpg")
     pixtally("convert", "b.jpg", "-o", "c.tif")
     assert Image.open("c.tif").info["dpi"] == (dpi, dpi)
+
+
+def test_iptc_from_a_big_endian_file(pixtally):
+    pixtally("convert", CASES / "iptc-big-endian.tif", "-o", "b.tif")
+    told = subprocess.run(["exiftool", "-s3", "-Keywords", "b.tif"], capture_output=True, text=True)
+    assert told.stdout == "harbour\n"
+
+
+def wide_profile():
+    """sRGB's, with a purer red."""
+    at = PROFILE.index(b"rXYZ") + 4
+    at = struct.unpack_from(">I", PROFILE, at)[0] + 8
+    return PROFILE[:at] + struct.pack(">3i", 33759, 15807, -69) + PROFILE[at + 12 :]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_profile_that_is_not_srgb_goes_only_when_named(pixtally, name):
+    PICTURE.save("a.jpg", icc_profile=wide_profile(), exif=camera_exif())
+    pixtally("convert", "a.jpg", "-o", f"b.{name}", "--strip")
+    assert Image.open(f"b.{name}").info["icc_profile"] == wide_profile()
+    pixtally("convert", "a.jpg", "-o", f"b.{name}", "--drop", "profile")
+    with Image.open(f"b.{name}") as image:
+        assert "icc_profile" not in image.info and image.getexif()[MAKE] == "Pinhole"
+    done = pixtally("convert", "a.jpg", "-o", f"b.{name}", "--drop", "profile,hat", status=2)
+    assert "'hat'" in done.stderr
+
+
+@pytest.mark.parametrize("name, data, stays", [
+    (b"gAMA", b"\0\0\xb1\x8f", False), (b"gAMA", b"\0\1\x86\xa0", True),
+    (b"cICP", b"\1\15\0\1", False), (b"cICP", b"\11\20\0\1", True),
+])
+def test_stripping_keeps_colour_chunks_that_are_not_srgb(pixtally, name, data, stays):
+    Path("a.png").write_bytes(png_file(1, 1, 8, 2, zlib.compress(bytes(4)),
+                                       before=chunk(name, data)))
+    pixtally("convert", "a.png", "-o", "b.png", "--strip")
+    assert ((name, data) in png_chunks(Path("b.png").read_bytes())) == stays
+
+
+@pytest.mark.parametrize("name", ["b.tif", "b.jpg"])
+def test_hdr_is_refused_where_it_cannot_be_named(pixtally, name):
+    Path("a.png").write_bytes(png_file(1, 1, 8, 2, zlib.compress(bytes(4)),
+                                       before=chunk(b"cICP", b"\11\20\0\1")))
+    assert "HDR" in pixtally("convert", "a.png", "-o", name, status=2).stderr
+    assert not Path(name).exists()
+    pixtally("convert", "a.png", "-o", name, "--drop", "profile")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from image_files import noise, npy_file
+from paths import CASES
 
 TYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"]
 
@@ -65,3 +66,35 @@ def test_later_versions(decode, version):
 def test_refusals(refuse, descr, shape, cause):
     header = f"{{'descr': {descr}, 'fortran_order': False, 'shape': {shape}}}"
     assert cause in refuse(npy_file(header, bytes(16)))
+
+
+@pytest.mark.parametrize("shape", [(5, 512, 512), (9, 4, 9), (2, 3, 6, 8), (2, 2, 2, 3, 3)])
+def test_an_ambiguous_shape_is_refused(refuse, shape):
+    np.save("a.npy", noise(shape))
+    assert "--input-axes" in refuse(Path("a.npy").read_bytes())
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("letters, shape", [
+    ("ZYX", (5, 6, 8)), ("CYX", (3, 6, 8)), ("YXC", (6, 8, 9)), ("YXC", (6, 8, 4)),
+    ("ZCYX", (2, 3, 6, 8)), ("TZCYX", (2, 3, 4, 6, 8)), ("TZYXS", (2, 3, 6, 8, 3)),
+])
+def test_named_axes_are_pooled_and_read_back(pixtally, decode, letters, shape, order):
+    expected = noise(shape, "u2")
+    np.save("a.npy", np.array(expected, order=order))
+    pixtally("max-pool", "a.npy", "-o", "b.npy", "--input-axes", letters)
+    for axis in (letters.index("Y"), letters.index("X")):
+        expected = np.maximum.reduceat(expected, range(0, shape[axis], 2), axis)
+    assert np.array_equal(np.load("b.npy"), expected) and np.array_equal(decode("b.npy"), expected)
+
+
+def test_axes_that_do_not_fit(refuse):
+    np.save("a.npy", noise((6, 8)))
+    assert "names 3 axes" in refuse(Path("a.npy").read_bytes(), "--input-axes", "ZYX")
+
+
+def test_a_second_array_is_not_passed_over(refuse, pixtally):
+    data = (CASES / "two.npy").read_bytes()
+    assert "more than one array" in refuse(data)
+    piped = pixtally("convert", "-", "-o", "b.npy", input=data, text=False, status=2)
+    assert b"more than one array" in piped.stderr and not Path("b.npy").exists()

@@ -1,5 +1,6 @@
 """TIFF against tifffile and libtiff's own tools."""
 
+import os
 import subprocess
 import zlib
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 import tifffile
 
 from image_files import gray_tiff, noise
-from paths import IMAGES
+from paths import CASES, IMAGES, PIXTALLY
 
 TYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8"]
 
@@ -180,7 +181,7 @@ def test_jpeg_compression(pixtally, quality):
 
 @pytest.mark.parametrize("theirs, dtype, code, predictor", [
     ("lzw:2", "u2", 5, 2), ("lzw", "u2", 5, 1), ("zip:3", "f4", 8, 3), ("zstd", "u1", 50000, 1),
-    ("jpeg", "u1", 1, 1),
+    ("zstd:3", "f4", 50000, 3), ("jpeg", "u1", 1, 1),
 ])
 def test_lossless_compression_is_kept(pixtally, theirs, dtype, code, predictor):
     tifffile.imwrite("plain.tif", noise((16, 24), dtype))
@@ -289,3 +290,74 @@ def test_absent_tiles_are_background(pixtally, nodata):
     blank = np.full_like(tile, nodata or 0)
     expected = np.block([[blank, tile], [tile, blank]])[:21, :30]
     assert np.array_equal(np.load("b.npy").squeeze(), expected)
+
+
+def test_alpha_goes_back_where_it_stood(pixtally):
+    pixels = noise((8, 6, 4))
+    extras = ["unspecified", "unassalpha", "unspecified"]
+    tifffile.imwrite("a.tif", pixels, photometric="minisblack", extrasamples=extras)
+    pixtally("convert", "a.tif", "-o", "b.npy")
+    assert np.array_equal(np.load("b.npy"), pixels)
+    for name in ("a.tif", "b.npy"):
+        pixtally("convert", name, "-o", "c.tif")
+        with tifffile.TiffFile("c.tif") as file:
+            assert file.pages[0].extrasamples == (0, 2, 0)
+            assert np.array_equal(file.asarray(), pixels)
+    pixtally("equalize", CASES / "grey-alpha-extra.tif", "-o", "d.tif")
+    alpha = tifffile.imread(CASES / "grey-alpha-extra.tif")[..., 1]
+    assert 128 in alpha and np.array_equal(tifffile.imread("d.tif")[..., 1], alpha)
+
+
+def test_signed_samples_of_an_odd_depth_keep_their_values(decode):
+    Path("a.tif").write_bytes(gray_tiff(4, 1, bytes.fromhex("7ff800fff12c"), 12, {339: 2}))
+    assert decode("a.tif").tolist() == [[2047, -2048, -1, 300]]
+
+
+def test_a_raw_file_is_not_its_preview(refuse):
+    assert "raw file" in refuse((CASES / "preview-first.dng").read_bytes())
+    with tifffile.TiffWriter("a.nef") as file:
+        file.write(noise((4, 6, 3)), subfiletype=1, subifds=1)
+        file.write(noise((40, 60), "u2"))
+    assert "raw file" in refuse(Path("a.nef").read_bytes())
+
+
+def test_lab_of_16_bits(decode):
+    colors = {(100, 0, 0): (255, 255, 255), (0, 0, 0): (0, 0, 0), (50, 0, 0): (119, 119, 119),
+              (54.29, 80.81, 69.89): (255, 0, 0), (29.57, 68.30, -112.03): (0, 0, 255)}
+    lab = np.rint(np.array([list(colors)]) * (655.35, 256, 256)).astype("i4").astype("u2")
+    tifffile.imwrite("a.tif", lab, photometric="cielab", byteorder=">")
+    ours = decode("a.tif")
+    assert ours.dtype == "u2" and np.abs(ours[0] / 257 - list(colors.values())).max() < 1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_output_format_changes_no_result(pixtally, decode, seed):
+    random = np.random.default_rng(seed)
+    dtype, channels = random.choice(["u1", "u2"]), random.choice([1, 3])
+    pixels = noise((*random.integers(20, 50, 2), channels), dtype, seed) // 16 * 3
+    tags = [(274, "H", 1, int(random.integers(1, 9))), (42113, "s", 0, "3")]
+    write("a.tif", pixels, extratags=tags[: 1 + seed % 2])
+    for chain in (["equalize"], ["clahe"], ["mean-pool", "--size", 3],
+                  ["crop", "--region", "1,2,15,11", "then", "stretch"]):
+        for name in ("b.npy", "b.tif", "b.png"):
+            pixtally(*chain, "a.tif", "-o", name)
+        expected = np.atleast_3d(np.load("b.npy"))
+        for name in ("b.tif", "b.png"):
+            assert np.array_equal(np.atleast_3d(decode(name))[..., :channels], expected), chain
+
+
+@pytest.mark.parametrize("compression, side", [("zstd:19", 1500), ("lzma:9", 300), ("lzma:9", 1100)])
+def test_high_levels_stay_near_the_budget(compression, side):
+    pixels = np.tile(noise((side, 10, 3)), (1, side // 10, 1))
+    np.save("a.npy", pixels)
+
+    def peak(method):
+        done = subprocess.run(
+            ["time", "-f", "%M", PIXTALLY, "convert", "a.npy", "-o", "b.tif", "--compression",
+             method, "--threads", "8", "--memory", "16M", "--device", "cpu"],
+            capture_output=True, text=True, check=True)
+        return int(done.stderr.split()[-1]) / 1024
+
+    extra = -peak("lzw") + peak(compression)
+    assert np.array_equal(by_libtiff("b.tif"), pixels)
+    assert extra < 24 or os.environ.get("PIXTALLY_SANITIZER")

@@ -22,6 +22,7 @@ typedef struct pt_stack_axis {
 } pt_stack_axis;
 
 #define PT_MAX_AXES 6
+#define PT_MAX_PICKED_BANDS 32
 #define PT_UNIT_SIZE 16
 
 enum {
@@ -33,6 +34,7 @@ enum {
     PT_MEANING_CLASSES = 1 << 3, /* samples are codes, such as labels, and not amounts */
     PT_MEANING_PLACED = 1 << 4,  /* `to_world` leads to a map's coordinates, not just to a size */
     PT_MEANING_RAGGED = 1 << 5,  /* the frames come from files with different numbers of pages */
+    PT_MEANING_ONE_CHANNEL = 1 << 6, /* one channel of a stack was picked, and the axis removed */
 };
 
 /* `size` is the struct's sizeof, and zeros mean that nothing is known. Grows at the end. */
@@ -51,6 +53,9 @@ typedef struct pt_meaning {
     pt_stack_axis axes[PT_MAX_AXES];
     pt_transform to_world;   /* from pixel coordinates */
     char unit[PT_UNIT_SIZE]; /* of those in the world, such as "um" or "m"; empty if unknown */
+    /* If a filter has picked bands: how many, and where the first of them stand in their file. */
+    uint32_t picked_count;
+    uint16_t picked_bands[PT_MAX_PICKED_BANDS];
 } pt_meaning;
 
 PT_END_DECLS

@@ -1,8 +1,9 @@
 #include "io/metadata/color.h"
 
-#include <lcms2.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "io/lcms.h"
 
 enum { CHUNK_HEAD_BYTES = 8, CHUNK_FRAME_BYTES = 12 };
 enum { SRGB_PRIMARIES = 1, SRGB_TRANSFER = 13, PQ_TRANSFER = 16, HLG_TRANSFER = 18 };
@@ -56,10 +57,12 @@ static bool acts_like(cmsHPROFILE profile, cmsHPROFILE srgb, cmsHPROFILE xyz, bo
         for (size_t c = 0, rest = i; c < 3; c++, rest /= STEPS)
             colors[i][c] = is_gray ? grays[i] : (uint8_t)(rest % STEPS * 255 / (STEPS - 1));
     }
+    uint32_t gray = COLORSPACE_SH(PT_LCMS_GRAY) | CHANNELS_SH(1) | BYTES_SH(1);
+    uint32_t rgb = COLORSPACE_SH(PT_LCMS_RGB) | CHANNELS_SH(3) | BYTES_SH(1);
     cmsHTRANSFORM from_profile =
-        cmsCreateTransform(profile, is_gray ? TYPE_GRAY_8 : TYPE_RGB_8, xyz, TYPE_XYZ_16,
+        cmsCreateTransform(profile, is_gray ? gray : rgb, xyz, TYPE_XYZ_16,
                            INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE);
-    cmsHTRANSFORM from_srgb = cmsCreateTransform(srgb, TYPE_RGB_8, xyz, TYPE_XYZ_16,
+    cmsHTRANSFORM from_srgb = cmsCreateTransform(srgb, rgb, xyz, TYPE_XYZ_16,
                                                  INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE);
     bool is_same = from_profile && from_srgb;
     if (is_same) {
@@ -93,7 +96,8 @@ bool pt_color_drop_srgb(pt_metadata *metadata, pt_error **error) {
         pt_bytes_clear(&metadata->png_color_chunks);
     if (!metadata->profile.size)
         return true;
-    (void)error;
+    if (!pt_library_load(&pt_lcms, "its colour profile", error))
+        return false;
     if (is_profile_srgb(&metadata->profile))
         pt_bytes_clear(&metadata->profile);
     return true;

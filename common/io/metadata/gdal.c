@@ -47,16 +47,37 @@ static void keep_calibration(pt_draft *to, const pt_xml_element *item, const voi
         pt_xml_copy(to, item);
 }
 
+typedef struct result {
+    const pt_change *change;
+    const pt_meaning *meaning;
+} result;
+
+static void copy_to_picked_bands(pt_draft *to, const pt_xml_element *item,
+                                 const pt_meaning *meaning) {
+    uint64_t band = g_ascii_strtoull(pt_xml_get(item, "sample"), NULL, 10);
+    for (uint32_t i = 0; i < pt_min(meaning->picked_count, PT_MAX_PICKED_BANDS); i++) {
+        char position[16];
+        if (meaning->picked_bands[i] != band ||
+            strcmp(pt_xml_get(item, "role"), "colorinterp") == 0)
+            continue;
+        g_snprintf(position, sizeof position, "%u", i);
+        pt_xml_open(to, item, (const char *const[]){"sample", position, NULL});
+        pt_draft_add(to, item->content, (size_t)(item->content_end - item->content));
+        pt_xml_close(to, item);
+    }
+}
+
 static void keep_true_items(pt_draft *to, const pt_xml_element *item, const void *user) {
-    const pt_change *change = user;
+    const pt_change *change = ((const result *)user)->change;
+    const pt_meaning *meaning = ((const result *)user)->meaning;
     const char *name = pt_xml_get(item, "name");
-    bool rescaled = change->values || change->type;
-    bool is_stale =
-        (*pt_xml_get(item, "sample") && change->channels) ||
-        (g_str_has_prefix(name, "STATISTICS_") && (change->pixels || change->nodata)) ||
-        (is_calibration(item) && rescaled) ||
-        (strcmp(name, "NODATA_VALUES") == 0 && (rescaled || change->channels || change->nodata));
-    if (!is_stale)
+    bool rescaled = change->values || change->type, rearranged = change->channels || change->color;
+    if (g_str_has_prefix(name, "STATISTICS_") || (is_calibration(item) && rescaled) ||
+        (strcmp(name, "NODATA_VALUES") == 0 && (rescaled || rearranged || change->nodata)))
+        return;
+    if (*pt_xml_get(item, "sample") && rearranged)
+        copy_to_picked_bands(to, item, meaning);
+    else
         pt_xml_copy(to, item);
 }
 
@@ -109,9 +130,9 @@ static bool write_nodata(pt_fields *fields, pt_type type, const pt_meaning *mean
 
 bool pt_gdal_correct(pt_fields *fields, const pt_change *change, pt_type type,
                      const pt_meaning *meaning, pt_error **error) {
-    if (change->private || change->color)
+    if (change->private || (change->color && !meaning->picked_count))
         pt_fields_remove(fields, PT_TAG_GDAL_METADATA);
     return write_nodata(fields, type, meaning, error) &&
            (!(change->pixels || change->nodata) ||
-            filter_items(fields, fields, keep_true_items, change, error));
+            filter_items(fields, fields, keep_true_items, &(result){change, meaning}, error));
 }

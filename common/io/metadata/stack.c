@@ -108,7 +108,9 @@ uint64_t pt_stack_source_channel(const pt_stack_result *result, uint64_t first_p
     uint64_t channels,
         step = channel_step(result->meaning.axes, result->meaning.axis_count, &channels);
     uint64_t source_step = channel_step(source->axes, source->axis_count, &channels);
-    if (result->change.color || (result->change.folded && source_step && !step))
+    bool may_be_mixed = result->change.folded && source_step && !step &&
+                        !(result->meaning.flags & PT_MEANING_ONE_CHANNEL);
+    if (result->change.color || may_be_mixed)
         return UINT64_MAX;
     uint64_t origin = result->pages[first_page + channel * step].origin;
     if (source->planes.size)

@@ -1,8 +1,9 @@
 #include "io/metadata/xml.h"
 
-#include <expat.h>
 #include <glib.h>
 #include <string.h>
+
+#include "base/expat_version.h"
 
 #define NO_ELEMENT SIZE_MAX
 

@@ -5,9 +5,8 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "base/simd.h"
-#include "io/samples.h"
 #include "io/tiff/page.h"
+#include "io/tiff/predictor.h"
 
 #define STEP_BYTES (16 * PT_KIB)
 
@@ -20,43 +19,16 @@ size_t pt_tiff_sum_scratch_bytes(const pt_tiff_page *tiff) {
     return is_deflated(tiff) && !tiff->library_rgb ? 2 * tiff->block_row_bytes : 1;
 }
 
-#define SUBTRACT(type)                                                                             \
-    for (size_t i = step; i < count; i++)                                                          \
-    ((type *)to)[i] = ((const type *)from)[i] - ((const type *)from)[i - step]
-
-PT_INLINE void take_differences_body(void *restrict to, const void *restrict from, size_t size,
-                                     size_t count, size_t step) {
-    memcpy(to, from, step * size);
-    if (size == 1)
-        SUBTRACT(uint8_t);
-    else if (size == 2)
-        SUBTRACT(uint16_t);
-    else if (size == 4)
-        SUBTRACT(uint32_t);
-    else
-        SUBTRACT(uint64_t);
-}
-
-PT_VECTORIZE(take_differences,
-             (void *restrict to, const void *restrict from, size_t size, size_t count, size_t step),
-             (to, from, size, count, step))
-
 static const uint8_t *as_stored(const pt_tiff_page *tiff, const uint8_t *row, uint8_t *scratch) {
     size_t bytes = tiff->block_row_bytes, size = tiff->bits / 8;
     size_t step = tiff->samples / tiff->planes;
     if (tiff->predictor == PREDICTOR_FLOATINGPOINT) {
-        /* The samples' highest bytes come first, then their next, and so on. */
-        uint8_t *sorted = scratch + bytes;
-        for (size_t i = 0; i < size; i++)
-            pt_copy_strided(sorted + i * (bytes / size), 1,
-                            row + (PT_HOST_IS_BIG ? i : size - 1 - i), (ptrdiff_t)size,
-                            bytes / size, 1);
-        take_differences(scratch, sorted, 1, bytes, step);
+        pt_predict_floats(scratch, row, bytes, size, step);
         return scratch;
     }
     bool swapped = size > 1 && pt_tiff_is_whole(tiff->bits) && TIFFIsByteSwapped(tiff->handle.tiff);
     if (tiff->predictor == PREDICTOR_HORIZONTAL && !tiff->differences)
-        take_differences(scratch, row, size, bytes / size, step);
+        pt_predict_integers(scratch, row, bytes, size, step);
     else if (swapped)
         memcpy(scratch, row, bytes);
     else

@@ -16,11 +16,18 @@ static const struct {
     {"none", COMPRESSION_NONE, false, 0, 0},
     {"deflate", COMPRESSION_ADOBE_DEFLATE, true, TIFFTAG_ZIPQUALITY, 1},
     {"lzw", COMPRESSION_LZW, true, 0, 0},
-    {"zstd", COMPRESSION_ZSTD, true, TIFFTAG_ZSTD_LEVEL, 1},
+    {"zstd", COMPRESSION_ZSTD, true, 0, 1},
     {"lzma", COMPRESSION_LZMA, true, TIFFTAG_LZMAPRESET, 1},
     {"packbits", COMPRESSION_PACKBITS, false, 0, 0},
     {"jpeg", COMPRESSION_JPEG, false, TIFFTAG_JPEGQUALITY, 0},
 };
+
+/* Higher presets mostly buy a dictionary far larger than a strip, at up to 674 MiB a thread. The
+ * extreme form of the lowest searches as hard as they do, in a dictionary of a strip's size. */
+static int lzma_preset(int level) {
+    enum { LAST_FAST_LEVEL = 3, EXTREME = INT32_MIN };
+    return level > LAST_FAST_LEVEL ? EXTREME : 1;
+}
 
 bool pt_tiff_choose_coding(pt_tiff_coding *coding, const pt_encoding *encoding,
                            const pt_format *format, pt_error **error) {
@@ -44,6 +51,8 @@ bool pt_tiff_choose_coding(pt_tiff_coding *coding, const pt_encoding *encoding,
     if (!TIFFIsCODECConfigured(coding->compression))
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
                        "this libtiff lacks %s; choose another {{compression}}", methods[i].name);
+    if (coding->compression == COMPRESSION_LZMA)
+        coding->level = lzma_preset(coding->level);
     if (coding->compression != COMPRESSION_JPEG)
         return true;
     coding->level = encoding->quality;
@@ -100,6 +109,8 @@ static void describe_strip(TIFF *library, const pt_tiff_coding *coding, uint32_t
 
 bool pt_tiff_compress(const pt_tiff_coding *coding, pt_piece *piece, pt_bytes *scratch,
                       pt_error **error) {
+    if (coding->compression == COMPRESSION_ZSTD)
+        return pt_tiff_compress_zstd(coding, piece, scratch, error);
     size_t row_bytes = pt_format_row_bytes(&coding->format), bytes = piece->rows * row_bytes;
     strip_file file = {0};
     scratch->size = 0;

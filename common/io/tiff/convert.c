@@ -53,6 +53,8 @@ void pt_tiff_finish_pixels(const pt_tiff_page *tiff, uint8_t *pixels, size_t cou
     if (is_short && format->alpha)
         pt_rescale_channel(pixels, format, count, last, pt_largest_value(format->type, tiff->bits),
                            pt_largest_value(format->type, full));
+    if (tiff->lab)
+        pt_lab_to_srgb(tiff->lab, (uint16_t *)pixels, count);
     if (tiff->premultiplied)
         pt_unpremultiply(pixels, format, count);
     if (tiff->invert)

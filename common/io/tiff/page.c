@@ -121,10 +121,16 @@ static bool read_palette(pt_tiff_page *tiff, pt_page *page, pt_error **error) {
 
 static bool convert_in_library(pt_tiff_page *tiff, uint16_t photometric, pt_error **error) {
     bool ycbcr = photometric == PHOTOMETRIC_YCBCR;
+    if (!ycbcr && tiff->bits == 16 && tiff->samples >= 3 && tiff->samples <= 4 &&
+        !pt_type_is_float(tiff->type)) {
+        tiff->type = tiff->format.type = PT_U16;
+        tiff->lab = pt_lab_new(tiff->samples - 3, error);
+        return tiff->lab != NULL;
+    }
     if (tiff->bits != 8 || tiff->samples != 3)
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
-                       "%s is supported with three 8-bit samples only; save it as RGB",
-                       ycbcr ? "YCbCr" : "Lab");
+                       "%s is supported with three samples of %s bits only; save it as RGB",
+                       ycbcr ? "YCbCr" : "Lab", ycbcr ? "8" : "8 or 16");
     tiff->jpeg_rgb = ycbcr && tiff->compression == COMPRESSION_JPEG && tiff->planes == 1;
     tiff->library_rgb = !tiff->jpeg_rgb;
     tiff->type = tiff->format.type = PT_U8;
@@ -305,8 +311,8 @@ static void read_white(pt_tiff_page *tiff, pt_page *page) {
             tiff->invert || tiff->format.color == PT_CMYK ? 0 : read_stated_white(tiff);
         return;
     }
-    /* A shallow picture is scaled, as all its viewers would. Inks are, because nothing that
-     * converts them knows of a white level. */
+    /* A shallow picture is scaled, as all its viewers would. So are inks, whose full
+     * strength is no white. */
     tiff->scaled = (!tiff->measured && tiff->bits < 8) || tiff->format.color == PT_CMYK;
     if (!tiff->scaled)
         page->meaning.white = (double)pt_largest_value(tiff->type, tiff->bits);
@@ -376,6 +382,7 @@ bool pt_tiff_page_open(pt_tiff_page *tiff, const pt_contents *contents, pt_tiff_
 
 void pt_tiff_page_close(pt_tiff_page *tiff) {
     pt_tiff_close(&tiff->handle);
+    pt_lab_free(&tiff->lab);
     pt_free(tiff->palette);
 }
 
@@ -397,5 +404,5 @@ bool pt_tiff_page_handle(const pt_tiff_page *tiff, pt_tiff_handle *handle, bool 
 bool pt_tiff_page_is_raw(const pt_tiff_page *tiff) {
     return tiff->compression == COMPRESSION_NONE && !tiff->tiled && !tiff->sparse &&
            tiff->planes == 1 && pt_tiff_is_whole(tiff->bits) && !tiff->palette &&
-           !tiff->library_rgb && !tiff->reversed_bits;
+           !tiff->library_rgb && !tiff->lab && !tiff->reversed_bits;
 }

@@ -4,6 +4,7 @@
 
 #include "io/codec.h"
 #include "io/tiff/handle.h"
+#include "io/tiff/lab.h"
 
 /* A file's `places` hold one of these for each page. */
 typedef struct pt_tiff_place {
@@ -33,6 +34,7 @@ typedef struct pt_tiff_page {
     bool measured; /* GDAL, ImageJ or OME wrote it, so its values are data rather than shades */
     bool scaled;   /* an odd depth is spread over the range of its type */
     uint32_t channels_after_alpha;
+    pt_lab *lab;
     uint8_t (*palette)[3];
     uint8_t background[8]; /* a sample of a block that is left out */
 } pt_tiff_page;

@@ -17,6 +17,8 @@ bool pt_tiff_choose_coding(pt_tiff_coding *coding, const pt_encoding *encoding,
                            const pt_format *format, pt_error **error);
 bool pt_tiff_compress(const pt_tiff_coding *coding, pt_piece *piece, pt_bytes *scratch,
                       pt_error **error);
+bool pt_tiff_compress_zstd(const pt_tiff_coding *coding, pt_piece *piece, pt_bytes *scratch,
+                           pt_error **error);
 
 /* These add the fields that say how a page is stored. Its strips are yet to be noted. */
 bool pt_tiff_describe_storage(pt_fields *fields, const pt_tiff_coding *coding, uint64_t width,
