@@ -137,6 +137,8 @@ def test_the_file_settles_what_a_mark_means(read, text, weight):
         ("1,abc\n1,1\n", 'line 1: "abc"'),
         ("abc,1\n1,1\n", 'line 1: "abc"'),
         ("x,y\n#N/A,1\n", 'line 2: "#N/A"'),
+        ("x;y\n#NV;1\n", 'line 2: "#NV"'),
+        ("x,y\n1,1\n####,1\n", 'line 3: "####"'),
         ("id,x,y\n1,1,1\n#2,1,1\n", "line 3: this may be a point or a comment"),
         ("color,x,y\n#f00,1,abc\n", 'line 2: "abc"'),
         (CLEAN.encode("utf-16-be"), "no byte-order mark"),

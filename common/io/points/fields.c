@@ -95,14 +95,21 @@ const char *pt_record_end(const char *text, const char *target, const char *end,
     return stop;
 }
 
+/* What a spreadsheet shows in place of a value: #N/A, #DIV/0! and the like in several languages, or
+ * #### in a column that is too narrow. */
+static bool is_error_cell(const char *text, char delimiter) {
+    size_t word = 1 + strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0\u00a1\u00bf");
+    size_t hashes = strspn(text, "#");
+    return strncmp(text, "#N/", 3) == 0 || (word == 3 && strncmp(text, "#NV", 3) == 0) ||
+           (word > 1 && (text[word] == '!' || text[word] == '?')) ||
+           (hashes > 2 && delimiter != ' ' && text[hashes] == delimiter &&
+            strspn(text + hashes + 1, "\"-0123456789"));
+}
+
 bool pt_record_is_idle(const char *text, const char *end, char delimiter) {
     text = skip_padding(text, delimiter);
-    /* Not a spreadsheet's #N/A, #DIV/0! or the like, which stands where a value is missing. */
-    if (*text == '#') {
-        size_t word = strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
-        return strncmp(text, "#N/A", 4) != 0 &&
-               !(word && (text[word + 1] == '!' || text[word + 1] == '?'));
-    }
+    if (*text == '#')
+        return !is_error_cell(text, delimiter);
     for (pt_field field = {.next = text}; !field.last;) {
         field = pt_field_read(field.next, end, delimiter);
         if (field.text < field.end)

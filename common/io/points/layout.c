@@ -229,7 +229,8 @@ static pt_notation find_notation(const char *text, const char *end, const pt_lay
     pt_mark_role roles[2];
     for (int i = 0; i < 2; i++) {
         bool customary = i == (delimiter == ';');
-        /* Alone, the like of 192.168.100.200 is too little to overturn the custom. */
+        /* Text such as 192.168.100.200 also looks grouped. So the customary decimal mark counts as
+         * a thousands separator only if the other mark is seen before decimals. */
         if (groups[i])
             roles[i] = decimal[i] || (customary && !decimal[!i]) ? PT_MARK_UNKNOWN : PT_MARK_GROUPS;
         else if (decimal[!i] && !(decimal[i] && customary))

@@ -1,4 +1,5 @@
-/* Numbers as spreadsheets and programs write them, correctly rounded. */
+/* Numbers as spreadsheets and programs write them, correctly rounded. The usual form is parsed
+ * here, because accumulating a file takes three to six times as long with g_ascii_strtod. */
 #ifndef PT_POINTS_NUMBER_H
 #define PT_POINTS_NUMBER_H
 
