@@ -121,7 +121,7 @@ class Graph:
 
 
 def choices(spec):
-    values = type(spec.default_value).__enum_values__
+    values = type(spec.get_default_value()).__enum_values__
     return [values[number].value_nick for number in range(len(values))]
 
 
