@@ -3,6 +3,7 @@
 #include <pixtally/host.h>
 
 #include <glib.h>
+#include <iconv.h>
 #include <string.h>
 
 #include "io/metadata/geo.h"
@@ -129,17 +130,25 @@ bool pt_metadata_take_exif(pt_metadata *metadata, const uint8_t *block, size_t b
     return pt_error_move(error, &cause);
 }
 
+static bool append_latin1(pt_bytes *to, const char *text, size_t length, pt_error **error) {
+    size_t room = 2 * length;
+    char *from = (char *)text, *end = (char *)pt_bytes_extend(to, room, error);
+    if (!end)
+        return false;
+    iconv_t converter = iconv_open("UTF-8", "ISO-8859-1");
+    if ((intptr_t)converter == -1)
+        return pt_fail(error, PT_ERROR_UNSUPPORTED, "this system cannot convert text from Latin-1");
+    iconv(converter, &from, &length, &end, &room);
+    iconv_close(converter);
+    to->size -= room;
+    return true;
+}
+
 static bool append_utf8(pt_bytes *to, const char *text, size_t length, pt_error **error) {
     length = strnlen(text, length);
-    bool valid = g_utf8_validate(text, (gssize)length, NULL);
-    if (valid && !pt_bytes_append(to, text, length, error))
-        return false;
-    for (size_t i = 0; !valid && i < length; i++) {
-        char letter[6];
-        if (!pt_bytes_append(to, letter, g_unichar_to_utf8((uint8_t)text[i], letter), error))
-            return false;
-    }
-    return pt_bytes_append(to, "", 1, error);
+    return (g_utf8_validate(text, (gssize)length, NULL) ? pt_bytes_append(to, text, length, error)
+                                                        : append_latin1(to, text, length, error)) &&
+           pt_bytes_append(to, "", 1, error);
 }
 
 bool pt_metadata_add_text(pt_metadata *metadata, const char *key, const char *value, size_t length,
