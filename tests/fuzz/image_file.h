@@ -4,21 +4,25 @@
 
 #include <stdlib.h>
 
+#include "io/derive.h"
 #include "io/jpeg/jpeg.h"
 #include "io/png/chunks.h"
 #include "io/reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* `variant` chooses the change that the picture underwent, and the format. Clears `metadata`. */
-static inline void rewrite_metadata(pt_metadata *metadata, const pt_format *format,
-                                    size_t variant) {
-    pt_frame frame = {.format = *format, .count = 1, .shrink = 1 + variant % 2};
+/* `variant` chooses the change that the picture underwent, and the format. Clears its metadata. */
+static inline void rewrite_metadata(pt_page *page, size_t variant) {
+    pt_metadata *metadata = &page->metadata;
+    pt_frame frame = {.format = page->format, .count = 1, .shrink = 1 + variant % 2};
     frame.flags = variant / 2 % 8 * PT_FRAME_NEW_VALUES;
-    frame.format.width = pt_divide_up(format->width, frame.shrink);
-    frame.format.height = pt_divide_up(format->height, frame.shrink);
+    frame.format.width = pt_divide_up(page->format.width, frame.shrink);
+    frame.format.height = pt_divide_up(page->format.height, frame.shrink);
+    pt_change change = pt_change_of(&frame, page, 1);
+    pt_meaning meaning = pt_meaning_of(&frame, page, &change);
+    unsigned drops = variant % 7 == 6 ? PT_DROP_DESCRIPTIONS : 0;
     pt_bytes out = {0};
-    if (pt_metadata_correct(metadata, format, &frame, NULL)) {
+    if (pt_derive_metadata(page, &change, &frame.format, drops, &meaning, NULL)) {
         if (variant % 3 == 0)
             pt_png_write_metadata(&out, metadata, NULL);
         else if (variant % 3 == 1)
@@ -65,7 +69,7 @@ static inline void read_image_file(const uint8_t *data, size_t size) {
         pt_page page;
         done = pt_reader_page(reader, i, &page, &error);
         if (done)
-            rewrite_metadata(&page.metadata, &page.format, size);
+            rewrite_metadata(&page, size);
         done = done && read_frame(pt_reader_input(reader), i, &error);
     }
     if (done == (error != NULL))

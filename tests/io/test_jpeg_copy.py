@@ -102,7 +102,7 @@ def test_in_place_the_quality_does_not_fall(pixtally, quality, expected):
 def test_in_place_nothing_that_follows_is_lost(pixtally, name, command):
     Path("a.jpg").write_bytes(WITH_MORE[name])
     message = pixtally(*command, "a.jpg", "-o", "a.jpg", status=2).stderr
-    assert ("a video" if name == "video" else "further pictures") in message
+    assert ("whose video" if name == "video" else "whose further pictures") in message
     assert Path("a.jpg").read_bytes() == WITH_MORE[name]
 
 

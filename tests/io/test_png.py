@@ -183,6 +183,25 @@ def test_hdr_chunks_stay_together(pixtally, command):
     assert list(png_chunks(Path("b.png").read_bytes()))[1:4] == chunks
 
 
+def test_in_place_other_chunks_stay(pixtally):
+    kept = [(b"bKGD", b"\0\7"), (b"npTc", b"patches"), (b"tIME", b"\7\xe4\1\2\3\4\5")]
+    stale = [(b"sBIT", b"\5"), (b"prVw", png_file(8, 8, 8, 0, STREAM))]
+    before = b"".join(chunk(*parts) for parts in kept + stale)
+    Path("a.png").write_bytes(png_file(8, 8, 8, 0, STREAM, before=before))
+    for command, expected in [("convert", kept + stale), ("equalize", kept)]:
+        pixtally(command, "a.png", "-o", "a.png")
+        assert list(png_chunks(Path("a.png").read_bytes()))[1:-2] == expected
+
+
+def test_in_place_a_chunk_that_depends_on_the_pixels(pixtally):
+    data = png_file(8, 8, 8, 0, STREAM, after=chunk(b"mkTS", b"layers"))
+    Path("a.png").write_bytes(data)
+    assert "chunk mkTS" in pixtally("equalize", "a.png", "-o", "a.png", status=2).stderr
+    assert Path("a.png").read_bytes() == data
+    pixtally("equalize", "a.png", "-o", "a.png", "--strip")
+    assert b"layers" not in Path("a.png").read_bytes()
+
+
 @pytest.mark.parametrize("frames, apart", [(3, False), (2, True)])
 def test_an_animation_loses_its_frames_only_if_asked(pixtally, refuse, decode, frames, apart):
     """With `apart`, the default image is not one of the frames."""

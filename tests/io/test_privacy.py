@@ -24,9 +24,12 @@ THUMBNAILS = xmp(DC + 'xmlns:a="http://ns.adobe.com/xap/1.0/" dc:source="Kept"',
     f'g/img/"><i:image>{ENCODED}</i:image></rdf:li></rdf:Alt></a:Thumbnails>'))
 
 
+def tags_of_each(*paths):
+    return json.loads(subprocess.check_output(["exiftool", "-j", "-G", "-a", "-u", "-b", *paths]))
+
+
 def tags(path):
-    output = subprocess.check_output(["exiftool", "-j", "-G", "-a", "-u", "-b", "-ee", path])
-    return json.loads(output)[0]
+    return tags_of_each(path)[0]
 
 
 def resource(number, data):
@@ -178,10 +181,12 @@ def test_after_redacting_only_profile_resolution_and_copyright_stay(pixtally, ow
     portrait = Image.open(IMAGES / "astronaut.png").crop((140, 30, 320, 220))
     portrait.save(f"a.{own}", icc_profile=profile, dpi=(300, 300))
     subprocess.run(["exiftool", "-q", "-q", *PLACES, f"-{notice}=Ada & co", f"a.{own}"], check=True)
-    assert list(tags(f"a.{own}").values()).count("Harbour") >= 7
-    for output in [f"b.{name}" for name in FORMATS] + [f"a.{own}"]:
+    assert Path(f"a.{own}").read_bytes().count(b"Harbour") >= 7
+    outputs = [f"b.{name}" for name in FORMATS] + [f"a.{own}"]
+    for output in outputs:
         pixtally("redact", f"a.{own}", "-o", output, "--device", "cpu")
-        found = {key.split(":")[1]: value for key, value in tags(output).items()
+    for output, listed in zip(outputs, tags_of_each(*outputs)):
+        found = {key.split(":")[1]: value for key, value in listed.items()
                  if key.split(":")[0] not in ("SourceFile", "ExifTool", "File", "Composite",
                                               "ICC_Profile")}
         assert set(found) <= ALLOWED and found["Copyright"] == "Ada & co"

@@ -7,12 +7,12 @@
 
 static pt_jpeg_reuse choose_reuse(const pt_encoding *encoding, const pt_frame *frame,
                                   const pt_jpeg_header *source) {
-    if (encoding->quality_given || !(frame->flags & PT_FRAME_UNCHANGED) ||
+    if (encoding->quality_given || encoding->change->pixels ||
         frame->format.color != source->page.format.color)
         return PT_JPEG_ENCODE;
     if (encoding->unchanged)
         return PT_JPEG_COPY_CODED;
-    bool turned = source->page.metadata.orientation > PT_UPRIGHT;
+    bool turned = encoding->source_page->adapted;
     return turned && pt_jpeg_turns_whole(source) ? PT_JPEG_COPY_UPRIGHT : PT_JPEG_ENCODE;
 }
 
@@ -42,7 +42,7 @@ static void limit_steps(pt_jpeg_inheritance *inheritance, const pt_encoding *enc
 /* A video or a further picture cannot follow a change: it would still show the old pixels, and the
  * old metadata. Other data stays, unless it holds a preview. */
 static bool keep_trailer(pt_jpeg_inheritance *inheritance, const pt_encoding *encoding,
-                         const pt_jpeg_header *source, bool stripped, pt_error **error) {
+                         const pt_jpeg_header *source, pt_error **error) {
     bool has_maker_note =
         pt_fields_find(&source->page.metadata.fields, PT_EXIF_KEY(EXIFTAG_MAKERNOTE));
     pt_jpeg_trailer trailer;
@@ -50,9 +50,9 @@ static bool keep_trailer(pt_jpeg_inheritance *inheritance, const pt_encoding *en
         return false;
     if (trailer.holds)
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
-                       "it also holds %s, which replacing it would lose; write to another name",
+                       "it is the input, whose %s would be lost; write to another name",
                        trailer.holds);
-    if (!trailer.has_preview && !stripped)
+    if (!trailer.has_preview && !encoding->bare)
         inheritance->trailer = trailer;
     return true;
 }
@@ -60,28 +60,26 @@ static bool keep_trailer(pt_jpeg_inheritance *inheritance, const pt_encoding *en
 static bool inherit_from(pt_jpeg_inheritance *inheritance, const pt_encoding *encoding,
                          const pt_frame *frame, pt_metadata *metadata, pt_jpeg_header *source,
                          pt_error **error) {
-    bool stripped = !metadata->jpeg_segments.size;
     inheritance->orientation = source->page.metadata.orientation;
     inheritance->reuse = choose_reuse(encoding, frame, source);
     pt_jpeg_layout layout = {.plain_rgb = inheritance->reuse != PT_JPEG_ENCODE && source->plain_rgb,
                              .unknown_segments = encoding->unchanged || encoding->replaces_source};
     if (!pt_jpeg_write_segments(&inheritance->start, metadata, layout, error) ||
-        (inheritance->reuse == PT_JPEG_COPY_CODED && !stripped &&
+        (inheritance->reuse == PT_JPEG_COPY_CODED && !encoding->bare &&
          !prefer_whole_copy(inheritance, source, layout, error)))
         return false;
     if (!encoding->replaces_source || inheritance->reuse == PT_JPEG_COPY_FILE)
         return true;
     if (!encoding->quality_given)
         limit_steps(inheritance, encoding, source);
-    return frame->flags & PT_FRAME_PRIVATE ||
-           keep_trailer(inheritance, encoding, source, stripped, error);
+    return encoding->change->private || keep_trailer(inheritance, encoding, source, error);
 }
 
 bool pt_jpeg_inherit(pt_jpeg_inheritance *inheritance, const pt_encoding *encoding,
                      const pt_frame *frame, pt_metadata *metadata, pt_error **error) {
     *inheritance = (pt_jpeg_inheritance){.reuse = PT_JPEG_ENCODE};
     if (encoding->source_codec != &pt_jpeg_codec ||
-        !(frame->flags & PT_FRAME_UNCHANGED || encoding->replaces_source))
+        (encoding->change->pixels && !encoding->replaces_source))
         return pt_jpeg_write_segments(&inheritance->start, metadata, (pt_jpeg_layout){0}, error);
     pt_jpeg_header source = {0};
     bool done = pt_jpeg_read_header(encoding->source, &source, error) &&

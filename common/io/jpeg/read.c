@@ -117,8 +117,6 @@ static void parse_header(jpeg_rows *self) {
 
 static bool read_header(jpeg_rows *self, pt_metadata *metadata, pt_error **error) {
     pt_jpeg_intake intake = {.metadata = metadata};
-    if (!pt_segments_add(&metadata->jpeg_segments, &(pt_segment){.marker = PT_JPEG_SOI}, error))
-        return false;
     self->intake = &intake;
     if (!setjmp(self->errors.escape))
         parse_header(self);

@@ -59,7 +59,7 @@ bool pt_jpeg_take_segment(pt_jpeg_intake *intake, const pt_segment *segment, pt_
         size_t head = intake->photoshop.size ? sizeof PT_PHOTOSHOP_LABEL : 0;
         return pt_bytes_append(&intake->photoshop, data + head, bytes - head, error);
     }
-    return announces_pictures(segment) || pt_segments_add(&metadata->jpeg_segments, segment, error);
+    return pt_segments_add(&metadata->jpeg_segments, segment, error);
 }
 
 bool pt_jpeg_intake_finish(pt_jpeg_intake *intake, pt_error **error) {
@@ -156,7 +156,7 @@ static bool write_others(pt_bytes *to, const pt_bytes *segments, bool unknown, p
         if (pt_segment_has_label(&segment, PT_JPEG_APP13, PT_PHOTOSHOP_LABEL))
             done = write_photoshop(to, &segment, error);
         else if (pt_segment_has_label(&segment, PT_JPEG_APP1, PT_EXTENDED_XMP_LABEL) ||
-                 (unknown && segment.marker != PT_JPEG_SOI))
+                 (unknown && !announces_pictures(&segment)))
             done = write_segment(to, segment.marker, NULL, 0, segment.data, segment.size, error);
     }
     return done;

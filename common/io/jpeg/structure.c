@@ -138,7 +138,7 @@ static bool search_trailer(pt_infile *source, pt_jpeg_trailer *trailer, bool *ha
         if (!pt_infile_read_some(source, at, step, sizeof step, &got, error))
             return false;
         *has_jpeg = *has_jpeg || pt_find_jpeg(step, got) < got;
-        trailer->holds = has_video(step, got) ? "a video" : NULL;
+        trailer->holds = has_video(step, got) ? "video" : NULL;
     }
     return true;
 }

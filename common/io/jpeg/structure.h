@@ -29,7 +29,7 @@ bool pt_jpeg_count_padding(pt_infile *source, pt_jpeg_padding *padding, uint64_t
 /* What follows the first picture. */
 typedef struct pt_jpeg_trailer {
     uint64_t start, end;
-    const char *holds; /* "a video" or "further pictures", or NULL. Previews do not count. */
+    const char *holds; /* "video" or "further pictures", or NULL. Previews do not count. */
     bool has_preview;
 } pt_jpeg_trailer;
 

@@ -1,5 +1,4 @@
 /* The form of pt_metadata's `jpeg_segments`: records of a marker, a 32-bit length and a payload.
- * The first stands for the start of the file, so there are none only if they were stripped.
  * Photoshop's resources are one record, however many segments they took. */
 #ifndef PT_IO_SEGMENTS_H
 #define PT_IO_SEGMENTS_H

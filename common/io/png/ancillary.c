@@ -9,7 +9,6 @@
 #include "io/png/chunks.h"
 
 #define INFLATE_STEP (64 * PT_KIB)
-#define COLOR_CHUNKS "gAMA cHRM sRGB cICP mDCV cLLI mDCv cLLi" /* the last two as in drafts */
 #define INCHES_PER_METRE (100 / 2.54)
 
 enum { MAX_KEY_LENGTH = 79, COMPRESS_FROM = 1024, PHYS_BYTES = 9 };
@@ -120,7 +119,7 @@ static bool take_chunk(intake *in, const pt_bytes *chunk, pt_error **error) {
     span data = {chunk->data + PT_CHUNK_HEAD, chunk->size - PT_CHUNK_FRAME};
     if (strstr("tEXt zTXt iTXt", name))
         return take_text(in, name[0], data, error);
-    if (strstr(COLOR_CHUNKS, name))
+    if (strstr(PT_PNG_COLOR_CHUNKS, name))
         return pt_bytes_append(&metadata->png_color_chunks, chunk->data, chunk->size, error);
     if (strcmp(name, "iCCP") == 0)
         return inflate_all(in, skip(skip_string(data), 1), &metadata->profile, error);
@@ -142,7 +141,7 @@ static bool turns_picture(const pt_bytes *exif_chunk) {
 /* A damaged chunk is left out, unless the pixels would mean something else without it. The damage
  * may lie in its name, so its CRC is also tried with each name that matters. */
 static bool check_dispensable(const pt_bytes *chunk, pt_error **error) {
-    static const char needed[] = "IEND tRNS iCCP " COLOR_CHUNKS;
+    static const char needed[] = "IEND tRNS iCCP " PT_PNG_COLOR_CHUNKS;
     const uint8_t *name = chunk->data + 4;
     for (size_t at = 0; at < sizeof needed; at += 5)
         if (memcmp(name, needed + at, 4) == 0 || pt_chunk_crc_fits(chunk, needed + at))
@@ -153,12 +152,11 @@ static bool check_dispensable(const pt_bytes *chunk, pt_error **error) {
 }
 
 bool pt_png_read_metadata(const pt_contents *contents, pt_metadata *metadata, pt_error **error) {
-    const pt_bytes *places = &contents->places;
     intake in = {.metadata = metadata};
     pt_bytes chunk = {0};
     bool done = true;
-    for (size_t at = sizeof(pt_png_map); done && at < places->size; at += sizeof(uint64_t))
-        done = pt_chunk_read(contents->source, *(uint64_t *)(places->data + at), &chunk, error) &&
+    for (size_t i = 0; done && i < pt_png_chunk_count(contents); i++)
+        done = pt_chunk_read(contents, i, &chunk, error) &&
                (pt_chunk_crc_fits(&chunk, chunk.data + 4) ? take_chunk(&in, &chunk, error)
                                                           : check_dispensable(&chunk, error));
     pt_bytes_clear(&chunk);

@@ -31,7 +31,13 @@ bool pt_chunk_append(pt_bytes *to, const char *name, const void *data, size_t by
            pt_chunk_end(to, start, error);
 }
 
-bool pt_chunk_read(pt_infile *source, uint64_t offset, pt_bytes *chunk, pt_error **error) {
+size_t pt_png_chunk_count(const pt_contents *contents) {
+    return (contents->places.size - sizeof(pt_png_map)) / sizeof(uint64_t);
+}
+
+bool pt_chunk_read(const pt_contents *contents, size_t index, pt_bytes *chunk, pt_error **error) {
+    pt_infile *source = contents->source;
+    uint64_t offset = ((const uint64_t *)(contents->places.data + sizeof(pt_png_map)))[index];
     uint8_t head[4];
     if (!pt_infile_read(source, offset, head, sizeof head, error))
         return false;

@@ -6,6 +6,8 @@
 
 #define PT_PNG_SIGNATURE "\x89PNG\r\n\x1a\n"
 #define PT_PNG_SIGNATURE_BYTES 8
+/* The last two are the names that drafts of the standard had. */
+#define PT_PNG_COLOR_CHUNKS "gAMA cHRM sRGB cICP mDCV cLLI mDCv cLLi"
 #define PT_PNG_XMP_KEY "XML:com.adobe.xmp"
 
 /* A chunk is its length and name, its data, and a CRC of the name and data. */
@@ -21,14 +23,18 @@ bool pt_png_scan(pt_contents *contents, pt_error **error);
 bool pt_png_read_metadata(const pt_contents *contents, pt_metadata *metadata, pt_error **error);
 bool pt_png_write_metadata(pt_bytes *to, pt_metadata *metadata, pt_error **error);
 
+/* `to` holds the new file's start. Refuses to replace a source whose chunks would be lost. */
+bool pt_png_inherit_chunks(pt_bytes *to, const pt_encoding *encoding, pt_error **error);
+
 /* A chunk is begun, its data appended, and it is ended with the size that `to` had at first. */
 bool pt_chunk_begin(pt_bytes *to, const char *name, pt_error **error);
 bool pt_chunk_end(pt_bytes *to, size_t start, pt_error **error);
 bool pt_chunk_append(pt_bytes *to, const char *name, const void *data, size_t bytes,
                      pt_error **error);
 
-/* Reads a whole chunk into `chunk`. */
-bool pt_chunk_read(pt_infile *source, uint64_t offset, pt_bytes *chunk, pt_error **error);
+/* The chunks among the `places`, each of which is read whole into `chunk`. */
+size_t pt_png_chunk_count(const pt_contents *contents);
+bool pt_chunk_read(const pt_contents *contents, size_t index, pt_bytes *chunk, pt_error **error);
 
 /* Whether its CRC is right, if these four letters are its name. */
 bool pt_chunk_crc_fits(const pt_bytes *chunk, const void *name);

@@ -139,7 +139,8 @@ static bool emit_piece(void *user, pt_piece *piece, pt_error **error) {
     return pt_file_append(self->file, chunk->data, chunk->size, error);
 }
 
-static bool write_header(png_encoder *self, pt_metadata *metadata, pt_error **error) {
+static bool write_header(png_encoder *self, const pt_encoding *encoding, pt_metadata *metadata,
+                         pt_error **error) {
     enum { HAS_COLOR = 2, HAS_ALPHA = 4 };
     const pt_format *format = &self->format;
     uint8_t header[13] = {[8] = 8 * pt_type_size(format->type),
@@ -151,6 +152,7 @@ static bool write_header(png_encoder *self, pt_metadata *metadata, pt_error **er
     bool done = pt_bytes_append(&start, PT_PNG_SIGNATURE, PT_PNG_SIGNATURE_BYTES, error) &&
                 pt_chunk_append(&start, "IHDR", header, sizeof header, error) &&
                 pt_png_write_metadata(&start, metadata, error) &&
+                pt_png_inherit_chunks(&start, encoding, error) &&
                 pt_file_append(self->file, start.data, start.size, error);
     pt_bytes_clear(&start);
     return done;
@@ -166,7 +168,7 @@ static bool begin(pt_encoder *base, const pt_encoding *encoding, const pt_frame 
     uint64_t rows = pt_max(PIECE_BYTES / (pt_format_row_bytes(&self->format) + 1), 1);
     self->pieces = pt_pieces_new(encoding->context, &self->format, rows,
                                  (pt_piece_coder){self, encode_piece, emit_piece}, error);
-    return self->pieces && write_header(self, metadata, error);
+    return self->pieces && write_header(self, encoding, metadata, error);
 }
 
 static bool write_rows(pt_encoder *base, const uint8_t *pixels, size_t pitch, uint64_t rows,
