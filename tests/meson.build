@@ -13,6 +13,7 @@ foreach source : run_command(find_files, 'tests/programs/*.c', check: true).stdo
   )
 endforeach
 
+subdir('devices')
 subdir('gegl')
 subdir('fuzz')
 

@@ -25,10 +25,23 @@ typedef struct header {
     _Alignas(ALIGNMENT) size_t capacity;
 } header;
 
+/* GLib and the codecs' libraries abort when a small allocation fails, so ours must fail first. */
+#define HEADROOM (8 * PT_MIB)
+#define CHECK_EVERY (256 * PT_KIB)
+
+static bool leaves_headroom(uint64_t bytes) {
+    static _Thread_local uint64_t unchecked;
+    unchecked += bytes;
+    if (unchecked < CHECK_EVERY)
+        return true;
+    unchecked = 0;
+    return pt_os_has_room(bytes + HEADROOM);
+}
+
 static void *allocate(uint64_t bytes, bool zeroed, pt_error **error) {
     uint64_t total = pt_plus(bytes, sizeof(header) + SPARE);
     void *block = NULL;
-    if (total < SIZE_MAX / 2 && !pt_fault_strikes(PT_FAULT_ALLOC)) {
+    if (total < SIZE_MAX / 2 && !pt_fault_strikes(PT_FAULT_ALLOC) && leaves_headroom(total)) {
         if (bytes >= MAP_FROM)
             block = pt_os_map(total);
         else if (posix_memalign(&block, ALIGNMENT, total) != 0)

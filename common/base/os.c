@@ -1,17 +1,23 @@
 #include "base/os.h"
 
+#include <fcntl.h>
 #include <glib.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/float_mode.h"
 #include "base/sizes.h"
 
 #define HUGE_PAGE (2 * PT_MIB)
+
+/* A thread's stack and heap take 72 MiB of addresses, and the work needs the rest. */
+#define THREAD_ADDRESSES (256 * PT_MIB)
 
 double pt_os_seconds(void) {
     struct timespec now;
@@ -69,11 +75,46 @@ unsigned pt_os_processors(void) {
     return (unsigned)pt_max(pt_min(count, group_limit("cpu.max")), 1);
 }
 
+unsigned pt_os_online_processors(void) {
+    return (unsigned)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+}
+
+/* UINT64_MAX if there is none. */
+static uint64_t process_limit(int kind) {
+    struct rlimit limit;
+    return getrlimit(kind, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur
+                                                                           : UINT64_MAX;
+}
+
+bool pt_os_has_room(uint64_t bytes) {
+    enum { ALL_PAGES = 0, DATA_PAGES = 5, FIELDS };
+    uint64_t all = process_limit(RLIMIT_AS), data = process_limit(RLIMIT_DATA);
+    /* A trial mapping would itself make other threads' allocations fail. */
+    int file = pt_min(all, data) < UINT64_MAX ? open("/proc/self/statm", O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0)
+        return true;
+    char line[160] = "", *at = line;
+    bool is_known = read(file, line, sizeof line - 1) > 0;
+    close(file);
+    uint64_t used[FIELDS];
+    for (size_t i = 0; i < FIELDS; i++)
+        used[i] = strtoull(at, &at, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return !is_known ||
+           (pt_plus(used[ALL_PAGES], bytes) <= all && pt_plus(used[DATA_PAGES], bytes) <= data);
+}
+
+bool pt_os_start_thread(pthread_t *thread, void *(*function)(void *), void *argument) {
+    PT_DEFAULT_FLOAT_MODE;
+    return pt_os_has_room(THREAD_ADDRESSES) &&
+           pthread_create(thread, NULL, function, argument) == 0;
+}
+
 uint64_t pt_os_memory(void) {
     uint64_t bytes = pt_times((uint64_t)sysconf(_SC_PHYS_PAGES), (uint64_t)sysconf(_SC_PAGESIZE));
     uint64_t old_limit[2];
     if (read_numbers("/memory", "memory.limit_in_bytes", old_limit))
         bytes = pt_min(bytes, old_limit[0]);
+    bytes = pt_min(bytes, pt_min(process_limit(RLIMIT_AS), process_limit(RLIMIT_DATA)));
     return pt_min(bytes, group_limit("memory.max"));
 }
 

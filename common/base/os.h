@@ -4,12 +4,25 @@
 
 #include <pixtally/error.h>
 
+#include <pthread.h>
+
 /* Monotonic. */
 double pt_os_seconds(void);
 
-/* Both respect affinity and control groups. */
+/* Both respect control groups, and the process's affinity or limits. */
 unsigned pt_os_processors(void);
 uint64_t pt_os_memory(void);
+
+/* All of the machine's, whatever this process may use. */
+unsigned pt_os_online_processors(void);
+
+/* Whether the process's limits (ulimit -v and -d) leave this much more to map. It is asked before
+ * calling code that aborts when memory runs out. Nearly free without such a limit. */
+bool pt_os_has_room(uint64_t bytes);
+
+/* The thread starts in the default floating-point mode. False if it cannot start, or if it would
+ * take the last of the address space from the work itself. */
+bool pt_os_start_thread(pthread_t *thread, void *(*function)(void *), void *argument);
 
 /* Zeroed memory straight from the system, in huge pages where it offers them. NULL on failure. */
 void *pt_os_map(size_t bytes);

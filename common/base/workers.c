@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "base/float_mode.h"
 #include "base/os.h"
 #include "base/sizes.h"
 
@@ -104,7 +105,7 @@ static void post(pt_workers *workers, loop *work) {
     workers->loops = work;
     workers->postings++;
     while (workers->started + 1 < work->seats &&
-           pthread_create(&workers->threads[workers->started], NULL, serve, workers) == 0)
+           pt_os_start_thread(&workers->threads[workers->started], serve, workers))
         workers->started++;
     pthread_mutex_unlock(&workers->lock);
     pthread_cond_broadcast(&workers->posted);
@@ -124,6 +125,7 @@ static void withdraw(pt_workers *workers, loop *work) {
 }
 
 void pt_workers_run(pt_workers *workers, unsigned threads, size_t count, pt_task task, void *user) {
+    PT_DEFAULT_FLOAT_MODE;
     loop work = {.task = task, .user = user, .count = count, .joined = 1};
     work.seats = (unsigned)pt_min(pt_min(threads, count), PT_MAX_THREADS);
     if (work.seats > 1)

@@ -1,5 +1,7 @@
 #include "engine/ring.h"
 
+#include "base/float_mode.h"
+#include "base/os.h"
 #include "base/sizes.h"
 #include "opencl/pinned.h"
 #include "runtime/context.h"
@@ -20,8 +22,8 @@ bool pt_ring_allocate(pt_ring *ring, pt_device *device, size_t pitch, uint64_t r
 }
 
 void pt_ring_start(pt_ring *ring, pt_context *context, void *(*side)(void *), void *argument) {
-    ring->threaded = context->threads > context->runs &&
-                     pthread_create(&ring->thread, NULL, side, argument) == 0;
+    ring->threaded =
+        context->threads > context->runs && pt_os_start_thread(&ring->thread, side, argument);
 }
 
 void pt_ring_join(pt_ring *ring) {
@@ -90,5 +92,6 @@ bool pt_ring_report(pt_ring *ring, pt_error **error) {
 }
 
 bool pt_callback_result(bool succeeded, const char *callback, pt_error **error) {
+    pt_float_mode_reset();
     return succeeded || pt_fail(error, PT_ERROR_IO, "the %s callback failed", callback);
 }

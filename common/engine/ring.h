@@ -56,7 +56,8 @@ void pt_ring_stop(pt_ring *ring, pt_error **error);
 /* Hands over the codec's error; true if it had none. */
 bool pt_ring_report(pt_ring *ring, pt_error **error);
 
-/* Makes sure that a host's callback which returned false has left an error. Returns `succeeded`. */
+/* Makes sure that a host's callback which returned false has left an error, and that none has left
+ * another floating-point mode. Returns `succeeded`. */
 bool pt_callback_result(bool succeeded, const char *callback, pt_error **error);
 
 #endif

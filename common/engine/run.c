@@ -4,6 +4,7 @@
 #include "base/adopt.h"
 #include "base/os.h"
 #include "base/text.h"
+#include "engine/host_mode.h"
 
 static pt_source *last_source(pt_run_state *run) {
     return run->step_count ? &run->steps[run->step_count - 1].source : &run->feed.source;
@@ -48,7 +49,8 @@ static bool take_queue(pt_run_state *run, uint64_t frame, bool on_host, pt_error
     if (!plan_steps(run, frame, error))
         return false;
     double start = pt_os_seconds();
-    run->queue = on_host ? pt_queue_open_on(run->context, NULL, error) : pt_run_place(run, error);
+    run->queue = on_host && !run->retries_on_device ? pt_queue_open_on(run->context, NULL, error)
+                                                    : pt_run_place(run, error);
     run->timing.start_up += pt_os_seconds() - start;
     run->feed.queue = run->queue;
     return run->queue != NULL;
@@ -198,6 +200,8 @@ bool pt_run_showing_queue(pt_context *context, const pt_chain *chain, const pt_i
     };
     pt_adopt(&run.output, sizeof run.output, output);
     pt_adopt(&run.observer, sizeof run.observer, observer);
+    pt_host_mode host;
+    pt_host_mode_suspend(&host, &run.observer);
     pt_feed_init(&run.feed, context, run.has_input ? input : NULL);
     run.feed.timed = run.observer.timing != NULL;
     pt_stages stages;
@@ -214,6 +218,7 @@ bool pt_run_showing_queue(pt_context *context, const pt_chain *chain, const pt_i
     pt_feed_destroy(&run.feed);
     pt_free(run.steps);
     pt_stages_clear(&stages);
+    pt_host_mode_resume(&host);
     return done;
 }
 

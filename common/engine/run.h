@@ -65,6 +65,7 @@ struct pt_step {
 struct pt_run_state {
     pt_context *context;
     pt_queue *queue;
+    bool retries_on_device; /* the next attempt at the frame only needs smaller work-groups */
     bool has_input;
     pt_feed feed;
     pt_step *steps;
@@ -130,8 +131,8 @@ void pt_run_drain(pt_run_state *run, pt_source *source);
 /* place.c: a queue on the back end that should run the planned steps. */
 pt_queue *pt_run_place(pt_run_state *run, pt_error **error);
 
-/* Whether the failure of the run's queue can be made good on the host. Logs it, and keeps later
- * runs off a device that has failed. */
+/* Whether the failure of the run's queue can be made good on the host, or with smaller work-groups.
+ * Logs it, and keeps later runs off a device that has failed. */
 bool pt_run_may_fall_back(pt_run_state *run);
 
 #endif

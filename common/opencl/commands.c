@@ -34,7 +34,13 @@ void pt_commands_free(pt_commands *commands) {
 }
 
 bool pt_commands_check(pt_commands *commands, cl_int code, const char *action) {
+    if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE && !*commands->error)
+        commands->ran_out_of_memory = true;
     return pt_cl_check(code, commands->device->name, action, commands->error);
+}
+
+bool pt_commands_ran_out_of_memory(const pt_commands *commands) {
+    return commands->ran_out_of_memory;
 }
 
 static double event_seconds(cl_event event, cl_profiling_info moment) {
@@ -65,7 +71,7 @@ void pt_commands_finish(pt_commands *commands, pt_profile_function report, void 
 pt_device_memory *pt_device_memory_new(pt_device *device, size_t bytes, pt_error **error) {
     cl_int code = CL_INVALID_BUFFER_SIZE;
     cl_mem memory =
-        bytes > device->info.global_bytes
+        bytes > device->info.max_buffer_bytes
             ? NULL
             : pt_cl.CreateBuffer(device->cl->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
     return pt_cl_check(code, device->name, "make a buffer", error) ? (pt_device_memory *)memory

@@ -19,6 +19,9 @@ typedef void (*pt_profile_function)(void *user, const char *kernel, double start
 /* Waits for the work. If it is profiled, each launch goes to `report` unless that is NULL. */
 void pt_commands_finish(pt_commands *commands, pt_profile_function report, void *user);
 
+/* Whether the first failure was a lack of device memory, which drivers find as late as a launch. */
+bool pt_commands_ran_out_of_memory(const pt_commands *commands);
+
 /* The caller owns the result. */
 pt_device_memory *pt_device_memory_new(pt_device *device, size_t bytes, pt_error **error);
 void pt_device_memory_free(pt_device_memory *memory);
@@ -58,7 +61,9 @@ typedef struct pt_launch_arguments {
 
 void pt_launch_add_value(pt_launch_arguments *arguments, const void *value, size_t bytes);
 void pt_launch_add_memory(pt_launch_arguments *arguments, pt_device_memory *memory);
-void pt_commands_launch(pt_commands *commands, const pt_launch_arguments *arguments, pt_grid grid);
+
+/* False only if it failed because the kernel needs smaller groups. */
+bool pt_commands_launch(pt_commands *commands, const pt_launch_arguments *arguments, pt_grid grid);
 
 /* As pt_queue_enable_nesting, for a device that has the feature. */
 const char *pt_commands_enable_nesting(pt_commands *commands);

@@ -6,11 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/float_mode.h"
+#include "base/os.h"
 #include "base/sizes.h"
+#include "opencl/drivers.h"
 #include "opencl/handles.h"
+#include "opencl/known_answers.h"
 
-enum { MAX_PLATFORMS = 32, MAX_DEVICES = 128, NVIDIA_VENDOR = 0x10de };
-enum { MIN_GROUP = 32, BEST_GROUP = 256, MIN_LOCAL_BYTES = 32 * 1024 };
+enum { MAX_PLATFORMS = 32, MAX_DEVICES = 128, MIN_LOCAL_BYTES = 32 * 1024 };
+enum { NVIDIA_VENDOR = 0x10de, AMD_VENDOR = 0x1002, INTEL_VENDOR = 0x8086, APPLE_VENDOR = 0x106b };
 
 /* Some drivers cannot start from two threads at once. */
 static pthread_mutex_t driver_start = PTHREAD_MUTEX_INITIALIZER;
@@ -48,11 +52,63 @@ static uint32_t features(const pt_device *device) {
 
 static uint32_t group_size(uint32_t largest) {
     const char *asked = getenv("PIXTALLY_GROUP_SIZE");
-    uint64_t limit = pt_min(largest, asked ? strtoul(asked, NULL, 10) : BEST_GROUP);
-    uint32_t size = BEST_GROUP;
-    while (size > limit && size > MIN_GROUP)
+    uint64_t limit = pt_min(largest, asked ? strtoul(asked, NULL, 10) : PT_BEST_GROUP);
+    uint32_t size = PT_BEST_GROUP;
+    while (size > limit && size > PT_MIN_GROUP)
         size /= 2;
     return size;
+}
+
+/* Groups lie along the first dimension, which has a limit of its own. */
+static uint32_t largest_group(cl_device_id id) {
+    size_t sides[16] = {SIZE_MAX};
+    pt_cl.GetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sides, sides, NULL);
+    return (uint32_t)pt_min(pt_min(number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE), sides[0]),
+                            UINT32_MAX);
+}
+
+static void narrow_infos(pt_device *device) {
+    device->group_limit = device->info.max_group_size;
+    for (size_t i = 0; i < PT_COUNT(device->narrowed); i++) {
+        pt_device_info *info = &device->narrowed[i];
+        *info = device->info;
+        info->max_group_size = (uint32_t)pt_min(info->max_group_size, PT_MIN_GROUP << i);
+        info->group_size = (uint32_t)pt_min(info->group_size, info->max_group_size);
+    }
+}
+
+const pt_device_info *pt_device_info_within(const pt_device *device, size_t limit) {
+    if (limit >= device->info.max_group_size)
+        return &device->info;
+    size_t i = PT_COUNT(device->narrowed) - 1;
+    while (i && device->narrowed[i].max_group_size > limit)
+        i--;
+    return &device->narrowed[i];
+}
+
+const pt_device_info *pt_device_current_info(const pt_device *device) {
+    return pt_device_info_within(device, device->group_limit);
+}
+
+void pt_device_lower_groups(pt_device *device, size_t limit) {
+    size_t before = device->group_limit;
+    while (limit < before && !atomic_compare_exchange_weak(&device->group_limit, &before, limit))
+        continue;
+}
+
+/* NVIDIA calls a whole multiprocessor a compute unit, and Intel a single vector engine. */
+static uint64_t lanes_per_unit(uint64_t vendor) {
+    switch (vendor) {
+    case NVIDIA_VENDOR:
+    case APPLE_VENDOR:
+        return 128;
+    case AMD_VENDOR:
+        return 64;
+    case INTEL_VENDOR:
+        return 8;
+    default:
+        return 32;
+    }
 }
 
 static const char *problem(const pt_device *device, int minor_version) {
@@ -67,7 +123,7 @@ static const char *problem(const pt_device *device, int minor_version) {
         return "it or the host is big-endian";
     if (device->info.local_bytes < MIN_LOCAL_BYTES)
         return "it has less than 32 KB of local memory";
-    if (device->info.max_group_size < MIN_GROUP)
+    if (device->info.max_group_size < PT_MIN_GROUP)
         return "its work-groups are too small";
     return NULL;
 }
@@ -83,11 +139,13 @@ static void describe(pt_device *device, cl_platform_id platform, cl_device_id id
                           NULL);
     char *dot;
     device->cl->major_version = (int)strtol(version + strlen("OpenCL "), &dot, 10);
-    device->cl->is_nvidia = number(id, CL_DEVICE_VENDOR_ID) == NVIDIA_VENDOR;
+    /* Mesa and PoCL drive NVIDIA's GPUs too, under the same vendor id. */
+    uint64_t vendor = number(id, CL_DEVICE_VENDOR_ID);
+    device->is_nvidia = vendor == NVIDIA_VENDOR && strstr(device->platform, "NVIDIA");
     device->cl->is_pocl_cpu = strcmp(device->platform, "Portable Computing Language") == 0 &&
                               number(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
     device->is_discrete = !number(id, CL_DEVICE_HOST_UNIFIED_MEMORY);
-    uint32_t largest = (uint32_t)pt_min(number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE), UINT32_MAX);
+    uint32_t largest = largest_group(id);
     device->info = (pt_device_info){
         .size = sizeof device->info,
         .name = device->name,
@@ -103,29 +161,46 @@ static void describe(pt_device *device, cl_platform_id platform, cl_device_id id
         .max_buffer_bytes = number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
     };
     device->info.problem = problem(device, (int)strtol(dot + 1, NULL, 10));
+    device->lanes = device->info.compute_units * lanes_per_unit(vendor);
+    device->megahertz = pt_max(number(id, CL_DEVICE_MAX_CLOCK_FREQUENCY), 1);
+    narrow_infos(device);
     pthread_mutex_init(&device->cl->lock, NULL);
+}
+
+/* `code` is the last complaint of the loader or a driver. */
+static bool explain_absence(cl_uint platform_count, cl_int code, pt_error **error) {
+    char causes[1024];
+    pt_drivers_explain(causes, sizeof causes);
+    if (*causes)
+        return pt_fail(error, PT_ERROR_DEVICE, "%s; repair it, or use {{device=cpu}}", causes);
+    if (code != CL_PLATFORM_NOT_FOUND_KHR && code != CL_DEVICE_NOT_FOUND &&
+        !pt_cl_check(code, "OpenCL", "list its devices", error))
+        return false;
+    return pt_fail(error, PT_ERROR_DEVICE,
+                   "%s; install your GPU's OpenCL driver, or pocl-opencl-icd for the CPU, or "
+                   "use {{device=cpu}}",
+                   platform_count ? "no OpenCL driver has a device"
+                                  : "no OpenCL driver is installed");
 }
 
 static bool find(pt_device **devices, size_t *count, pt_error **error) {
     cl_platform_id platforms[MAX_PLATFORMS], owners[MAX_DEVICES];
     cl_device_id ids[MAX_DEVICES];
     cl_uint platform_count = 0, total = 0;
-    if (pt_cl.GetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
+    cl_int code = pt_cl.GetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
+    if (code != CL_SUCCESS)
         platform_count = 0;
     for (size_t i = 0; i < pt_min(platform_count, MAX_PLATFORMS); i++) {
         cl_uint found = 0;
-        if (pt_cl.GetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MAX_DEVICES - total, ids + total,
-                               &found) != CL_SUCCESS)
+        code = pt_cl.GetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MAX_DEVICES - total,
+                                  ids + total, &found);
+        if (code != CL_SUCCESS)
             continue;
         for (; found && total < MAX_DEVICES; found--)
             owners[total++] = platforms[i];
     }
     if (!total)
-        return pt_fail(error, PT_ERROR_DEVICE,
-                       "%s; install your GPU's OpenCL driver, or pocl-opencl-icd for the CPU, or "
-                       "use {{device=cpu}}",
-                       platform_count ? "no OpenCL driver has a device"
-                                      : "no OpenCL driver is installed");
+        return explain_absence(platform_count, code, error);
     *devices = pt_alloc_zeroed(total, sizeof **devices + sizeof(pt_cl_device), error);
     if (!*devices)
         return false;
@@ -137,20 +212,19 @@ static bool find(pt_device **devices, size_t *count, pt_error **error) {
     return true;
 }
 
+bool pt_devices_may_include_gpu(void) {
+    /* Another loader may reach GPUs of which this system knows nothing. */
+    return pt_cl_named_loader() || pt_os_may_have_gpu();
+}
+
 bool pt_devices_find(pt_device **devices, size_t *count, pt_error **error) {
+    PT_DEFAULT_FLOAT_MODE; /* A driver's threads inherit it. */
     if (!pt_cl_load(error))
         return false;
     pthread_mutex_lock(&driver_start);
     bool found = find(devices, count, error);
     pthread_mutex_unlock(&driver_start);
     return found;
-}
-
-static bool is_open(pt_device *device) {
-    pthread_mutex_lock(&device->cl->lock);
-    bool open = device->cl->context != NULL;
-    pthread_mutex_unlock(&device->cl->lock);
-    return open;
 }
 
 static cl_int open_context(pt_device *device) {
@@ -165,20 +239,41 @@ static cl_int open_context(pt_device *device) {
         pt_cl.ReleaseContext(cl);
         return code;
     }
-    pthread_mutex_lock(&device->cl->lock);
     device->cl->context = cl;
     device->cl->mapper = mapper;
-    pthread_mutex_unlock(&device->cl->lock);
     return CL_SUCCESS;
 }
 
-bool pt_device_open(pt_device *device, pt_error **error) {
-    if (is_open(device))
+static bool check(pt_device *device, pt_device_log log, pt_error **error) {
+    device->cl->takes_ptx = device->is_nvidia;
+    if (device->cl->takes_ptx && pt_device_check_answers(device, log, NULL))
+        return true;
+    if (device->cl->takes_ptx)
+        log.write(log.user, "the check failed with inline PTX, so trying portable kernels");
+    device->cl->takes_ptx = false;
+    return pt_device_check_answers(device, log, error);
+}
+
+/* A device that could not start, or met a lack of host memory, may be tried again. */
+static bool start(pt_device *device, pt_device_log log, pt_error **error) {
+    PT_DEFAULT_FLOAT_MODE;
+    pt_cl_device *own = device->cl;
+    if (!own->context && !pt_cl_check(open_context(device), device->name, "start", error))
+        return false;
+    if (!own->fault && !own->is_open)
+        own->is_open = check(device, log, &own->fault);
+    device->is_faulty = pt_error_status(own->fault) == PT_ERROR_DEVICE;
+    return device->is_faulty ? pt_fail(error, PT_ERROR_DEVICE, "%s", pt_error_message(own->fault))
+                             : pt_error_move(error, &own->fault);
+}
+
+bool pt_device_open(pt_device *device, pt_device_log log, pt_error **error) {
+    if (device->cl->is_open)
         return true;
     pthread_mutex_lock(&driver_start);
-    cl_int code = is_open(device) ? CL_SUCCESS : open_context(device);
+    bool is_open = start(device, log, error);
     pthread_mutex_unlock(&driver_start);
-    return pt_cl_check(code, device->name, "start", error);
+    return is_open;
 }
 
 static void close_device(pt_device *device) {
@@ -190,6 +285,7 @@ static void close_device(pt_device *device) {
         pt_cl.ReleaseCommandQueue(device->cl->mapper);
         pt_cl.ReleaseContext(device->cl->context);
     }
+    pt_error_free(&device->cl->fault);
     pthread_mutex_destroy(&device->cl->lock);
 }
 

@@ -11,13 +11,17 @@
 typedef struct pt_cl_device {
     cl_platform_id platform;
     cl_device_id id;
-    bool is_nvidia;
+    bool takes_ptx; /* kernels may hold NVIDIA's inline assembly */
     bool is_pocl_cpu;
     int major_version;
 
+    /* Set by pt_device_open, and constant once `is_open` or the device's `is_faulty` is: */
+    cl_context context;
+    cl_command_queue mapper; /* maps pinned memory; on PoCL, runs everything */
+    pt_error *fault;
+    atomic_bool is_open;
+
     pthread_mutex_t lock;     /* guards the rest, and is never held for long */
-    cl_context context;       /* NULL until opened */
-    cl_command_queue mapper;  /* maps pinned memory; on PoCL, runs everything */
     cl_command_queue nested;  /* the default on-device queue, once asked for */
     pt_build *builds;         /* program.c */
     struct pt_pinned *pinned; /* pinned.c */
@@ -26,8 +30,8 @@ typedef struct pt_cl_device {
 struct pt_build {
     pt_build *next;
     const pt_program *program; /* NULL for source made at run time */
-    const char *source;
     char *copied_source, *options;
+    uint32_t group_size;
     pthread_mutex_t lock; /* held while it builds */
     cl_program cl;
     pt_error *error;
@@ -52,6 +56,7 @@ struct pt_commands {
     pt_device *device;
     cl_command_queue cl;
     pt_error **error;
+    bool ran_out_of_memory;
     pt_kernel *kernels;
     pt_staging_buffer staging[PT_STAGING_BUFFERS];
     unsigned next_staging;
@@ -59,6 +64,14 @@ struct pt_commands {
     pt_launch_record *launches;
     size_t launch_count;
 };
+
+/* Builds a program, or loads it from the cache. The caller releases it. */
+cl_program pt_cl_make_program(pt_device *device, const pt_program *program, uint32_t group_size,
+                              const char *options, pt_device_log log, pt_error **error);
+
+/* The largest group that the driver reports for a kernel, and the limit that such a report sets. */
+size_t pt_cl_kernel_group_size(const pt_device *device, cl_kernel kernel);
+size_t pt_cl_binding_limit(const pt_device *device, size_t reported);
 
 /* pt_cl_check into the command queue's error. */
 bool pt_commands_check(pt_commands *commands, cl_int code, const char *action);

@@ -14,6 +14,19 @@ struct pt_kernel {
     char name[];
 };
 
+size_t pt_cl_kernel_group_size(const pt_device *device, cl_kernel kernel) {
+    size_t items = device->info.max_group_size;
+    pt_cl.GetKernelWorkGroupInfo(kernel, device->cl->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof items,
+                                 &items, NULL);
+    return items;
+}
+
+size_t pt_cl_binding_limit(const pt_device *device, size_t reported) {
+    /* NVIDIA's driver reports 256 also for kernels that run with more, and refuses a launch that
+     * does not fit. */
+    return device->is_nvidia && reported == PT_BEST_GROUP ? device->info.max_group_size : reported;
+}
+
 pt_kernel *pt_commands_find_kernel(pt_commands *commands, const pt_build *build, const char *name) {
     pt_kernel *kernel = commands->kernels;
     while (kernel && (kernel->build != build || strcmp(kernel->name, name) != 0))
@@ -33,8 +46,7 @@ pt_kernel *pt_commands_add_kernel(pt_commands *commands, const pt_build *build, 
         pt_free(kernel);
         return NULL;
     }
-    pt_cl.GetKernelWorkGroupInfo(kernel->cl, commands->device->cl->id, CL_KERNEL_WORK_GROUP_SIZE,
-                                 sizeof kernel->max_group, &kernel->max_group, NULL);
+    kernel->max_group = pt_cl_kernel_group_size(commands->device, kernel->cl);
     memcpy(kernel->name, name, name_bytes);
     kernel->build = build;
     kernel->next = commands->kernels;
@@ -75,17 +87,27 @@ static cl_event *record_launch(pt_commands *commands, const pt_kernel *kernel) {
     return &records[commands->launch_count++].event;
 }
 
-void pt_commands_launch(pt_commands *commands, const pt_launch_arguments *arguments, pt_grid grid) {
+bool pt_commands_launch(pt_commands *commands, const pt_launch_arguments *arguments, pt_grid grid) {
     const pt_kernel *kernel = arguments->kernel;
     cl_int code = pt_fault_strikes(PT_FAULT_LAUNCH) ? CL_OUT_OF_RESOURCES : arguments->status;
     size_t items[2] = {grid.items[0], pt_max(grid.items[1], 1)};
     size_t total[2] = {grid.groups[0] * items[0], pt_max(grid.groups[1], 1) * items[1]};
+    size_t group = items[0] * items[1];
+    if (code == CL_SUCCESS && group > pt_cl_binding_limit(commands->device, kernel->max_group))
+        code = CL_INVALID_WORK_GROUP_SIZE;
     if (code == CL_SUCCESS)
         code =
             pt_cl.EnqueueNDRangeKernel(commands->cl, kernel->cl, 2, NULL, total, items, 0, NULL,
                                        commands->profiled ? record_launch(commands, kernel) : NULL);
-    if (!pt_commands_check(commands, code, "launch a kernel"))
+    bool fits = group <= kernel->max_group ||
+                (code != CL_INVALID_WORK_GROUP_SIZE && code != CL_OUT_OF_RESOURCES);
+    if (!fits)
+        pt_fail(commands->error, PT_ERROR_DEVICE,
+                "%s runs the kernel %s in work-groups of up to %zu items, not %zu",
+                commands->device->name, kernel->name, kernel->max_group, group);
+    else if (!pt_commands_check(commands, code, "launch a kernel"))
         pt_error_prefix(commands->error, "%s: ", kernel->name);
+    return fits;
 }
 
 const char *pt_commands_enable_nesting(pt_commands *commands) {

@@ -1,14 +1,39 @@
 #include "opencl/loader.h"
 
-#include <gmodule.h>
+#include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "base/sizes.h"
 
 #define SYSTEM_LOADER "libOpenCL.so.1"
 
+/* A driver brings a compiler, and may start a thread with a heap of its own for each processor.
+ * Both abort when they run out of addresses. */
+#define DRIVER_ADDRESSES PT_GIB
+#define DRIVER_THREAD_ADDRESSES (80 * PT_MIB)
+
 pt_cl_functions pt_cl;
-static char problem[512];
+static char problem[1024];
+
+const char *pt_cl_named_loader(void) {
+    const char *name = getenv("PIXTALLY_OPENCL_LIBRARY");
+    return name && *name ? name : NULL;
+}
+
+static void explain_failure(const char *name, const char *cause) {
+    if (strncmp(cause, name, strlen(name)) == 0 && strstr(cause, strerror(ENOENT)))
+        snprintf(problem, sizeof problem,
+                 "the OpenCL loader %s is missing; install it (ocl-icd-libopencl1) and a driver",
+                 name);
+    else
+        snprintf(problem, sizeof problem, "the OpenCL loader %s failed to load (%s); repair it",
+                 name, cause);
+}
 
 static void load(void) {
     static const struct {
@@ -17,23 +42,28 @@ static void load(void) {
     } wanted[] = {
 #define ENTRY(name) {"cl" #name, offsetof(pt_cl_functions, name)},
         PT_CL_FUNCTIONS(ENTRY)};
-    const char *name = getenv("PIXTALLY_OPENCL_LIBRARY");
-    if (!name || !*name)
-        name = SYSTEM_LOADER;
-    GModule *module = g_module_open(name, G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
-    if (!module) {
+    uint64_t addresses = DRIVER_ADDRESSES + DRIVER_THREAD_ADDRESSES * pt_os_online_processors();
+    if (!pt_os_has_room(addresses)) {
         snprintf(problem, sizeof problem,
-                 "the OpenCL loader %s is missing; install it (ocl-icd-libopencl1) and a driver",
-                 name);
+                 "OpenCL needs %zu MiB of address space, which this process's memory limit does "
+                 "not leave; raise the limit (ulimit -v or -d)",
+                 (size_t)(addresses / PT_MIB));
         return;
     }
-    g_module_make_resident(module);
-    for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++)
-        if (!g_module_symbol(module, wanted[i].name, (void **)((char *)&pt_cl + wanted[i].offset)))
+    const char *name = pt_cl_named_loader() ? pt_cl_named_loader() : SYSTEM_LOADER;
+    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        explain_failure(name, dlerror());
+        return;
+    }
+    for (size_t i = 0; i < PT_COUNT(wanted) && !*problem; i++) {
+        void *function = dlsym(library, wanted[i].name);
+        memcpy((char *)&pt_cl + wanted[i].offset, &function, sizeof function);
+        if (!function)
             snprintf(problem, sizeof problem, "the OpenCL loader %s lacks %s; OpenCL 1.2 is needed",
                      name, wanted[i].name);
-    g_module_symbol(module, "clCreateCommandQueueWithProperties",
-                    (void **)&pt_cl.CreateCommandQueueWithProperties);
+    }
+    pt_cl.CreateCommandQueueWithProperties = dlsym(library, "clCreateCommandQueueWithProperties");
 }
 
 bool pt_cl_load(pt_error **error) {

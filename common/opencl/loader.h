@@ -7,6 +7,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
+#include <CL/cl_ext.h>
 
 // clang-format off
 #define PT_CL_FUNCTIONS(X) \
@@ -31,7 +32,10 @@ typedef struct pt_cl_functions {
 /* Valid once pt_cl_load has succeeded. */
 extern pt_cl_functions pt_cl;
 
-/* Thread-safe. PIXTALLY_OPENCL_LIBRARY names a loader other than the system's. */
+/* The loader that PIXTALLY_OPENCL_LIBRARY names in place of the system's, or NULL. */
+const char *pt_cl_named_loader(void);
+
+/* Thread-safe. */
 bool pt_cl_load(pt_error **error);
 
 /* True for CL_SUCCESS; otherwise a PT_ERROR_DEVICE saying that `device` could not do `action`. */

@@ -26,8 +26,9 @@ static void destroy(pt_device *device, pt_pinned *block) {
     pt_free(block);
 }
 
-static pt_pinned *create(pt_device *device, size_t capacity, pt_error **error) {
-    pt_pinned *block = pt_alloc_zeroed(1, sizeof *block, error);
+static pt_pinned *create(pt_device *device, size_t capacity) {
+    pt_pinned *block =
+        capacity <= device->info.max_buffer_bytes ? pt_alloc_zeroed(1, sizeof *block, NULL) : NULL;
     if (!block)
         return NULL;
     cl_int code;
@@ -39,7 +40,7 @@ static pt_pinned *create(pt_device *device, size_t capacity, pt_error **error) {
         block->memory =
             pt_cl.EnqueueMapBuffer(device->cl->mapper, block->cl, CL_TRUE,
                                    CL_MAP_READ | CL_MAP_WRITE, 0, capacity, 0, NULL, NULL, &code);
-    if (pt_cl_check(code, device->name, "pin host memory", error))
+    if (code == CL_SUCCESS)
         return block;
     destroy(device, block);
     return NULL;
@@ -72,9 +73,9 @@ void *pt_pinned_alloc(pt_device *device, size_t bytes, pt_error **error) {
     if (block)
         return block->memory;
 
-    block = create(device, capacity, error);
+    block = create(device, capacity);
     if (!block)
-        return NULL;
+        return pt_alloc(bytes, 1, error);
     pthread_mutex_lock(&device->cl->lock);
     block->next = device->cl->pinned;
     device->cl->pinned = block;
@@ -89,15 +90,18 @@ void pt_pinned_free(pt_device *device, void *memory) {
     }
     pthread_mutex_lock(&device->cl->lock);
     pt_pinned **link = &device->cl->pinned;
-    while ((*link)->memory != memory)
+    while (*link && (*link)->memory != memory)
         link = &(*link)->next;
     pt_pinned *block = *link;
-    bool pooled = block->capacity <= POOLED_BYTES;
-    block->in_use = false;
-    if (!pooled)
+    bool pooled = block && block->capacity <= POOLED_BYTES;
+    if (pooled)
+        block->in_use = false;
+    else if (block)
         *link = block->next;
     pthread_mutex_unlock(&device->cl->lock);
-    if (!pooled)
+    if (!block)
+        pt_free(memory);
+    else if (!pooled)
         destroy(device, block);
 }
 

@@ -5,7 +5,7 @@
 
 #include "opencl/device.h"
 
-/* Without a device these are pt_alloc and pt_free. */
+/* Without a device, and for more than it will pin, these are pt_alloc and pt_free. */
 void *pt_pinned_alloc(pt_device *device, size_t bytes, pt_error **error);
 void pt_pinned_free(pt_device *device, void *memory);
 

@@ -1,4 +1,5 @@
-/* Building programs, once for each device, source and set of options. All thread-safe. */
+/* Building programs, once for each device, source, group size and set of options. All thread-safe.
+ */
 #ifndef PT_OPENCL_PROGRAM_H
 #define PT_OPENCL_PROGRAM_H
 
@@ -9,22 +10,16 @@
 /* Owned by its device. */
 typedef struct pt_build pt_build;
 
-/* Is told of each program that is built, or loaded from the cache. */
-typedef struct pt_build_log {
-    void (*write)(void *user, const char *message);
-    void *user;
-} pt_build_log;
-
 /* Finds or adds the entry, without building it. Give a program, or else a source. */
 pt_build *pt_build_find(pt_device *device, const pt_program *program, const char *source,
-                        const char *options, pt_error **error);
+                        uint32_t group_size, const char *options, pt_error **error);
 
 bool pt_build_is_done(const pt_build *build);
 
 /* Builds it or waits for whoever does. A failure is remembered. */
-bool pt_build_complete(pt_device *device, pt_build *build, pt_build_log log, pt_error **error);
+bool pt_build_complete(pt_device *device, pt_build *build, pt_device_log log, pt_error **error);
 
 /* Completes every entry of the device. */
-void pt_builds_complete_all(pt_device *device, pt_build_log log);
+void pt_builds_complete_all(pt_device *device, pt_device_log log);
 
 #endif

@@ -45,7 +45,7 @@ bool pt_context_start_background(pt_context *context, void (*job)(pt_context *co
             pthread_join(context->background.thread, NULL);
         context->background.job = job;
         count_job(1);
-        started = pthread_create(&context->background.thread, NULL, run_job, context) == 0;
+        started = pt_os_start_thread(&context->background.thread, run_job, context);
         context->background.joinable = context->background.busy = started;
         if (!started)
             count_job(-1);

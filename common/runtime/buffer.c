@@ -1,6 +1,7 @@
 /* Making, pooling, clearing and copying buffers. */
 #include "runtime/queue.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/fault.h"
@@ -68,13 +69,23 @@ static pt_buffer *take_pooled(pt_queue *queue, size_t bytes, bool is_zero) {
 }
 
 static void allocate_on_device(pt_queue *queue, pt_buffer *buffer) {
-    size_t bytes =
-        pt_fault_strikes(PT_FAULT_BUFFER) ? SIZE_MAX : pt_plus(buffer->capacity, SPARE_BYTES);
+    size_t bytes = pt_plus(buffer->capacity, SPARE_BYTES);
+    if (bytes > queue->info->max_buffer_bytes) {
+        queue->misfit = PT_MISFIT_BUFFER;
+        pt_fail(&queue->error, PT_ERROR_DEVICE,
+                "%s makes buffers of up to %" PRIu64 " bytes, and this work needs one of %zu",
+                queue->device->name, queue->info->max_buffer_bytes, bytes);
+        return;
+    }
+    if (pt_fault_strikes(PT_FAULT_BUFFER))
+        bytes = SIZE_MAX;
     buffer->memory = pt_device_memory_new(queue->device, bytes, NULL);
     if (buffer->memory)
         return;
     pt_queue_drop_pool(queue);
     buffer->memory = pt_device_memory_new(queue->device, bytes, &queue->error);
+    if (!buffer->memory)
+        queue->misfit = PT_MISFIT_MEMORY;
 }
 
 pt_buffer *pt_buffer_new(pt_queue *queue, size_t bytes) {
@@ -190,7 +201,7 @@ bool pt_buffer_holds(pt_queue *queue, const pt_buffer *buffer, size_t offset, si
 }
 
 static pt_grid one_item_each(const pt_queue *queue, size_t count) {
-    size_t group = queue->device->info.group_size;
+    size_t group = queue->info->group_size;
     return (pt_grid){{pt_divide_up(count, group)}, {group}};
 }
 

@@ -1,7 +1,9 @@
 /* From a device's name to an open device. */
 #include "runtime/context.h"
 
-bool pt_context_count_devices(pt_context *context, size_t *count, pt_error **error) {
+#include "opencl/drivers.h"
+
+static bool find_devices(pt_context *context, pt_error **error) {
     pthread_mutex_lock(&context->discovery);
     if (!context->devices && !context->no_devices &&
         pt_devices_find(&context->devices, &context->device_count, &context->no_devices)) {
@@ -13,9 +15,19 @@ bool pt_context_count_devices(pt_context *context, size_t *count, pt_error **err
         }
     }
     pthread_mutex_unlock(&context->discovery);
-    *count = context->device_count;
     return context->devices || pt_fail(error, pt_error_status(context->no_devices), "%s",
                                        pt_error_message(context->no_devices));
+}
+
+bool pt_context_count_devices(pt_context *context, size_t *count, pt_error **error) {
+    char causes[1024] = "";
+    bool found = find_devices(context, error);
+    if (found && context->log)
+        pt_drivers_explain(causes, sizeof causes);
+    if (*causes)
+        pt_context_log(context, PT_LOG_WARNING, "%s", causes);
+    *count = context->device_count;
+    return found;
 }
 
 const pt_device_info *pt_context_device(pt_context *context, size_t index) {
@@ -27,7 +39,9 @@ static bool is_better(const pt_device *device, const pt_device *best, pt_choice 
         return device->info.is_gpu;
     if (choice == PT_CHOICE_ALL && device->users != best->users)
         return device->users < best->users;
-    return device->info.is_gpu && device->info.compute_units > best->info.compute_units;
+    if (device->is_discrete != best->is_discrete)
+        return device->info.is_gpu && device->is_discrete;
+    return device->info.is_gpu && device->lanes * device->megahertz > best->lanes * best->megahertz;
 }
 
 static pt_device *by_index(pt_context *context, pt_error **error) {
@@ -44,28 +58,46 @@ static pt_device *by_index(pt_context *context, pt_error **error) {
     return NULL;
 }
 
+/* A faulty device is the last resort, so that its fault is what the caller hears of. */
 static pt_device *by_kind(pt_context *context, pt_choice choice, pt_error **error) {
     bool needs_gpu = choice != PT_CHOICE_OPENCL;
     pt_device *best = NULL;
     for (size_t i = 0; i < context->device_count; i++) {
         pt_device *device = &context->devices[i];
         if (!device->info.problem && (device->info.is_gpu || !needs_gpu) &&
-            (!best || is_better(device, best, choice)))
+            (!best || (device->is_faulty == best->is_faulty ? is_better(device, best, choice)
+                                                            : best->is_faulty)))
             best = device;
     }
-    if (!best)
-        pt_fail(error, PT_ERROR_DEVICE,
-                "OpenCL has no usable %s; install the GPU's OpenCL driver, "
-                "or use {{device=cpu}}",
-                needs_gpu ? "GPU" : "device");
-    return best;
+    if (best)
+        return best;
+    char causes[1024];
+    pt_drivers_explain(causes, sizeof causes);
+    pt_fail(error, PT_ERROR_DEVICE, "OpenCL has no usable %s; %s%s, or use {{device=cpu}}",
+            needs_gpu ? "GPU" : "device", causes,
+            *causes ? "; repair it" : "install the GPU's OpenCL driver");
+    return NULL;
+}
+
+static pt_device *open_by_kind(pt_context *context, pt_choice choice, pt_error **error) {
+    pt_error *failure = NULL;
+    pt_device *device = by_kind(context, choice, error);
+    while (device && !pt_device_open(device, pt_context_device_log(context), &failure)) {
+        pt_device *next = device->is_faulty ? by_kind(context, choice, NULL) : NULL;
+        device = next && !next->is_faulty ? next : NULL;
+        if (device)
+            pt_context_log(context, PT_LOG_WARNING, "turning to %s: %s", device->name,
+                           pt_error_message(failure));
+        pt_error_move(device ? NULL : error, &failure);
+    }
+    return device;
 }
 
 pt_device *pt_context_choose_device(pt_context *context, pt_choice choice, pt_error **error) {
-    size_t count;
-    if (!pt_context_count_devices(context, &count, error))
+    if (!find_devices(context, error))
         return NULL;
-    pt_device *device =
-        choice == PT_CHOICE_INDEX ? by_index(context, error) : by_kind(context, choice, error);
-    return device && pt_device_open(device, error) ? device : NULL;
+    if (choice != PT_CHOICE_INDEX)
+        return open_by_kind(context, choice, error);
+    pt_device *device = by_index(context, error);
+    return device && pt_device_open(device, pt_context_device_log(context), error) ? device : NULL;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "base/message.h"
 #include "base/os.h"
 #include "base/sizes.h"
@@ -120,12 +121,21 @@ void pt_context_set_log(pt_context *context, pt_log_function log, void *user) {
 void pt_context_log(pt_context *context, pt_log_level level, const char *format, ...) {
     if (!context->log)
         return;
+    PT_DEFAULT_FLOAT_MODE; /* The caller gets its mode back, whatever the host's function sets. */
     char message[1024];
     va_list values;
     va_start(values, format);
     pt_format_message(message, sizeof message, format, values);
     va_end(values);
     context->log(context->log_user, level, message);
+}
+
+static void log_detail(void *context, const char *message) {
+    pt_context_log(context, PT_LOG_DETAIL, "%s", message);
+}
+
+pt_device_log pt_context_device_log(pt_context *context) {
+    return (pt_device_log){log_detail, context};
 }
 
 unsigned pt_context_threads(const pt_context *context) {

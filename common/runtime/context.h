@@ -43,7 +43,8 @@ struct pt_context {
     struct {
         enum { PT_AUTO_CLOSED, PT_AUTO_OPENING, PT_AUTO_OPEN, PT_AUTO_NONE } state;
         pt_device *device;
-        double forgone; /* seconds that an open device would have saved so far */
+        bool has_warned; /* that the device ran out of memory */
+        double forgone;  /* seconds that an open device would have saved so far */
     } automatic;
     struct {
         pthread_t thread;
@@ -51,6 +52,9 @@ struct pt_context {
         void (*job)(pt_context *context);
     } background;
 };
+
+/* Passes what a device reports to the context's log, as details. */
+pt_device_log pt_context_device_log(pt_context *context);
 
 /* The open device for a choice other than auto and cpu. */
 pt_device *pt_context_choose_device(pt_context *context, pt_choice choice, pt_error **error);

@@ -5,21 +5,18 @@
 #include <stdio.h>
 
 #include "base/os.h"
+#include "base/sizes.h"
 
 enum { MAX_OPTIONS = 2048 };
 
-static void log_build(void *context, const char *message) {
-    pt_context_log(context, PT_LOG_DETAIL, "%s", message);
-}
-
 static void complete_builds(pt_context *context) {
     for (size_t i = 0; i < context->device_count; i++)
-        pt_builds_complete_all(&context->devices[i], (pt_build_log){log_build, context});
+        pt_builds_complete_all(&context->devices[i], pt_context_device_log(context));
 }
 
 static pt_kernel *create(pt_queue *queue, pt_build *build, const char *name) {
     double start = pt_os_seconds();
-    if (!pt_build_complete(queue->device, build, (pt_build_log){log_build, queue->context},
+    if (!pt_build_complete(queue->device, build, pt_context_device_log(queue->context),
                            &queue->error))
         return NULL;
     pt_kernel *kernel = pt_commands_add_kernel(queue->commands, build, name);
@@ -34,7 +31,8 @@ static pt_kernel *get(pt_queue *queue, const pt_program *program, const char *so
     /* After one miss, later requests still tell the background thread what else to build. */
     if (!queue->device || (queue->error && !queue->not_ready))
         return NULL;
-    pt_build *build = pt_build_find(queue->device, program, source, options, &queue->error);
+    pt_build *build = pt_build_find(queue->device, program, source, queue->info->group_size,
+                                    options, &queue->error);
     if (build && queue->impatient && !pt_build_is_done(build)) {
         queue->not_ready = true;
         pt_context_start_background(queue->context, complete_builds);
@@ -100,7 +98,12 @@ void pt_launch(pt_queue *queue, pt_kernel *kernel, pt_grid grid, const pt_argume
     pt_launch_arguments list = {.kernel = kernel};
     for (size_t i = 0; i < count; i++)
         add_argument(&list, &arguments[i]);
-    pt_commands_launch(queue->commands, &list, grid);
+    if (pt_commands_launch(queue->commands, &list, grid))
+        return;
+    queue->misfit = PT_MISFIT_GROUP;
+    /* A launch that ignores the queue's limit would not heed a lower one. */
+    if (grid.items[0] * pt_max(grid.items[1], 1) <= queue->info->max_group_size)
+        pt_device_lower_groups(queue->device, pt_kernel_max_group(kernel));
 }
 
 const char *pt_queue_enable_nesting(pt_queue *queue) {

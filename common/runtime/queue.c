@@ -36,8 +36,10 @@ pt_queue *pt_queue_open_on(pt_context *context, pt_device *device, pt_error **er
     pthread_mutex_unlock(&context->lock);
     if (!queue)
         queue = create(context, device, profiled, error);
-    if (queue && device)
+    if (queue && device) {
         device->users++;
+        queue->info = pt_device_current_info(device);
+    }
     return queue;
 }
 
@@ -60,12 +62,14 @@ void pt_queue_close(pt_queue **handle) {
     pt_queue_finish(queue, NULL);
     if (queue->device)
         queue->device->users--;
-    if (pt_error_status(queue->error) == PT_ERROR_DEVICE && !queue->not_ready) {
+    if (pt_error_status(queue->error) == PT_ERROR_DEVICE && !queue->not_ready &&
+        queue->misfit != PT_MISFIT_GROUP && queue->misfit != PT_MISFIT_BUFFER) {
         destroy(queue);
         return;
     }
     pt_error_free(&queue->error);
     queue->impatient = queue->not_ready = false;
+    queue->misfit = PT_MISFIT_NONE;
     queue->build_seconds = 0;
     pt_queue_trim_constants(queue, KEPT_CONSTANTS);
     pt_context *context = queue->context;
@@ -103,5 +107,28 @@ pt_context *pt_queue_context(const pt_queue *queue) {
 }
 
 const pt_device_info *pt_queue_device(const pt_queue *queue) {
-    return queue->device ? &queue->device->info : NULL;
+    return queue->info;
+}
+
+pt_misfit pt_queue_misfit(const pt_queue *queue) {
+    return queue->commands && pt_commands_ran_out_of_memory(queue->commands) ? PT_MISFIT_MEMORY
+                                                                             : queue->misfit;
+}
+
+bool pt_queue_groups_can_shrink(const pt_queue *queue) {
+    return queue->misfit == PT_MISFIT_GROUP &&
+           pt_device_current_info(queue->device)->max_group_size < queue->info->max_group_size;
+}
+
+void pt_queue_fit_groups(pt_queue *queue, void (*work)(pt_queue *queue, const void *user),
+                         const void *user) {
+    const pt_device_info *callers = queue->info;
+    if (queue->error)
+        return;
+    for (work(queue, user); pt_queue_groups_can_shrink(queue); work(queue, user)) {
+        pt_error_free(&queue->error);
+        queue->misfit = PT_MISFIT_NONE;
+        queue->info = pt_device_current_info(queue->device);
+    }
+    queue->info = callers;
 }

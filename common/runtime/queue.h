@@ -16,12 +16,23 @@ struct pt_buffer {
     size_t size, capacity;    /* a capacity of 0 means that the memory is somebody else's */
 };
 
+/* Why a queue failed, where its device is not at fault. */
+typedef enum pt_misfit {
+    PT_MISFIT_NONE,
+    PT_MISFIT_GROUP,  /* a work-group was larger than its kernel allows */
+    PT_MISFIT_BUFFER, /* a buffer was larger than the device allows */
+    PT_MISFIT_MEMORY, /* the device's memory ran out */
+} pt_misfit;
+
 struct pt_queue {
     pt_queue *next; /* while idle */
     pt_context *context;
     pt_device *device;     /* NULL on the C back end */
     pt_commands *commands; /* likewise */
+    /* Likewise. Work is laid out by its group sizes, so it changes only between pieces of work. */
+    const pt_device_info *info;
     pt_error *error;
+    pt_misfit misfit;
     bool impatient;       /* a program that is not built yet fails the queue, and is built behind */
     bool not_ready;       /* that happened */
     double build_seconds; /* spent waiting for programs */
@@ -33,6 +44,16 @@ struct pt_queue {
 
 /* An idle queue, or a new one. `device` is open, or NULL for the C back end. */
 pt_queue *pt_queue_open_on(pt_context *context, pt_device *device, pt_error **error);
+
+pt_misfit pt_queue_misfit(const pt_queue *queue);
+
+/* Whether the queue failed over a work-group, and its device now offers smaller ones. */
+bool pt_queue_groups_can_shrink(const pt_queue *queue);
+
+/* Calls `work`, and again with smaller groups for as long as one of its kernels needs that. So it
+ * must be able to start over after any refused launch. */
+void pt_queue_fit_groups(pt_queue *queue, void (*work)(pt_queue *queue, const void *user),
+                         const void *user);
 
 void pt_queues_destroy(pt_queue **idle);
 

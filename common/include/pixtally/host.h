@@ -35,7 +35,7 @@ PT_API size_t pt_context_band_bytes(const pt_context *context);
 typedef void (*pt_task)(void *user, size_t index, unsigned worker);
 
 /* Runs tasks 0 to count - 1, started in order, on this thread and any idle ones. Tasks may call it
- * in turn, but must not wait for a later task. */
+ * in turn, but must not wait for a later task. They run in the default floating-point mode. */
 PT_API void pt_parallel_for(pt_context *context, size_t count, pt_task task, void *user);
 
 typedef void (*pt_range_task)(void *user, size_t first, size_t end, unsigned worker);

@@ -65,7 +65,8 @@ typedef struct pt_argument {
  * ulong name_pitch`, and finds the band's y-th row with `ROW(name, y)`. NULL passes zeros. */
 #define PT_BAND(band) ((pt_argument){PT_ARGUMENT_BAND, 0, (band)})
 
-/* Queues a launch and returns at once. */
+/* Queues a launch and returns at once. A group larger than the kernel allows fails the queue, and
+ * gives later queues smaller group sizes; a run then does its frame again, at worst on the CPU. */
 PT_API void pt_launch(pt_queue *queue, pt_kernel *kernel, pt_grid grid,
                       const pt_argument *arguments, size_t count);
 

@@ -31,11 +31,13 @@ PT_API pt_error **pt_queue_error(pt_queue *queue);
 /* Borrowed. */
 PT_API pt_context *pt_queue_context(const pt_queue *queue);
 
-/* Borrowed; NULL on the C back end. */
+/* Borrowed; NULL on the C back end. Its group sizes hold for this queue's kernels, and may be lower
+ * than pt_context_device's. */
 PT_API const pt_device_info *pt_queue_device(const pt_queue *queue);
 
 /* Uninitialised memory on the queue's back end, with 64 spare bytes behind it that may be read.
- * Buffers are pooled, so scratch space costs little to make and free around each launch. */
+ * Buffers are pooled, so scratch space costs little to make and free around each launch. Past the
+ * device's `max_buffer_bytes` it fails the queue, and a run then does that frame on the CPU. */
 PT_API pt_buffer *pt_buffer_new(pt_queue *queue, size_t bytes);
 
 /* A buffer that starts as `data`. The C back end uses `data` in place, so it must outlive the

@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 #include "primitives/compact/lanes.h"
 #include "primitives/scan/arrays.h"
+#include "runtime/queue.h"
 
 extern const pt_program pt_program_compact;
 
@@ -16,6 +17,8 @@ typedef struct compaction {
     pt_selection selection;
     size_t size; /* of a value */
     size_t room; /* for how many */
+    pt_count count;
+    pt_array kept;
 } compaction;
 
 typedef struct shared_compaction {
@@ -51,21 +54,23 @@ static void compact_part(void *user, size_t index, unsigned worker) {
         pt_keep_places(to, room, first, job->size, words, count);
 }
 
-static void compact_on_host(pt_queue *queue, const compaction *job, pt_count count, pt_array kept) {
-    shared_compaction shared = {job, pt_count_host(count), PT_RELAY_START};
+static void compact_on_host(pt_queue *queue, const compaction *job) {
+    shared_compaction shared = {job, pt_count_host(job->count), PT_RELAY_START};
     pt_parallel_for(pt_queue_context(queue), pt_divide_up(shared.count, PART), compact_part,
                     &shared);
     uint64_t total = pt_relay_end(&shared.relay);
-    if (kept.buffer)
-        pt_buffer_write(queue, kept.buffer, kept.offset, &total, sizeof total);
+    if (job->kept.buffer)
+        pt_buffer_write(queue, job->kept.buffer, job->kept.offset, &total, sizeof total);
 }
 
 static pt_kernel *compact_kernel(pt_queue *queue, const char *name, size_t size) {
     return pt_kernel_get(queue, &pt_program_compact, name, NULL, "-DVALUE=uint%zu_t", 8 * size);
 }
 
-static void compact_on_device(pt_queue *queue, const compaction *job, pt_count count,
-                              pt_array kept) {
+static void compact_on_device(pt_queue *queue, const void *user) {
+    const compaction *job = user;
+    pt_count count = job->count;
+    pt_array kept = job->kept;
     pt_grid grid = pt_share_grid(queue, count.most, 32);
     bool has_flags = job->selection.kind == PT_SELECT_FLAGS;
     pt_buffer *packed =
@@ -105,11 +110,12 @@ static void compact(pt_queue *queue, pt_array to, pt_array from, pt_selection se
                         has_flags ? 1 : sizeof(uint32_t)) ||
         !pt_count_check(queue, count) || !check_kept(queue, kept))
         return;
-    compaction job = {to, from, selection, size, (pt_buffer_size(to.buffer) - to.offset) / size};
+    compaction job = {to,    from, selection, size, (pt_buffer_size(to.buffer) - to.offset) / size,
+                      count, kept};
     if (pt_queue_device(queue))
-        compact_on_device(queue, &job, count, kept);
+        pt_queue_fit_groups(queue, compact_on_device, &job);
     else
-        compact_on_host(queue, &job, count, kept);
+        compact_on_host(queue, &job);
 }
 
 void pt_compact(pt_queue *queue, pt_array to, pt_array from, pt_selection selection, pt_count count,

@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 #include "primitives/scan/arrays.h"
 #include "primitives/scan/cpu.h"
+#include "runtime/queue.h"
 
 extern const pt_program pt_program_scan;
 
@@ -63,6 +64,18 @@ static void scan_in_two_passes(pt_queue *queue, pt_array to, pt_array from, pt_c
     pt_buffer_free(queue, &totals);
 }
 
+typedef struct scan_job {
+    pt_array to, from;
+    pt_count count;
+    bool exclusive;
+} scan_job;
+
+static void scan_on_device(pt_queue *queue, const void *user) {
+    const scan_job *job = user;
+    if (!scan_in_one_pass(queue, job->to, job->from, job->count, job->exclusive))
+        scan_in_two_passes(queue, job->to, job->from, job->count, job->exclusive);
+}
+
 void pt_scan(pt_queue *queue, pt_array to, pt_array from, pt_count count, pt_scan_kind kind) {
     if (!can_scan(to.type) || !can_scan(from.type) ||
         pt_type_size(to.type) < pt_type_size(from.type)) {
@@ -79,6 +92,6 @@ void pt_scan(pt_queue *queue, pt_array to, pt_array from, pt_count count, pt_sca
     bool exclusive = kind == PT_SCAN_EXCLUSIVE;
     if (!pt_queue_device(queue))
         pt_scan_cpu(pt_queue_context(queue), to, from, pt_count_host(count), exclusive);
-    else if (!scan_in_one_pass(queue, to, from, count, exclusive))
-        scan_in_two_passes(queue, to, from, count, exclusive);
+    else
+        pt_queue_fit_groups(queue, scan_on_device, &(scan_job){to, from, count, exclusive});
 }
