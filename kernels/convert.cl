@@ -1,6 +1,7 @@
 /* Changing the sample type, and flattening. One build serves all types, which are numbered as in
  * pt_type. Needs fp64. */
 
+#include "parts/carry.cl"
 #include "shared/convert.h"
 
 #define INTEGER_TYPES(DO)                                                                          \
@@ -66,4 +67,42 @@ kernel void convert_samples(BAND(in), BAND(out), uint in_type, uint out_type, ui
                 (double4)(samples.yzw, load_flat(ROW(in, y), in_type, &rule, colors, 4 * x + k));
         store_four(ROW(out, y), x, out_type, &rule, samples);
     }
+}
+
+kernel void amend_pixels(BAND(in), BAND(out), pt_conversion given_rule, uint width, uint rows) {
+    const pt_conversion rule = given_rule;
+    uint x = (uint)get_global_id(0) % width, y = (uint)get_global_id(0) / width;
+    if (y < rows)
+        pt_convert_amend(&rule, ROW(in, y), ROW(out, y), x);
+}
+
+#define CENSUS_WORDS 10
+#define FIRST_BIT_SET 4
+
+/* `total` is a pt_census, as pairs of a low and a high word. */
+kernel void take_census(BAND(in), pt_conversion given_rule, uint width, uint rows,
+                        global uint *total) {
+    local uint words[CENSUS_WORDS];
+    const pt_conversion rule = given_rule;
+    uint item = get_local_id(0);
+    if (item < CENSUS_WORDS)
+        words[item] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    pt_census own = {0, 0, 0, 0, 0};
+    for (uint at = get_global_id(0); at < width * rows; at += get_global_size(0))
+        pt_census_add_pixel(&own, &rule, ROW(in, at / width), at % width);
+    atomic_add(words, (uint)own.counted);
+    atomic_add(words + 2, (uint)own.clamped);
+    atomic_or(words + 4, (uint)own.ones);
+    atomic_or(words + 5, (uint)(own.ones >> 32));
+    atomic_or(words + 6, (uint)own.zeros);
+    atomic_or(words + 7, (uint)(own.zeros >> 32));
+    atomic_or(words + 8, (uint)own.results);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    if (item < FIRST_BIT_SET && item % 2 == 0)
+        add_with_carry(total + item, total + item + 1, words[item]);
+    if (item >= FIRST_BIT_SET && item < CENSUS_WORDS)
+        atomic_or(total + item, words[item]);
 }

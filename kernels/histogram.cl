@@ -209,7 +209,8 @@ kernel void find_range(BAND(in), BAND(mask), pt_tone_rule given_rule, uint width
             EACH(plane, PLANES) {
                 float level = p.levels[plane];
                 uint key = pt_float_key(as_uint(level));
-                bool counts = p.counts & (!SAMPLE_IS_FLOAT || pt_tone_is_finite(level));
+                bool counts = p.counts & (!SAMPLE_IS_FLOAT || pt_tone_is_finite(level)) &
+                              is_in_a_bin(&rule, level);
                 least = counts ? min(least, key) : least;
                 most = counts ? max(most, key) : most;
             }

@@ -10,7 +10,7 @@
 /* One row of groups a plane. Each group sums the whole plane for itself, which costs less than a
  * launch, and then makes its own part of the table. */
 kernel void equalize_table(global const ulong *restrict counts, uint bins, uint sample_bytes,
-                           int lowest, global void *table) {
+                           int lowest, uint span, global void *table) {
     local ulong scratch[SCAN_SCRATCH];
     local uint first_present;
     uint item = get_local_id(0), plane = get_group_id(1);
@@ -47,7 +47,7 @@ kernel void equalize_table(global const ulong *restrict counts, uint bins, uint 
     ulong darkest = counts[first_present];
     for (uint bin = start; bin < end; bin++) {
         cumulative += counts[bin];
-        pt_equalize_store(table, sample_bytes, lowest, plane * bins, bin,
+        pt_equalize_store(table, sample_bytes, lowest, span, plane * bins, bin,
                           sub_sat(cumulative, darkest), all - darkest);
     }
 }

@@ -1,7 +1,9 @@
 /* Writing pixels whose levels have changed. A build also defines the output's sample type: OUT,
- * OUT_BYTES and OUT_IS_FLOAT. Luma needs it to be the input's. */
+ * OUT_BYTES and OUT_IS_FLOAT. Luma needs it to be the input's. SCALES_COLORS chooses between
+ * scaling R, G and B with the luma, and adding its change to them. */
 
 #include "parts/tone_pixels.cl"
+#include "shared/tone_color.h"
 
 #if OUT_IS_FLOAT
 #define OUT_LEVEL float
@@ -45,6 +47,27 @@ static inline void put_sample(out_run *run, uint at, OUT_LEVEL value, bool chang
     run->words[byte / 4] = changes ? changed : word;
 }
 
+#if IS_LUMA
+/* Sample `c` of a pixel whose luma becomes `level`. The compiler shares the gain among the three.
+ */
+static inline OUT_LEVEL follow_luma(const pixel *p, uint c, OUT_LEVEL level,
+                                    const pt_tone_limits *limits) {
+    PT_LEVEL luma = p->levels[0], red = p->samples[0], green = p->samples[1], blue = p->samples[2];
+    PT_LEVEL shifted = pt_tone_shift(p->samples[c], level - luma, limits->lowest, limits->highest);
+#if !SCALES_COLORS
+    return shifted;
+#elif SAMPLE_BYTES == 1
+    int gain = pt_color_gain_8(luma, level, max(max(red, green), blue));
+    return pt_color_scale_8(p->samples[c], luma, level, gain);
+#else
+    float least = min(min(red, green), blue), most = max(max(red, green), blue);
+    float gain = pt_color_gain(limits, !SAMPLE_IS_FLOAT, luma, level, least, most);
+    float scaled = pt_color_scale(limits, !SAMPLE_IS_FLOAT, p->samples[c], luma, level, gain);
+    return SAMPLE_IS_FLOAT && pt_color_is_plain_gray(least, most) ? shifted : (OUT_LEVEL)scaled;
+#endif
+}
+#endif
+
 /* A new level that is NaN keeps the old one. */
 static inline void put_pixel(out_run *run, uint i, const pixel *p, const OUT_LEVEL levels[PLANES],
                              const pt_tone_rule *rule, const pt_tone_limits *limits) {
@@ -53,8 +76,7 @@ static inline void put_pixel(out_run *run, uint i, const pixel *p, const OUT_LEV
     EACH(c, COLORS) {
         OUT_LEVEL level = levels[c % PLANES];
 #if IS_LUMA
-        colors[c] =
-            pt_tone_shift(p->samples[c], level - p->levels[0], limits->lowest, limits->highest);
+        colors[c] = follow_luma(p, c, level, limits);
 #else
         colors[c] = level;
 #endif

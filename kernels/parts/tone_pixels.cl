@@ -118,6 +118,10 @@ static inline uint bin_of(const pt_tone_rule *rule, global const float *edges, P
 #if BY_VALUE
     return level + (SAMPLE_IS_SIGNED ? BINS / 2 : 0);
 #else
+    if (SAMPLE_IS_FLOAT && rule->by_key == PT_BY_CELL)
+        return pt_tone_key(level) >> 16;
+    if (SAMPLE_IS_FLOAT && rule->by_key)
+        return pt_tone_bin_within_cell((global const uint *)edges, level);
     float position = pt_tone_position(rule, level);
     int bin = pt_tone_guess(rule, position);
     return pt_tone_is_unsure(rule, position, bin) ? pt_tone_settle(rule, edges, level, bin) : bin;

@@ -11,9 +11,16 @@
 #define PT_LEVEL float
 #endif
 
+/* Equal bins fail floats with outliers. Floats can instead be sorted into cells, by the upper half
+ * of their key, and each cell can be cut into as many equal bins as it deserves. */
+#define PT_BY_CELL 1
+#define PT_WITHIN_CELLS 2
+#define PT_CELLS 65536
+
 typedef struct pt_tone_rule {
     uint32_t planes, bins;
     uint32_t by_value; /* one bin a value, from `lowest` on */
+    uint32_t by_key;   /* 0, PT_BY_CELL or PT_WITHIN_CELLS */
     int32_t lowest;
     uint32_t has_nodata;
     float nodata;
@@ -26,6 +33,9 @@ typedef struct pt_tone_rule {
 typedef struct pt_tone_limits {
     float lowest, highest;
     float nodata, instead;
+    /* For shared/tone_color.h: the input's black, a power of two that brings its levels near 1, and
+     * in those units the luma below which colour is noise. */
+    float black, unit, noise;
 } pt_tone_limits;
 
 /* The first rows of the tiles that a launch covers, and how a band lies on them. */
@@ -72,6 +82,18 @@ PT_SHARED int32_t pt_tone_settle(const pt_tone_rule *rule, PT_GLOBAL const float
     while (bin + 1 < (int32_t)rule->bins && level >= edges[bin + 1])
         bin++;
     return bin;
+}
+
+/* Both zeros have the same. */
+PT_SHARED uint32_t pt_tone_key(float level) {
+    return pt_float_key(pt_float_bits(level + 0.0F));
+}
+
+/* `starts` holds each cell's first bin, and then the number of bins. */
+PT_SHARED int32_t pt_tone_bin_within_cell(PT_GLOBAL const uint32_t *starts, float level) {
+    uint32_t key = pt_tone_key(level), first = starts[key >> 16];
+    uint32_t bin = first + ((key & 0xffff) * (starts[(key >> 16) + 1] - first) >> 16);
+    return (int32_t)(bin < PT_CELLS ? bin : PT_CELLS - 1);
 }
 
 PT_SHARED bool pt_tone_is_inside(const pt_tone_rule *rule, float level) {

@@ -1,5 +1,15 @@
-#include "primitives/convert/convert.h"
+#include "convert/census.h"
 #include "primitives/convert/depth.h"
+
+static pt_conversion rule_for(const pt_filter *filter, const pt_format *input,
+                              const pt_plan *plan) {
+    pt_conversion rule = pt_conversion_make(&plan->output, input, plan->input_meaning,
+                                            pt_filter_has(filter, "depth"));
+    /* A value that an earlier filter's option gave is no reason to move any sample. */
+    if (plan->input_meaning->flags & PT_MEANING_NODATA_GIVEN)
+        rule.keeps_nodata = false;
+    return rule;
+}
 
 static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *result,
                  pt_error **error) {
@@ -9,17 +19,56 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *resul
     output->type = pt_depth_type(filter, input->type);
     output->channels -= flattens;
     output->alpha = input->alpha && !flattens;
-    bool copies = pt_format_equal(input, output);
+    pt_conversion rule = rule_for(filter, input, result);
+    bool copies = pt_conversion_copies(&rule);
     double samples = (double)input->width * (double)input->height * input->channels;
-    result->flags |= output->type != input->type ? PT_FRAME_NEW_VALUES : 0;
+    if (copies)
+        result->flags |= PT_FRAME_UNCHANGED;
+    else
+        pt_conversion_describe(&rule, result->meaning);
+    if (rule.ratio != 1 || (rule.to != rule.from && !(result->meaning->flags & PT_MEANING_CLASSES)))
+        result->flags |= PT_FRAME_NEW_VALUES;
+    /* White is not one of the codes. */
+    if (flattens && !rule.mask_is_lost)
+        result->meaning->flags &= ~(uint32_t)PT_MEANING_CLASSES;
+    result->keeps_levels = true;
     result->needs = copies ? 0 : PT_CONVERT_NEEDS;
     result->cpu_seconds = samples * (copies ? 0.1e-9 : flattens ? 1.5e-9 : 0.33e-9);
     result->gpu_seconds = 10e-6 + samples * 2e-12;
     return true;
 }
 
+static pt_conversion rule_of(const pt_step *step) {
+    return rule_for(pt_step_filter(step), pt_step_input(step), pt_step_plan(step));
+}
+
 static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
-    pt_convert(pt_step_queue(step), output, input);
+    pt_conversion rule = rule_of(step);
+    if (!pt_filter_bool(pt_step_filter(step), "clamp"))
+        pt_census_take(pt_step_queue(step), &rule, input, pt_step_state(step));
+    pt_convert_by(pt_step_queue(step), &rule, output, input);
+}
+
+/* The last band is not written before this, so a refused output is never complete. */
+static void finish(pt_step *step) {
+    const pt_census *census = pt_step_state(step);
+    const char *depth = pt_filter_text(pt_step_filter(step), "depth");
+    pt_conversion rule = rule_of(step);
+    if (census->clamped && pt_step_plan(step)->input_meaning->flags & PT_MEANING_CLASSES)
+        pt_fail(pt_step_error(step), PT_ERROR_DATA,
+                "some class codes do not fit %s bits: choose another {{depth}}, or give {{clamp}} "
+                "to merge them",
+                depth);
+    else if (census->clamped > census->counted / 100)
+        pt_fail(pt_step_error(step), PT_ERROR_DATA,
+                "%.3g%% of the samples lie outside 0 to %.10g, and would be clamped: use stretch "
+                "{{depth=%s}} to fit the data's own range, or give {{clamp}}",
+                100 * (double)census->clamped / (double)census->counted, rule.white, depth);
+    else if (pt_census_collapses(census))
+        pt_fail(pt_step_error(step), PT_ERROR_DATA,
+                "with %.10g as white, all samples would fall on one level: use stretch "
+                "{{depth=%s}} to fit the data's own range, or give {{clamp}}",
+                rule.white, depth);
 }
 
 static const pt_param depth = {
@@ -39,16 +88,27 @@ static const pt_param flatten = {
     .type = PT_PARAM_BOOL,
 };
 
+static const pt_param clamp = {
+    .size = sizeof(pt_param),
+    .key = "clamp",
+    .title = "Clamp",
+    .help = "Change the depth even if many samples are clamped, or all fall on one level.",
+    .type = PT_PARAM_BOOL,
+};
+
 const pt_descriptor pt_builtin_convert = {
     .size = sizeof(pt_descriptor),
     .name = "convert",
     .title = "Convert",
     .summary = "Copy an image, changing its file format or depth",
-    .help = "Samples are scaled by the ratio of the types' maxima, where a float's is 1, then "
-            "rounded and clamped. Without options the pixels stay as they are.",
-    .params = (const pt_param *const[]){&depth, &flatten, NULL},
+    .help = "Samples are scaled so that white stays white, where a float's is 1, and rounded. A "
+            "depth that would ruin the picture is refused. Without options the pixels stay as "
+            "they are.",
+    .params = (const pt_param *const[]){&depth, &flatten, &clamp, NULL},
     .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_ANY_ORIENTATION | PT_FILTER_NOT_ON_LAYERS,
     .types = PT_TYPES_ALL,
+    .state_size = sizeof(pt_census),
     .plan = plan,
     .apply = apply,
+    .finish = finish,
 };

@@ -1,12 +1,18 @@
+#include <inttypes.h>
+
+#include "base/sizes.h"
 #include "tones/clahe/clahe.h"
 #include "tones/survey.h"
 
-enum { DEFAULT_BINS = 256, MOST_TILES = 1024 };
+enum {
+    DEFAULT_BINS = 256,
+    MOST_TILES = 1024,
+    FEW_TILES = 64, /* along a side, which an image of any size may have */
+};
 
 typedef struct clahe_state {
     pt_survey survey;
-    pt_clahe clahe;
-    bool is_flat;
+    pt_clahe clahe; /* all parts have the same, but for its table */
 } clahe_state;
 
 static bool follows_opencv(const pt_filter *filter) {
@@ -37,73 +43,144 @@ static bool prepare(const pt_filter *filter, void **prepared, pt_error **error) 
     return true;
 }
 
+static uint64_t planes_of_part(const pt_filter *filter, const pt_format *part) {
+    bool is_luma = pt_channels_of(filter) != PT_CHANNELS_EACH && part->color == PT_RGB;
+    return is_luma ? 1 : part->channels - part->alpha;
+}
+
+/* Of one part's table. */
+static uint64_t entries_for(const pt_filter *filter, const pt_format *part) {
+    pt_tiling tiling = tiling_for(filter, part);
+    uint32_t bins = bins_for(filter, part->type);
+    uint64_t entries = bins ? bins + 1 : part->type == PT_U8 ? 256 : 65536;
+    return entries * (tiling.columns + 1) * (tiling.rows + 1) * planes_of_part(filter, part);
+}
+
 static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *result,
                  pt_error **error) {
-    if (follows_opencv(filter) && input->type == PT_F32)
+    pt_parts parts = pt_survey_parts(filter, input, result);
+    pt_type type = parts.format.type;
+    if (follows_opencv(filter) && type == PT_F32)
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
-                       "{{compat=opencv}} takes 8 or 16 bits, not floats: leave it out");
+                       "{{compat=opencv}} takes u8, u16 or i16, not %s: leave it out",
+                       pt_type_is_float(input->type) ? "floats" : pt_type_name(input->type));
     pt_tiling tiling = tiling_for(filter, input);
-    uint32_t bins = bins_for(filter, input->type);
-    uint64_t entries = bins ? bins + 1 : input->type == PT_U8 ? 256 : 65536;
-    bool is_luma = pt_survey_planes(filter) == PT_PLANES_LUMA && input->color == PT_RGB;
-    uint32_t planes = is_luma ? 1 : input->channels - input->alpha;
-    entries *= (uint64_t)(tiling.columns + 1) * (tiling.rows + 1) * planes;
+    if (tiling.columns > pt_max(input->width, FEW_TILES) ||
+        tiling.rows > pt_max(input->height, FEW_TILES))
+        return pt_fail(error, PT_ERROR_LIMIT,
+                       "%u x %u tiles are finer than the image's %" PRIu64 " x %" PRIu64
+                       " pixels: use fewer tiles",
+                       tiling.columns, tiling.rows, input->width, input->height);
+    uint64_t entries = entries_for(filter, &parts.format);
     if (entries > PT_CLAHE_MAX_ENTRIES)
         return pt_fail(error, PT_ERROR_LIMIT,
                        "the tables of %u x %u tiles would be too large: use fewer tiles or bins",
                        tiling.columns, tiling.rows);
-    pt_survey_plan(input, bins > 0, result);
-    pt_survey_plan_lookup(input, result);
-    pt_survey_add_cost(input, planes * (pt_type_size(input->type) == 2 ? 1.8 : 0.5), result);
-    result->cpu_seconds += (double)entries * 5e-9;
+    /* Floats with outliers take a pass for the exact range of the rest. Others leave the last idle.
+     */
+    uint32_t passes = parts.are_scaled + (bins_for(filter, type) > 0) + (type == PT_F32) + 1;
+    double planes = (double)planes_of_part(filter, &parts.format) * parts.count;
+    pt_survey_plan(&parts, input, passes, result);
+    pt_survey_plan_lookup(&parts, input, result);
+    pt_survey_add_cost(input, planes * (pt_type_size(type) == 2 ? 1.8 : 0.5), result);
+    result->cpu_seconds += (double)entries * parts.count * 5e-9;
     return true;
 }
 
 static void open_tiles(pt_step *step, pt_survey *survey) {
-    const pt_format *input = pt_step_input(step);
-    survey->histogram = pt_histogram_new_tiled(pt_step_queue(step), input, &survey->options,
-                                               tiling_for(pt_step_filter(step), input));
+    const pt_filter *filter = pt_step_filter(step);
+    const pt_parts *parts = &survey->parts;
+    double range[PT_MAX_NUMBERS];
+    survey->options.bins = bins_for(filter, parts->format.type);
+    if (survey->options.bins && survey->least == survey->greatest)
+        return;
+    if (pt_filter_numbers(filter, "range", range)) {
+        survey->options.low = (range[0] - parts->origin) * parts->unit;
+        survey->options.high = (range[1] - parts->origin) * parts->unit;
+    }
+    for (uint32_t part = 0; part < parts->count && pt_step_continue(step); part++)
+        survey->curves[part].histogram = pt_histogram_new_tiled(
+            survey->queue, &parts->format, &survey->options, tiling_for(filter, &parts->format));
 }
 
 static void begin(pt_step *step) {
     pt_survey *survey = pt_step_state(step);
     const pt_filter *filter = pt_step_filter(step);
-    const pt_format *input = pt_step_input(step);
-    pt_survey_begin(step, survey, pt_survey_planes(filter), bins_for(filter, input->type));
-    if (survey->options.bins)
-        pt_survey_open_range(step, survey, input);
-    else
+    pt_survey_begin(step, survey);
+    const pt_format *part = &survey->parts.format;
+    uint32_t bins = bins_for(filter, part->type);
+    /* An entry has a count, and is stored with each of its tile's four corners. */
+    uint64_t entry_bytes = sizeof(uint64_t) + 4 * (bins ? sizeof(float) : pt_type_size(part->type));
+    if (!pt_survey_claim(survey, entries_for(filter, part) * survey->parts.count * entry_bytes,
+                         "use fewer tiles or bins"))
+        return;
+    if (!bins)
         open_tiles(step, survey);
+    else if (!survey->seeks_origin)
+        pt_survey_open_overview(survey);
 }
 
-static void finalize(pt_step *step) {
-    clahe_state *state = pt_step_state(step);
+/* The bins cover the levels between the outliers. An overview of floats only brackets those. */
+static void leave_out_outliers(pt_step *step, pt_survey *survey) {
+    pt_free(pt_survey_close_overview(survey).cells);
+    pt_survey_note_wide_luma(step, survey);
+    double low = survey->inliers[0], high = survey->inliers[1];
+    if (low == survey->least && high == survey->greatest)
+        return;
+    if (survey->parts.format.type == PT_F32)
+        pt_survey_open_range(survey, low, high);
+    else
+        pt_survey_set_range(survey, low, high);
+}
+
+static void narrow_range(pt_survey *survey) {
+    double least = survey->least, greatest = survey->greatest;
+    pt_survey_close_range(survey);
+    if (survey->least == survey->greatest)
+        pt_survey_set_range(survey, least, greatest);
+}
+
+static void make_tables(pt_step *step, clahe_state *state) {
     pt_survey *survey = &state->survey;
-    const pt_filter *filter = pt_step_filter(step);
-    double range[PT_MAX_NUMBERS];
-    if (survey->range) {
-        pt_survey_close_range(step, survey);
-        pt_survey_note_wide_luma(step, survey);
-        state->is_flat = survey->least == survey->greatest;
-        if (pt_filter_numbers(filter, "range", range)) {
-            survey->options.low = range[0];
-            survey->options.high = range[1];
-        }
-        if (!state->is_flat)
-            open_tiles(step, survey);
-    } else if (survey->histogram) {
-        state->clahe = pt_clahe_make(survey->histogram, pt_filter_real(filter, "clip-limit"));
-        survey->table = state->clahe.table;
-        pt_histogram_free(&survey->histogram);
+    double clip_limit = pt_filter_real(pt_step_filter(step), "clip-limit");
+    for (uint32_t part = 0; part < survey->parts.count && survey->curves[part].histogram; part++) {
+        pt_part_curve *curve = &survey->curves[part];
+        state->clahe =
+            pt_clahe_make(curve->histogram, clip_limit, survey->target.conversion.new_white);
+        curve->table = state->clahe.table;
+        pt_histogram_free(&curve->histogram);
     }
 }
 
+static void finalize(pt_step *step) {
+    pt_survey *survey = pt_step_state(step);
+    if (survey->seeks_origin) {
+        pt_survey_close_origin(survey);
+        pt_survey_open_overview(survey);
+    } else if (survey->overview || survey->range) {
+        if (survey->overview)
+            leave_out_outliers(step, survey);
+        else
+            narrow_range(survey);
+        if (!survey->range)
+            open_tiles(step, survey);
+    } else {
+        make_tables(step, pt_step_state(step));
+    }
+}
+
+static bool blend_part(void *user, uint32_t part, const pt_band *in, const pt_band *mask,
+                       const pt_band *out) {
+    const clahe_state *state = user;
+    pt_clahe clahe = state->clahe;
+    clahe.table = state->survey.curves[part].table;
+    if (clahe.table)
+        pt_clahe_apply(&clahe, &state->survey.target, in, mask, out);
+    return clahe.table;
+}
+
 static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
-    const clahe_state *state = pt_step_state(step);
-    if (state->is_flat)
-        pt_band_copy(pt_step_queue(step), output, input);
-    else
-        pt_clahe_apply(&state->clahe, input, pt_survey_mask(step, input), output);
+    pt_survey_map(step, input, output, blend_part);
 }
 
 static const pt_param clip_limit = {
@@ -150,7 +227,7 @@ static const pt_param range = {
     .size = sizeof(pt_param),
     .key = "range",
     .title = "Range",
-    .help = "The levels that the bins cover; without it, those that the image has.",
+    .help = "The levels that the bins cover; without it, those that the image has, outliers aside.",
     .placeholder = "LO:HI",
     .type = PT_PARAM_RANGE,
 };
@@ -171,13 +248,13 @@ const pt_descriptor pt_builtin_clahe = {
     .title = "Local Contrast (CLAHE)",
     .summary = "Raise local contrast, by equalizing tiles within a limit",
     .help = "Equalizes each tile with its histogram clipped, and blends between tiles. At 8 bits "
-            "the result is OpenCV's. Deeper images keep their fine levels, and come out spanning "
-            "the type's range, or 0 to 1 for floats.",
+            "the result for grey is OpenCV's. Deeper images keep their fine levels, and come out "
+            "running "
+            "from black to white.",
     .params = (const pt_param *const[]){&clip_limit, &tiles, &pt_param_channels, &bins, &range,
                                         &compat, &pt_param_mask, &pt_param_nodata, NULL},
     .flags = PT_FILTER_MAKES_IMAGE,
-    .types = PT_TYPES_COMMON,
-    .max_channels = 4,
+    .types = PT_TYPES_ALL,
     .state_size = sizeof(clahe_state),
     .prepare = prepare,
     .plan = plan,
@@ -186,5 +263,5 @@ const pt_descriptor pt_builtin_clahe = {
     .finalize = finalize,
     .apply = apply,
     .end = pt_survey_end,
-    .reference_hash = "02376597f818fc0fd0ae7aa3f5f1c534",
+    .reference_hash = "11da2d8b28576177ed4ef487fedcd8c1",
 };

@@ -1,6 +1,4 @@
-#include "primitives/convert/convert.h"
 #include "primitives/convert/depth.h"
-#include "tones/lookup/lookup.h"
 #include "tones/survey.h"
 
 typedef struct stretch_state {
@@ -20,18 +18,20 @@ static bool prepare(const pt_filter *filter, void **prepared, pt_error **error) 
 static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *result,
                  pt_error **error) {
     (void)error;
-    pt_survey_plan(input, input->type == PT_F32, result);
-    pt_survey_plan_lookup(input, result);
     result->output.type = pt_depth_type(filter, input->type);
-    if (result->output.type != input->type)
-        result->needs |= PT_CONVERT_NEEDS;
+    pt_parts parts = pt_survey_parts(filter, input, result);
+    pt_survey_plan(&parts, input, pt_survey_fine_passes(&parts), result);
+    pt_survey_plan_lookup(&parts, input, result);
     return true;
 }
 
 static void begin(pt_step *step) {
     pt_survey *survey = pt_step_state(step);
-    pt_survey_begin(step, survey, PT_PLANES_COLOR, 0);
-    pt_survey_open_fine(step, survey, pt_step_input(step));
+    pt_survey_begin(step, survey);
+    survey->pools_parts = true;
+    survey->shares[0] = pt_filter_real(pt_step_filter(step), "low") / 100;
+    survey->shares[1] = pt_filter_real(pt_step_filter(step), "high") / 100;
+    pt_survey_open_fine(survey);
 }
 
 /* The first bin with a pixel whose cumulative share reaches `percent`. That is taken to nine
@@ -46,12 +46,14 @@ static uint32_t percentile(const uint64_t *cumulative, uint32_t bins, double per
 }
 
 /* Each plane's entries rise evenly from bin `low` to bin `high`. */
-static pt_buffer *make_ramp(const pt_tones *tones, pt_type type, uint32_t low, uint32_t high) {
+static pt_buffer *make_ramp(const pt_tones *tones, const pt_conversion *conversion, uint32_t low,
+                            uint32_t high) {
+    pt_type type = conversion->to;
     size_t bins = tones->rule.bins, count = bins * tones->rule.planes;
     float *levels = pt_alloc(count, sizeof *levels, pt_queue_error(tones->queue));
     if (!levels)
         return NULL;
-    double lowest = pt_tones_lowest(type), span = pt_type_maximum(type) - lowest;
+    double lowest = pt_tones_lowest(type), span = conversion->new_white - lowest;
     for (size_t bin = 0; bin < bins; bin++) {
         double rise = bin < low ? 0 : bin < high ? (int32_t)(bin - low) : (int32_t)(high - low);
         double height = rise * span / (high - low);
@@ -64,27 +66,33 @@ static pt_buffer *make_ramp(const pt_tones *tones, pt_type type, uint32_t low, u
     return table;
 }
 
-static void choose_curve(pt_step *step, uint32_t low, uint32_t high) {
-    stretch_state *state = pt_step_state(step);
+/* False if the two bins are one level. */
+static bool choose_curve(stretch_state *state, uint32_t low, uint32_t high) {
     pt_survey *survey = &state->survey;
-    state->tones = survey->histogram->tones;
+    double first[2], last[2];
+    pt_survey_bin_ends(survey, low, first);
+    pt_survey_bin_ends(survey, high, last);
+    if (low >= high || first[0] >= last[1])
+        return false;
+    state->tones = survey->curves->histogram->tones;
     if (state->tones.rule.by_value) {
-        survey->table = make_ramp(&state->tones, pt_step_plan(step)->output.type, low, high);
-        return;
+        survey->curves->table = make_ramp(&state->tones, &survey->target.conversion, low, high);
+        return true;
     }
     pt_histogram_options ramp = survey->options;
     ramp.bins = 1;
-    ramp.low = pt_tones_edge(&survey->options, low);
-    ramp.high = pt_tones_edge(&survey->options, high + 1);
-    state->tones = pt_tones_make(pt_step_queue(step), pt_step_input(step), &ramp);
+    ramp.low = first[0];
+    ramp.high = last[1];
+    state->tones = pt_tones_make(survey->queue, &survey->parts.format, &ramp);
+    return true;
 }
 
 static void finalize(pt_step *step) {
     stretch_state *state = pt_step_state(step);
     const pt_filter *filter = pt_step_filter(step);
-    if (!pt_survey_close_fine(step, &state->survey, pt_step_input(step)))
+    if (!pt_survey_close_fine(&state->survey))
         return;
-    pt_histogram *histogram = state->survey.histogram;
+    pt_histogram *histogram = state->survey.curves->histogram;
     uint32_t bins = pt_histogram_bins(histogram);
     uint64_t *counts = pt_histogram_read(histogram);
     if (!counts)
@@ -93,23 +101,33 @@ static void finalize(pt_step *step) {
         counts[at % bins] += counts[at];
     for (uint32_t bin = 1; bin < bins; bin++)
         counts[bin] += counts[bin - 1];
-    uint32_t low = percentile(counts, bins, pt_filter_real(filter, "low"));
-    uint32_t high = percentile(counts, bins, pt_filter_real(filter, "high"));
-    state->stretches = low < high;
-    if (state->stretches)
-        choose_curve(step, low, high);
-    else if (percentile(counts, bins, 0) < percentile(counts, bins, 100))
-        pt_step_note(step, "both percentiles fall on one level, so nothing is stretched: lower "
-                           "{{low}}, raise {{high}}, or leave that level out with {{nodata}}");
+    state->stretches = choose_curve(state, percentile(counts, bins, pt_filter_real(filter, "low")),
+                                    percentile(counts, bins, pt_filter_real(filter, "high")));
+    if (!state->stretches) {
+        uint32_t least = percentile(counts, bins, 0), greatest = percentile(counts, bins, 100);
+        /* A plain change of depth could lose the few levels that differ. */
+        if (!pt_conversion_copies(&state->survey.parts.conversion))
+            state->stretches = choose_curve(state, least, greatest);
+        if (least < greatest)
+            pt_step_note(step,
+                         "both percentiles fall on one level, so %s stretched: lower {{low}}, "
+                         "raise {{high}}, or leave that level out with {{nodata}}",
+                         state->stretches ? "the whole range is" : "nothing is");
+    }
     pt_free(counts);
 }
 
-static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
-    const stretch_state *state = pt_step_state(step);
+static bool stretch_part(void *user, uint32_t part, const pt_band *in, const pt_band *mask,
+                         const pt_band *out) {
+    (void)part;
+    const stretch_state *state = user;
     if (state->stretches)
-        pt_lookup(&state->tones, state->survey.table, input, pt_survey_mask(step, input), output);
-    else
-        pt_convert(pt_step_queue(step), output, input);
+        pt_survey_look_up(&state->survey, state->tones, state->survey.curves->table, in, mask, out);
+    return state->stretches;
+}
+
+static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
+    pt_survey_map(step, input, output, stretch_part);
 }
 
 static const pt_param low = {
@@ -157,8 +175,7 @@ const pt_descriptor pt_builtin_stretch = {
     .params = (const pt_param *const[]){&low, &high, &depth, &pt_param_mask, &pt_param_nodata,
                                         &pt_param_across, NULL},
     .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_ANY_ORIENTATION,
-    .types = PT_TYPES_COMMON,
-    .max_channels = 4,
+    .types = PT_TYPES_ALL,
     .state_size = sizeof(stretch_state),
     .prepare = prepare,
     .plan = plan,

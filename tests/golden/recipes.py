@@ -78,6 +78,7 @@ RECIPES = {
     "min-pool.png": ("min-pool --size 3 text.npy", lambda: ~max_pool(~TEXT, 3)),
     "mean-pool.png": ("mean-pool color.npy", lambda: mean_pool(COLOR, 2)),
     "convert.png": ("convert --depth 16 gray.npy", lambda: GRAY.astype(np.uint16) * 257),
+    "crop.png": ("crop --region 9,5,30,20 color.npy", lambda: COLOR[5:25, 9:39]),
     "equalize.png": ("equalize gray.npy", lambda: cv2.equalizeHist(GRAY)),
     "equalize-16.png": ("equalize dim.npy", lambda: equalize_16(DIM)),
     "clahe.png": ("clahe --tiles 4x3 text.npy", lambda: cv2.createCLAHE(2, (4, 3)).apply(TEXT)),

@@ -98,7 +98,7 @@ static void clahe_round(check *t, scene *s) {
     c.interpolates = has_bins || (format->type != PT_U8 && !follows_opencv);
     c.columns = (int64_t)random_between(t, 1, most_tiles);
     c.rows = (int64_t)random_between(t, 1, most_tiles);
-    c.bins = c.interpolates ? binning_over(s, has_bins ? random_between(t, 1, 255) : 256)
+    c.bins = c.interpolates ? binning_of_inliers(t, s, has_bins ? random_between(t, 1, 255) : 256)
                             : binning_fine(s);
     char command[128];
     snprintf(command, sizeof command,

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/sizes.h"
@@ -171,9 +172,9 @@ binning binning_over(const scene *s, uint32_t bins) {
         greatest = isfinite(level) && level > greatest ? level : greatest;
     }
     if (least > greatest)
-        return (binning){bins, 0, 1, true, 0, 0};
+        return (binning){bins, 0, 1, true, 0, 0, NULL};
     double room = least < greatest ? 0 : fmax(0.5, fabs(least) / (1 << 20));
-    return (binning){bins, least - room, greatest + room, true, least, greatest};
+    return (binning){bins, least - room, greatest + room, true, least, greatest, NULL};
 }
 
 binning binning_fine(const scene *s) {
@@ -181,17 +182,91 @@ binning binning_fine(const scene *s) {
     if (type == PT_F32)
         return binning_over(s, 65536);
     double low = lowest_level(type), high = pt_type_maximum(type) + 1;
-    return (binning){(uint32_t)(high - low), low, high, true, low, high};
+    return (binning){(uint32_t)(high - low), low, high, true, low, high, NULL};
+}
+
+static int compare_levels(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double *sorted_levels(check *t, const scene *s, size_t *count) {
+    size_t room = 1;
+    for (size_t i = 0; i < s->frame_count; i++)
+        room += s->frames[i].format.width * s->frames[i].format.height * s->planes;
+    double *levels = check_alloc(t, room, sizeof *levels), level;
+    uint32_t plane;
+    *count = 0;
+    FOR_COUNTED_LEVELS(s, level, plane) {
+        levels[(*count)++] = level;
+    }
+    qsort(levels, *count, sizeof *levels, compare_levels);
+    return levels;
+}
+
+binning binning_exact(check *t, const scene *s) {
+    size_t count;
+    double *levels = sorted_levels(t, s, &count);
+    binning b = binning_over(s, 1);
+    for (size_t i = 1; i < count; i++)
+        if (levels[i] - levels[b.bins - 1] > FLT_TRUE_MIN)
+            levels[b.bins++] = levels[i];
+    b.levels = levels;
+    return b;
+}
+
+/* Outliers among floats are judged by the first 8 bits of each level: these are the least and the
+ * greatest float that share them. */
+static double rough_end(const scene *s, const binning *b, double level, bool upper) {
+    float end = (float)level + 0.0F;
+    if (s->frames->format.type == PT_F32 && isfinite(level)) {
+        uint32_t bits;
+        memcpy(&bits, &end, sizeof bits);
+        bits = upper == (level >= 0) ? bits | 0xffff : bits & ~0xffffU;
+        memcpy(&end, &bits, sizeof bits);
+    }
+    return fmin(fmax(end, b->least), b->greatest);
+}
+
+binning binning_of_inliers(check *t, const scene *s, uint32_t bins) {
+    binning b = binning_over(s, bins);
+    size_t count;
+    const double *levels = sorted_levels(t, s, &count);
+    if (b.least == b.greatest)
+        return b;
+    size_t first = (size_t)ceil(0.01 * (double)count) - 1;
+    size_t last = (size_t)ceil(0.99 * (double)count) - 1;
+    double bottom = rough_end(s, &b, levels[first], false);
+    double top = rough_end(s, &b, levels[last], true), reach = 16 * (top - bottom);
+    for (; last + 1 < count; last++) {
+        double own = rough_end(s, &b, levels[last], true);
+        double next = rough_end(s, &b, levels[last + 1], false);
+        if (next - own > own - bottom || next - top > reach)
+            break;
+    }
+    for (; first > 0; first--) {
+        double own = rough_end(s, &b, levels[first], false);
+        double next = rough_end(s, &b, levels[first - 1], true);
+        if (own - next > top - own || bottom - next > reach)
+            break;
+    }
+    if (levels[first] < levels[last]) {
+        b.low = fmax(levels[first], b.least);
+        b.high = fmin(levels[last], b.greatest);
+    }
+    return b;
 }
 
 double binning_edge(const binning *b, uint32_t bin) {
+    if (b->levels)
+        return b->levels[pt_min(bin, b->bins - 1)];
     return bin == b->bins ? b->high : b->low + bin * ((b->high - b->low) / b->bins);
 }
 
 int64_t binning_find(const binning *b, double level) {
     if (isnan(level) || (!b->clamps && (level < b->low || level > b->high)))
         return -1;
-    if (b->high - b->low == b->bins && b->low == floor(b->low) && level == floor(level))
+    if (!b->levels && b->high - b->low == b->bins && b->low == floor(b->low) &&
+        level == floor(level))
         return (int64_t)fmin(fmax(level - b->low, 0), b->bins - 1);
     uint32_t first = 0, last = b->bins - 1;
     while (first < last) {
@@ -223,6 +298,17 @@ static double inward_of(double nodata, pt_type type) {
     return nodata == 0 ? FLT_MIN : nextafterf((float)nodata, rises ? INFINITY : -INFINITY);
 }
 
+/* The factor for a pixel's differences from its luma. At 8 bits it comes in 256ths. */
+static double color_gain(const picture *image, uint64_t x, uint64_t y, double old, double level) {
+    bool is_byte = image->format.type == PT_U8;
+    double most = fmax(fmax(picture_get(image, x, y, 0), picture_get(image, x, y, 1)),
+                       picture_get(image, x, y, 2));
+    double gain = level == old ? 1 : level / fmax(old, fmin(level, is_byte ? 4 : 16));
+    if (most > old)
+        gain = fmin(gain, (pt_type_maximum(image->format.type) - level) / (most - old));
+    return is_byte ? rint(gain * 256) / 256 : gain;
+}
+
 static void remap_pixel(const scene *s, const picture *image, const picture *result, uint64_t x,
                         uint64_t y, tone_curve curve, const void *user) {
     pt_type type = result->format.type;
@@ -235,13 +321,28 @@ static void remap_pixel(const scene *s, const picture *image, const picture *res
         float moved = (float)picture_get(image, x, y, c) + ((float)level - (float)old);
         double shifted =
             fmin(moved > lowest_level(type) ? moved : lowest_level(type), pt_type_maximum(type));
+        if (s->scales_colors && !isnan(level))
+            shifted =
+                floor(level + 0.5 +
+                      color_gain(image, x, y, old, level) * (picture_get(image, x, y, c) - old));
         if (!isnan(level))
             picture_set(result, x, y, c, s->by_luma ? shifted : level);
     }
+}
+
+/* In integers, NaN is no-data too. */
+static void settle_nodata(const scene *s, const picture *image, const picture *result, uint64_t x,
+                          uint64_t y) {
+    pt_type type = result->format.type;
     double nodata = converted_sample(s->nodata, image->format.type, type);
-    if (s->has_nodata && all_colors_are(result, x, y, nodata))
+    bool is_nodata = true;
+    for (uint32_t c = 0; c < colors_of(image); c++) {
+        double sample = picture_get(image, x, y, c);
+        is_nodata &= sample == s->nodata || (isnan(sample) && type != PT_F32);
+    }
+    if (is_nodata || all_colors_are(result, x, y, nodata))
         for (uint32_t c = 0; c < colors_of(image); c++)
-            picture_set(result, x, y, c, inward_of(nodata, type));
+            picture_set(result, x, y, c, is_nodata ? nodata : inward_of(nodata, type));
 }
 
 picture scene_remap(check *t, const scene *s, const picture *image, pt_type type, tone_curve curve,
@@ -260,6 +361,8 @@ picture scene_remap(check *t, const scene *s, const picture *image, pt_type type
                     converted_sample(picture_get(image, x, y, c), image->format.type, type));
             if (curve && scene_counts(s, image, x, y))
                 remap_pixel(s, image, &result, x, y, curve, user);
+            if (s->has_nodata)
+                settle_nodata(s, image, &result, x, y);
         }
     return result;
 }
@@ -275,14 +378,33 @@ static double look_up(const void *user, uint32_t plane, uint64_t x, uint64_t y, 
     return curve->table[plane * curve->bins->bins + binning_find(curve->bins, level)];
 }
 
+static picture mapped_frame(check *t, const scene *s, size_t i, const binning *b,
+                            const double *table) {
+    return scene_remap(t, s, &s->frames[i], s->frames[i].format.type, look_up,
+                       &(table_curve){b, table});
+}
+
 void scene_expect_table(check *t, const scene *s, const outcome *result, const binning *b,
-                        const double *table, pt_type type) {
+                        const double *table, double tolerance) {
     EXPECT(result->frame_count == s->frame_count);
     for (size_t i = 0; i < s->frame_count; i++) {
-        picture expected = scene_remap(t, s, &s->frames[i], type, table ? look_up : NULL,
-                                       &(table_curve){b, table});
-        check_same(t, &result->frames[i], &expected);
+        picture expected = mapped_frame(t, s, i, b, table);
+        if (tolerance)
+            check_near(t, &result->frames[i], &expected, tolerance);
+        else
+            check_same(t, &result->frames[i], &expected);
     }
+}
+
+bool scene_has_table(check *t, const scene *s, const outcome *result, const binning *b,
+                     const double *table) {
+    for (size_t i = 0; i < s->frame_count; i++) {
+        picture expected = mapped_frame(t, s, i, b, table);
+        if (memcmp(result->frames[i].pixels, expected.pixels,
+                   pt_format_row_bytes(&expected.format) * expected.format.height) != 0)
+            return false;
+    }
+    return true;
 }
 
 void check_near(check *t, const picture *actual, const picture *expected, double tolerance) {

@@ -12,6 +12,7 @@ typedef struct scene {
     bool has_nodata;
     double nodata;
     bool by_luma;
+    bool scales_colors; /* with the luma, for unsigned samples */
     uint32_t planes;
 } scene;
 
@@ -45,6 +46,7 @@ typedef struct binning {
     double low, high;
     bool clamps;
     double least, greatest; /* of the finite levels */
+    const double *levels;   /* if each level that occurs has a bin of its own */
 } binning;
 
 /* Over the scene's finite levels. */
@@ -52,6 +54,12 @@ binning binning_over(const scene *s, uint32_t bins);
 
 /* One bin an integer, or 65536 for floats. */
 binning binning_fine(const scene *s);
+
+/* One bin for each level that occurs, but the least denormal shares that of 0. */
+binning binning_exact(check *t, const scene *s);
+
+/* Over the levels between the outliers. */
+binning binning_of_inliers(check *t, const scene *s, uint32_t bins);
 
 double binning_edge(const binning *b, uint32_t bin);
 
@@ -70,7 +78,11 @@ picture scene_remap(check *t, const scene *s, const picture *image, pt_type type
 
 /* Checks each frame of `result` against a table of levels, plane after plane. */
 void scene_expect_table(check *t, const scene *s, const outcome *result, const binning *b,
-                        const double *table, pt_type type);
+                        const double *table, double tolerance);
+
+/* Whether the frames have those very levels. */
+bool scene_has_table(check *t, const scene *s, const outcome *result, const binning *b,
+                     const double *table);
 
 /* For results that the oracle rounds differently. */
 void check_near(check *t, const picture *actual, const picture *expected, double tolerance);

@@ -101,7 +101,7 @@ def test_convert_scales_by_the_maxima(filtered):
     assert filtered(row([0, 1, 255]), "convert --depth 16").tolist() == [[0, 257, 65535]]
     assert filtered(row([128, 129, 65535], "u2"), "convert --depth 8").tolist() == [[0, 1, 255]]
     floats = row([-1, np.nan, 0.5, np.inf], "f8")
-    assert filtered(floats, "convert --depth 8").tolist() == [[0, 0, 128, 255]]
+    assert filtered(floats, "convert --depth 8 --clamp").tolist() == [[0, 0, 128, 255]]
     gray_alpha = np.array([[[10, 0], [10, 51], [10, 255]]], "u1")
     assert filtered(gray_alpha, "convert --flatten").tolist() == [[255, 206, 10]]
 
@@ -119,11 +119,16 @@ def test_convert_scales_by_the_maxima(filtered):
         ("histogram --range 0:1e99 float.npy", "32-bit float"),
         ("match-histogram gray.npy", "reference"),
         ("match-histogram --reference double.npy gray.npy", "--depth float"),
+        ("match-histogram --reference long.npy gray.npy", "stretch the reference"),
+        ("clahe --tiles 65x2 gray.npy", "finer than the image"),
+        ("clahe --tiles 64 --bins 4096 --memory 64M gray.npy", "more than --memory"),
+        ("convert --depth 8 float.npy", "stretch --depth 8"),
+        ("convert --depth 16 long.npy", "--clamp"),
         ("match-histogram --nodata 1 --reference wide.npy gray.npy", "no pixel to match"),
     ],
 )
 def test_mistakes_are_explained(pixtally, tmp_path, command, message):
-    for name, dtype in {"gray": "u1", "float": "f4", "double": "f8"}.items():
+    for name, dtype in {"gray": "u1", "float": "f4", "double": "f8", "long": "i8"}.items():
         np.save(tmp_path / name, row([1, 2, 3], dtype))
     np.save(tmp_path / "wide", row([1, 1, 1, 1]))
     output = "out/" if "--across" in command else "out.npy"
@@ -144,6 +149,6 @@ def test_options_without_effect_are_noted(pixtally, tmp_path, command, message):
 def test_float_colours_far_past_white_are_noted(pixtally, tmp_path, command):
     np.save(tmp_path / "in.npy", np.array([[[200, 90, 30], [20, 40, 60]]], "f4"))
     files = ["in.npy", "-o", "out.npy"]
-    assert pixtally(command, *files).stderr.count("colours are clamped") == 1
+    assert pixtally(command, "--channels", "luma", *files).stderr.count("colours are clamped") == 1
     assert not pixtally(command, "--channels", "each", *files).stderr
-    assert not pixtally(*"stretch --low 0 --high 100 then".split(), command, *files).stderr
+    assert not pixtally(command, *files).stderr

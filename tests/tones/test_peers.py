@@ -71,7 +71,8 @@ def test_colour_by_luma_and_by_channel(filtered, command, peer):
     image = rgb_photo("coffee.png")
     luma = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     change = peer(luma).astype(int) - luma
-    assert_array_equal(filtered(image, command), np.clip(image + change[..., None], 0, 255))
+    shifted = np.clip(image + change[..., None], 0, 255)
+    assert_array_equal(filtered(image, command + " --channels luma"), shifted)
     each = np.dstack([peer(plane) for plane in cv2.split(image)])
     assert_array_equal(filtered(image, command + " --channels each"), each)
 

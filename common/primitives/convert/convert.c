@@ -6,7 +6,6 @@
 #include "base/simd.h"
 #include "base/sizes.h"
 #include "primitives/launch_rows.h"
-#include "shared/convert.h"
 
 extern const pt_program pt_program_convert;
 
@@ -17,22 +16,6 @@ typedef struct convert_job {
     pt_conversion rule;
     uint32_t colors; /* to flatten, or 0 */
 } convert_job;
-
-static pt_conversion conversion(pt_type to, pt_type from) {
-    double highest = pt_type_maximum(to);
-    return (pt_conversion){
-        .white = pt_type_maximum(from),
-        .ratio = highest / pt_type_maximum(from),
-        .lowest = pt_type_is_signed(to) ? -highest - 1 : 0,
-        /* A 64-bit maximum rounds up as a double. */
-        .highest = pt_type_size(to) == 8 ? nextafter(highest, 0) : highest,
-    };
-}
-
-double pt_convert_value(pt_type to, pt_type from, double sample) {
-    pt_conversion rule = conversion(to, from);
-    return to == PT_F32 ? pt_convert_to_float(&rule, sample) : pt_convert_to_whole(&rule, sample);
-}
 
 #define LOAD(tag, type)                                                                            \
     case tag:                                                                                      \
@@ -102,6 +85,10 @@ PT_VECTORIZE(store,
              (pt_type type, pt_conversion rule, const double *values, size_t count, void *samples),
              (type, rule, values, count, samples))
 
+void pt_convert_load(pt_type type, const void *samples, size_t count, double *values) {
+    load(type, samples, count, values);
+}
+
 static void flatten_row(const convert_job *job, const uint8_t *in, uint8_t *out) {
     pt_type from = job->from->format.type, to = job->to->format.type;
     size_t colors = job->colors, in_size = pt_type_size(from), out_size = pt_type_size(to);
@@ -143,32 +130,76 @@ static void convert_rows(void *user, size_t first, size_t end, unsigned worker) 
                                                   pt_band_row(job->to, y));
 }
 
-void pt_convert(pt_queue *queue, const pt_band *to, const pt_band *from) {
-    const pt_format *format = &to->format;
+static void launch(pt_queue *queue, const convert_job *job) {
     const pt_device_info *device = pt_queue_device(queue);
-    convert_job job = {to, from, conversion(format->type, from->format.type),
-                       from->format.alpha && !format->alpha ? format->channels : 0};
-    if (pt_queue_failed(queue))
-        return;
-    if (format->type == from->format.type && !job.colors) {
-        pt_band_copy(queue, to, from);
-        return;
-    }
-    if (!device) {
-        pt_parallel_ranges(pt_queue_context(queue), to->rows, 4 * format->width * format->channels,
-                           convert_rows, &job);
-        return;
-    }
+    const pt_band *to = job->to;
+    const pt_format *format = &to->format;
     pt_kernel *kernel = pt_kernel_get(queue, &pt_program_convert, "convert_samples", NULL, NULL);
     uint64_t across = pt_divide_up(format->width * format->channels, 4);
     for (uint64_t top = to->top; top < to->top + to->rows;) {
-        pt_band out = pt_launch_rows(to, top), in = pt_band_slice(from, top, out.rows);
+        pt_band out = pt_launch_rows(to, top), in = pt_band_slice(job->from, top, out.rows);
         size_t groups =
             pt_divide_up(across * out.rows, (uint64_t)device->group_size * FOURS_PER_ITEM);
         PT_LAUNCH(queue, kernel, ((pt_grid){{groups}, {device->group_size}}), PT_BAND(&in),
                   PT_BAND(&out), PT_VALUE(uint32_t, in.format.type),
-                  PT_VALUE(uint32_t, format->type), PT_VALUE(uint32_t, job.colors),
-                  PT_STRUCT(&job.rule), PT_VALUE(uint32_t, across), PT_VALUE(uint32_t, out.rows));
+                  PT_VALUE(uint32_t, format->type), PT_VALUE(uint32_t, job->colors),
+                  PT_STRUCT(&job->rule), PT_VALUE(uint32_t, across), PT_VALUE(uint32_t, out.rows));
         top += out.rows;
     }
+}
+
+static void amend_rows(void *user, size_t first, size_t end, unsigned worker) {
+    (void)worker;
+    const convert_job *job = user;
+    const pt_conversion rule = job->rule;
+    for (uint64_t y = job->to->top + first; y < job->to->top + end; y++) {
+        const void *in = pt_band_row(job->from, y);
+        void *out = pt_band_row(job->to, y);
+        for (size_t x = 0, width = job->to->format.width; x < width; x++)
+            pt_convert_amend(&rule, in, out, x);
+    }
+}
+
+void pt_convert_amend_band(pt_queue *queue, const pt_conversion *rule, const pt_band *to,
+                           const pt_band *from) {
+    const pt_device_info *device = pt_queue_device(queue);
+    if (pt_queue_failed(queue) || !(rule->keeps_nodata || rule->rescales_alpha))
+        return;
+    if (!device) {
+        pt_parallel_ranges(pt_queue_context(queue), to->rows,
+                           16 * to->format.width * to->format.channels, amend_rows,
+                           &(convert_job){to, from, *rule, 0});
+        return;
+    }
+    pt_kernel *kernel = pt_kernel_get(queue, &pt_program_convert, "amend_pixels", NULL, NULL);
+    for (uint64_t top = to->top; top < to->top + to->rows;) {
+        pt_band out = pt_launch_rows(to, top), in = pt_band_slice(from, top, out.rows);
+        size_t groups = pt_divide_up(out.format.width * out.rows, device->group_size);
+        PT_LAUNCH(queue, kernel, ((pt_grid){{groups}, {device->group_size}}), PT_BAND(&in),
+                  PT_BAND(&out), PT_STRUCT(rule), PT_VALUE(uint32_t, out.format.width),
+                  PT_VALUE(uint32_t, out.rows));
+        top += out.rows;
+    }
+}
+
+void pt_convert_by(pt_queue *queue, const pt_conversion *rule, const pt_band *to,
+                   const pt_band *from) {
+    convert_job job = {to, from, *rule, rule->has_alpha != rule->keeps_alpha ? rule->colors : 0};
+    if (pt_queue_failed(queue))
+        return;
+    if (pt_conversion_copies(rule)) {
+        pt_band_copy(queue, to, from);
+        return;
+    }
+    if (pt_queue_device(queue))
+        launch(queue, &job);
+    else
+        pt_parallel_ranges(pt_queue_context(queue), to->rows,
+                           4 * to->format.width * to->format.channels, convert_rows, &job);
+    pt_convert_amend_band(queue, rule, to, from);
+}
+
+void pt_convert(pt_queue *queue, const pt_band *to, const pt_band *from) {
+    pt_conversion rule = pt_conversion_make(&to->format, &from->format, NULL, false);
+    pt_convert_by(queue, &rule, to, from);
 }

@@ -5,25 +5,41 @@
 #include "base/sizes.h"
 #include "runtime/queue.h"
 
-pt_histogram *pt_histogram_new_tiled(pt_queue *queue, const pt_format *format,
-                                     const pt_histogram_options *options, pt_tiling tiling) {
-    pt_tones tones = pt_tones_make(queue, format, options);
-    if (pt_queue_failed(queue))
+/* Takes over the edges. */
+static pt_histogram *histogram_of(pt_tones tones, pt_tiling tiling) {
+    pt_queue *queue = tones.queue;
+    pt_histogram *histogram = pt_queue_failed(queue)
+                                  ? NULL
+                                  : pt_alloc_zeroed(1, sizeof *histogram, pt_queue_error(queue));
+    if (!histogram) {
+        pt_buffer_free(queue, &tones.edges);
         return NULL;
-    pt_histogram *histogram = pt_alloc_zeroed(1, sizeof *histogram, pt_queue_error(queue));
-    if (!histogram)
-        return NULL;
+    }
     size_t bytes = pt_times((uint64_t)tiling.columns * tiling.rows,
                             sizeof(uint64_t) * tones.rule.planes * tones.rule.bins);
-    pt_tones_sharpen(&tones, options);
     histogram->tones = tones;
     histogram->tiling = tiling;
     histogram->counts = pt_counters_buffer_new(queue, bytes);
-    if (!pt_queue_device(queue) && !pt_queue_failed(queue))
-        histogram->counters = pt_counters_new(histogram);
     if (pt_queue_failed(queue))
         pt_histogram_free(&histogram);
     return histogram;
+}
+
+pt_histogram *pt_histogram_new_tiled(pt_queue *queue, const pt_format *format,
+                                     const pt_histogram_options *options, pt_tiling tiling) {
+    pt_tones tones = pt_tones_make(queue, format, options);
+    pt_tones_sharpen(&tones, options);
+    return histogram_of(tones, tiling);
+}
+
+pt_histogram *pt_histogram_new_by_key(pt_queue *queue, const pt_format *format,
+                                      const pt_histogram_options *options, const uint32_t *starts) {
+    pt_histogram_options cells = *options;
+    cells.bins = PT_CELLS;
+    cells.clamp = true;
+    pt_tones tones = pt_tones_make(queue, format, &cells);
+    pt_tones_use_cells(&tones, starts);
+    return histogram_of(tones, (pt_tiling){.columns = 1, .rows = 1});
 }
 
 pt_histogram *pt_histogram_new(pt_queue *queue, const pt_format *format,
@@ -63,10 +79,19 @@ pt_tile_layout pt_histogram_layout(const pt_histogram *histogram, const pt_band 
 void pt_histogram_add(pt_histogram *histogram, const pt_band *band, const pt_band *mask) {
     if (!histogram || !pt_tones_accept(&histogram->tones, band, mask))
         return;
-    if (histogram->counters)
-        pt_counters_add(histogram->counters, band, mask);
-    else
+    if (pt_queue_device(histogram->tones.queue)) {
         pt_histogram_add_on_device(histogram, band, mask);
+        return;
+    }
+    if (!histogram->counters)
+        histogram->counters = pt_counters_new(histogram);
+    if (!pt_queue_failed(histogram->tones.queue))
+        pt_counters_add(histogram->counters, band, mask);
+}
+
+void pt_histogram_shrink(pt_histogram *histogram) {
+    if (pt_histogram_counts(histogram))
+        pt_counters_free(&histogram->counters);
 }
 
 uint32_t pt_histogram_planes(const pt_histogram *histogram) {

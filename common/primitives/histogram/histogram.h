@@ -16,17 +16,24 @@ struct pt_histogram {
     pt_tones tones;
     pt_tiling tiling;      /* sides of 0 for one tile of any size */
     pt_buffer *counts;     /* tile after tile, row by row */
-    pt_counters *counters; /* on the C back end */
+    pt_counters *counters; /* on the C back end, from the first band on */
 };
 
 /* One histogram a tile. */
 pt_histogram *pt_histogram_new_tiled(pt_queue *queue, const pt_format *format,
                                      const pt_histogram_options *options, pt_tiling tiling);
 
+/* For floats, with the bins of pt_tones_use_cells. */
+pt_histogram *pt_histogram_new_by_key(pt_queue *queue, const pt_format *format,
+                                      const pt_histogram_options *options, const uint32_t *starts);
+
+/* Frees the threads' own counters until the next band. */
+void pt_histogram_shrink(pt_histogram *histogram);
+
 /* The counts in host memory, which the caller frees with pt_free; NULL if the queue has failed. */
 uint64_t *pt_histogram_read(pt_histogram *histogram);
 
-/* The finite levels of the pixels that count, gathered in a zeroed buffer of PT_RANGE_BYTES. */
+/* The finite levels that count and are in a bin, gathered in a zeroed buffer of PT_RANGE_BYTES. */
 #define PT_RANGE_BYTES 8
 void pt_range_add(const pt_tones *tones, const pt_band *band, const pt_band *mask,
                   pt_buffer *range);

@@ -1,5 +1,6 @@
 /* The range of an image's finite levels. The buffer holds the complement of the least one's key and
  * the greatest one's key, so both start at 0 and only rise. */
+#include <float.h>
 #include <stdatomic.h>
 
 #include "base/simd.h"
@@ -16,20 +17,24 @@ typedef struct range_job {
     _Atomic uint32_t ends[2];
 } range_job;
 
-PT_INLINE void extend_body(const float *levels, const int32_t *counts, size_t count,
-                           uint32_t *ends) {
+PT_INLINE void extend_body(const pt_tone_rule *rule, const float *levels, const int32_t *counts,
+                           size_t count, uint32_t *ends) {
+    float first = rule->by_value ? -FLT_MAX : fmaxf(rule->first, -FLT_MAX);
+    float last = rule->by_value ? FLT_MAX : fminf(rule->last, FLT_MAX);
     uint32_t least = ends[0], most = ends[1];
     for (size_t i = 0; i < count; i++) {
         uint32_t key = pt_float_key(pt_float_bits(levels[i]));
-        uint32_t keep = -(uint32_t)(counts[i] & pt_tone_is_finite(levels[i]));
+        uint32_t keep = -(uint32_t)(counts[i] & (levels[i] >= first) & (levels[i] <= last));
         least = (~key & keep) > least ? ~key & keep : least;
         most = (key & keep) > most ? key & keep : most;
     }
     ends[0] = least;
     ends[1] = most;
 }
-PT_VECTORIZE(extend, (const float *levels, const int32_t *counts, size_t count, uint32_t *ends),
-             (levels, counts, count, ends))
+PT_VECTORIZE(extend,
+             (const pt_tone_rule *rule, const float *levels, const int32_t *counts, size_t count,
+              uint32_t *ends),
+             (rule, levels, counts, count, ends))
 
 static void search_rows(void *user, size_t first, size_t end, unsigned worker) {
     (void)worker;
@@ -46,7 +51,8 @@ static void search_rows(void *user, size_t first, size_t end, unsigned worker) {
                 pt_span_prefetch(row + job->band->pitch + x * pixel_bytes, count * pixel_bytes);
             pt_span_load(&span, job->tones, row + x * pixel_bytes, mask ? mask + x : NULL, count);
             for (uint32_t plane = 0; plane < job->tones->rule.planes; plane++)
-                extend(pt_span_levels(&span, job->tones, plane), span.counts, count, ends);
+                extend(&job->tones->rule, pt_span_levels(&span, job->tones, plane), span.counts,
+                       count, ends);
         }
     }
     for (int i = 0; i < 2; i++) {

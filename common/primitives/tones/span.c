@@ -106,6 +106,17 @@ PT_INLINE void find_bins_body(const pt_tones *tones, const float *restrict level
             bins[i] = (int32_t)levels[i] - rule.lowest;
         return;
     }
+    if (rule.by_key == PT_BY_CELL) {
+        for (size_t i = 0; i < count; i++)
+            bins[i] = (int32_t)(pt_tone_key(levels[i]) >> 16);
+        return;
+    }
+    if (rule.by_key) {
+        const uint32_t *starts = pt_buffer_host(tones->edges);
+        for (size_t i = 0; i < count; i++)
+            bins[i] = pt_tone_bin_within_cell(starts, levels[i]);
+        return;
+    }
     uint8_t unsure[PT_SPAN + 64];
     for (size_t i = 0; i < count; i++) {
         float position = pt_tone_position(&rule, levels[i]);

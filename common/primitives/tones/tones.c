@@ -6,19 +6,13 @@
 
 #include "base/simd.h"
 #include "base/sizes.h"
+#include "primitives/convert/convert.h"
 
 /* A little past float, so that a range of one value can be widened anywhere. */
 #define MAX_EDGE 1e39
 
 double pt_tones_lowest(pt_type type) {
     return type == PT_I16 ? INT16_MIN : 0;
-}
-
-bool pt_tones_can_hold(pt_type type, double value) {
-    if (type == PT_F32)
-        return fabs(value) < 0x1.ffffffp127;
-    return value == floor(value) && value >= pt_tones_lowest(type) &&
-           value <= pt_type_maximum(type);
 }
 
 static inline float float_at_least(double value) {
@@ -66,6 +60,11 @@ static void spread_bins(pt_tone_rule *rule, const pt_histogram_options *options)
         rule->scale = nextafterf(rule->scale, INFINITY);
 }
 
+void pt_tones_set_nodata(pt_tones *tones, bool has_nodata, double nodata) {
+    tones->rule.has_nodata = has_nodata && pt_type_can_hold(tones->format.type, nodata);
+    tones->rule.nodata = tones->rule.has_nodata ? (float)nodata : 0;
+}
+
 pt_tones pt_tones_make(pt_queue *queue, const pt_format *format,
                        const pt_histogram_options *options) {
     pt_tones tones = {.queue = queue, .format = *format};
@@ -76,8 +75,7 @@ pt_tones pt_tones_make(pt_queue *queue, const pt_format *format,
     rule->planes = tones.is_luma                      ? 1
                    : options->planes == PT_PLANES_ALL ? format->channels
                                                       : format->channels - format->alpha;
-    rule->has_nodata = options->has_nodata && pt_tones_can_hold(format->type, options->nodata);
-    rule->nodata = rule->has_nodata ? (float)options->nodata : 0;
+    pt_tones_set_nodata(&tones, options->has_nodata, options->nodata);
     rule->lowest = (int32_t)pt_tones_lowest(format->type);
     rule->by_value = !options->bins;
     if (rule->by_value)
@@ -118,6 +116,14 @@ void pt_tones_sharpen(pt_tones *tones, const pt_histogram_options *options) {
     tones->edges = pt_buffer_new(tones->queue, rule->bins * sizeof *edges);
     pt_buffer_write(tones->queue, tones->edges, 0, edges, rule->bins * sizeof *edges);
     pt_free(edges);
+}
+
+void pt_tones_use_cells(pt_tones *tones, const uint32_t *starts) {
+    tones->rule.by_key = starts ? PT_WITHIN_CELLS : PT_BY_CELL;
+    if (!starts)
+        return;
+    tones->edges = pt_buffer_new(tones->queue, (PT_CELLS + 1) * sizeof *starts);
+    pt_buffer_write(tones->queue, tones->edges, 0, starts, (PT_CELLS + 1) * sizeof *starts);
 }
 
 bool pt_tones_accept(const pt_tones *tones, const pt_band *band, const pt_band *mask) {

@@ -11,7 +11,7 @@ typedef struct pt_tones {
     pt_queue *queue;
     pt_format format;
     pt_tone_rule rule;
-    pt_buffer *edges; /* only with a margin */
+    pt_buffer *edges; /* with a margin; or for PT_WITHIN_CELLS, the first bin of each cell */
     bool is_luma;
 } pt_tones;
 
@@ -23,11 +23,15 @@ pt_tones pt_tones_make(pt_queue *queue, const pt_format *format,
 /* Makes the bins exactly those of <pixtally/histogram.h>. The caller frees `edges`. */
 void pt_tones_sharpen(pt_tones *tones, const pt_histogram_options *options);
 
+/* In place of that, for PT_CELLS bins of floats: one a cell, or else those from `starts` on, as
+ * pt_tone_bin_within_cell has them. The caller frees `edges`. */
+void pt_tones_use_cells(pt_tones *tones, const uint32_t *starts);
+
 /* The lower edge of a bin; `high` for the one past the last. */
 double pt_tones_edge(const pt_histogram_options *options, uint32_t bin);
 
-/* Whether a sample of that type can equal the value. */
-bool pt_tones_can_hold(pt_type type, double value);
+/* A value that no sample can have counts as none. */
+void pt_tones_set_nodata(pt_tones *tones, bool has_nodata, double nodata);
 
 /* The lowest level that a tone curve puts out: 0 for floats. */
 double pt_tones_lowest(pt_type type);

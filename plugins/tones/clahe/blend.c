@@ -169,10 +169,10 @@ static void launch(const pt_remap *remap, const pt_clahe *clahe) {
     }
 }
 
-void pt_clahe_apply(const pt_clahe *clahe, const pt_band *in, const pt_band *mask,
-                    const pt_band *out) {
+void pt_clahe_apply(const pt_clahe *clahe, const pt_tone_target *target, const pt_band *in,
+                    const pt_band *mask, const pt_band *out) {
     pt_remap remap;
-    if (!pt_remap_begin(&remap, &clahe->tones, in, mask, out))
+    if (!pt_remap_begin(&remap, &clahe->tones, target, in, mask, out))
         return;
     if (pt_queue_device(clahe->tones.queue))
         launch(&remap, clahe);

@@ -4,6 +4,7 @@
 
 #include "primitives/histogram/histogram.h"
 #include "shared/clahe.h"
+#include "tones/lookup/remap.h"
 
 typedef struct pt_clahe {
     pt_tones tones;
@@ -18,10 +19,10 @@ typedef struct pt_clahe {
 pt_tiling pt_clahe_tiling(const pt_format *format, uint32_t columns, uint32_t rows);
 
 /* Makes the table where the counts are. With one bin a value it has one entry a bin; otherwise
- * levels are interpolated inside a bin. */
-pt_clahe pt_clahe_make(pt_histogram *tiles, double clip_limit);
+ * levels are interpolated inside a bin, and reach up to `white`. */
+pt_clahe pt_clahe_make(pt_histogram *tiles, double clip_limit, double white);
 
-void pt_clahe_apply(const pt_clahe *clahe, const pt_band *in, const pt_band *mask,
-                    const pt_band *out);
+void pt_clahe_apply(const pt_clahe *clahe, const pt_tone_target *target, const pt_band *in,
+                    const pt_band *mask, const pt_band *out);
 
 #endif

@@ -50,7 +50,7 @@ static void make_entries(void *user, size_t first, size_t end, unsigned worker) 
     }
 }
 
-static pt_clahe_rule rule_for(const pt_histogram *tiles, double clip_limit) {
+static pt_clahe_rule rule_for(const pt_histogram *tiles, double clip_limit, double white) {
     const pt_tones *tones = &tiles->tones;
     pt_type type = tones->format.type;
     int exponent;
@@ -64,16 +64,16 @@ static pt_clahe_rule rule_for(const pt_histogram *tiles, double clip_limit) {
         .planes = tones->rule.planes,
         .bins = tones->rule.bins,
         .entry_bytes = tones->rule.by_value ? (uint32_t)pt_type_size(type) : sizeof(float),
-        .span = (float)(pt_type_maximum(type) - pt_tones_lowest(type)),
+        .span = (float)(white - pt_tones_lowest(type)),
         .per_width = 1 / (float)tiles->tiling.tile_width,
         .per_height = 1 / (float)tiles->tiling.tile_height,
     };
 }
 
-pt_clahe pt_clahe_make(pt_histogram *tiles, double clip_limit) {
+pt_clahe pt_clahe_make(pt_histogram *tiles, double clip_limit, double white) {
     pt_queue *queue = tiles->tones.queue;
     const pt_device_info *device = pt_queue_device(queue);
-    pt_clahe clahe = {tiles->tones, rule_for(tiles, clip_limit), NULL};
+    pt_clahe clahe = {tiles->tones, rule_for(tiles, clip_limit, white), NULL};
     clahe.tones.edges = NULL; /* the histogram's; a position is enough to interpolate */
     const pt_clahe_rule *rule = &clahe.rule;
     size_t items = (size_t)rule->columns * rule->rows * rule->planes;

@@ -85,10 +85,10 @@ static void launch(const pt_remap *remap, const pt_buffer *table) {
     }
 }
 
-void pt_lookup(const pt_tones *tones, const pt_buffer *table, const pt_band *in,
-               const pt_band *mask, const pt_band *out) {
+void pt_lookup(const pt_tones *tones, const pt_tone_target *target, const pt_buffer *table,
+               const pt_band *in, const pt_band *mask, const pt_band *out) {
     pt_remap remap;
-    if (!pt_remap_begin(&remap, tones, in, mask, out))
+    if (!pt_remap_begin(&remap, tones, target, in, mask, out))
         return;
     if (pt_queue_device(tones->queue))
         launch(&remap, table);

@@ -5,22 +5,36 @@
 
 #include "base/simd.h"
 #include "base/sizes.h"
-#include "primitives/convert/convert.h"
 #include "primitives/tones/bytes.h"
 #include "primitives/tones/span.h"
+#include "shared/tone_color.h"
+#include "tones/lookup/color_bytes.h"
 
 typedef struct remap_job {
     const pt_remap *remap;
     const pt_curve *curve;
 } remap_job;
 
-/* The neighbouring level towards the middle. Beside 0 it is not a denormal, which many readers
- * would take for 0. */
-static float level_inward(const pt_tone_limits *limits, pt_type type) {
-    float way = limits->nodata <= (limits->lowest + limits->highest) / 2 ? 1 : -1;
-    if (type != PT_F32)
-        return limits->nodata + way;
-    return limits->nodata == 0 ? FLT_MIN : nextafterf(limits->nodata, way * INFINITY);
+/* The colour of floats is noise below this share of their bright levels. */
+#define FLOAT_NOISE (1.0 / 512)
+
+static pt_tone_limits limits_for(const pt_tone_target *target) {
+    const pt_conversion *conversion = &target->conversion;
+    pt_tone_limits limits = {
+        .lowest = (float)pt_tones_lowest(conversion->to),
+        .highest = (float)conversion->new_white,
+        .nodata = (float)conversion->new_nodata,
+        .instead = (float)conversion->instead,
+        .black = (float)target->black,
+        .unit = 1,
+        .noise = PT_COLOR_NOISE_16,
+    };
+    if (conversion->from == PT_F32) {
+        double width = fmax(target->bright - target->black, FLT_MIN);
+        limits.unit = (float)ldexp(1, -(int)fmin(logb(width), 126));
+        limits.noise = (float)(width * limits.unit * FLOAT_NOISE);
+    }
+    return limits;
 }
 
 static bool keeps_samples(const pt_remap *remap) {
@@ -29,18 +43,19 @@ static bool keeps_samples(const pt_remap *remap) {
            tones->format.type == PT_F32;
 }
 
-bool pt_remap_begin(pt_remap *remap, const pt_tones *tones, const pt_band *in, const pt_band *mask,
-                    const pt_band *out) {
+bool pt_remap_begin(pt_remap *remap, const pt_tones *tones, const pt_tone_target *target,
+                    const pt_band *in, const pt_band *mask, const pt_band *out) {
     if (!pt_tones_accept(tones, in, mask))
         return false;
-    pt_type type = out->format.type;
-    *remap = (pt_remap){tones, in, mask, out, .converts = type != in->format.type};
-    remap->limits.lowest = (float)pt_tones_lowest(type);
-    remap->limits.highest = (float)pt_type_maximum(type);
-    remap->limits.nodata = (float)pt_convert_value(type, in->format.type, tones->rule.nodata);
-    remap->limits.instead = level_inward(&remap->limits, type);
+    *remap = (pt_remap){tones,
+                        in,
+                        mask,
+                        out,
+                        limits_for(target),
+                        .converts = !pt_conversion_copies(&target->conversion),
+                        .scales_colors = tones->is_luma && target->scales_colors};
     if (remap->converts && keeps_samples(remap))
-        pt_convert(tones->queue, out, in);
+        pt_convert_by(tones->queue, &target->conversion, out, in);
     return !pt_queue_failed(tones->queue);
 }
 
@@ -50,8 +65,8 @@ pt_kernel *pt_remap_kernel(const pt_remap *remap, const pt_program *program, con
         [PT_U8] = "uchar", [PT_U16] = "ushort", [PT_I16] = "short", [PT_F32] = "float"};
     pt_type type = remap->out->format.type;
     char all[128];
-    snprintf(all, sizeof all, "-DOUT=%s -DOUT_BYTES=%zu -DOUT_IS_FLOAT=%d %s", names[type],
-             pt_type_size(type), type == PT_F32, options);
+    snprintf(all, sizeof all, "-DOUT=%s -DOUT_BYTES=%zu -DOUT_IS_FLOAT=%d -DSCALES_COLORS=%d %s",
+             names[type], pt_type_size(type), type == PT_F32, remap->scales_colors, options);
     return pt_tones_kernel(remap->tones, program, name, remap->mask, all);
 }
 
@@ -71,6 +86,38 @@ void pt_remap_levels_at(const pt_remap *remap, float *heights, size_t count) {
 }
 
 // NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): the curve has filled every plane
+PT_INLINE void scale_bytes(const pt_span *span, float (*restrict colors)[PT_SPAN], size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        float red = span->samples[0][i], green = span->samples[1][i], blue = span->samples[2][i];
+        float most = red > green ? red : green;
+        int32_t luma = (int32_t)span->luma[i], level = (int32_t)colors[0][i];
+        int32_t gain = pt_color_gain_8(luma, level, (int32_t)(most > blue ? most : blue));
+        for (int c = 0; c < 3; c++)
+            colors[c][i] = (float)pt_color_scale_8((int32_t)span->samples[c][i], luma, level, gain);
+    }
+}
+
+PT_INLINE void scale_deep(const pt_tone_limits *limits, const bool is_whole, const pt_span *span,
+                          float (*restrict colors)[PT_SPAN], size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        float red = span->samples[0][i], green = span->samples[1][i], blue = span->samples[2][i];
+        float least = red < green ? red : green, most = red > green ? red : green;
+        least = least < blue ? least : blue;
+        most = most > blue ? most : blue;
+        float luma = span->luma[i], level = colors[0][i];
+        float gain = pt_color_gain(limits, is_whole, luma, level, least, most);
+        float gray = pt_tone_shift(red, level - luma, limits->lowest, limits->highest);
+        bool is_gray = !is_whole & pt_color_is_plain_gray(least, most);
+#pragma GCC unroll 3
+        for (int c = 0; c < 3; c++) {
+            float sample = span->samples[c][i];
+            float scaled = pt_color_scale(limits, is_whole, sample, luma, level, gain);
+            scaled = is_gray ? gray : scaled;
+            colors[c][i] = (!is_whole & pt_tone_is_nan(level)) ? sample : scaled;
+        }
+    }
+}
+
 /* Turns the new levels in `colors` into colours, and puts those that count into `planes`. */
 PT_INLINE void compose_body(const pt_remap *remap, const pt_span *span,
                             float (*restrict colors)[PT_SPAN], size_t count,
@@ -78,7 +125,13 @@ PT_INLINE void compose_body(const pt_remap *remap, const pt_span *span,
     const pt_tones *tones = remap->tones;
     const pt_tone_limits limits = remap->limits;
     uint32_t color_count = tones->format.channels - tones->format.alpha;
-    if (tones->is_luma)
+    if (remap->scales_colors && tones->format.type == PT_U8)
+        scale_bytes(span, colors, count);
+    else if (remap->scales_colors && tones->format.type == PT_F32)
+        scale_deep(&limits, false, span, colors, count);
+    else if (remap->scales_colors)
+        scale_deep(&limits, true, span, colors, count);
+    else if (tones->is_luma)
         for (size_t i = 0; i < count; i++) {
             float level = colors[0][i], change = level - span->luma[i];
             for (int c = 0; c < 3; c++) {
@@ -145,7 +198,8 @@ static void remap_packed(const remap_job *job, pt_span_place place, const uint8_
     } else if (tones->is_luma) {
         pt_bytes_luma(in, channels, place.count, planes[0]);
         curve->map_samples(job->remap, curve->user, place, planes[0], planes[1]);
-        pt_bytes_shift(in, channels, planes[0], planes[1], place.count, out);
+        (job->remap->scales_colors ? pt_bytes_scale_colors : pt_bytes_shift)(
+            in, channels, planes[0], planes[1], place.count, out);
     } else {
         pt_bytes_split(in, channels, place.count, (uint8_t *)planes);
         for (; place.plane < tones->rule.planes; place.plane++)

@@ -3,13 +3,21 @@
 #ifndef PT_LOOKUP_REMAP_H
 #define PT_LOOKUP_REMAP_H
 
+#include "primitives/convert/convert.h"
 #include "primitives/tones/tones.h"
+
+/* What new levels are put into. */
+typedef struct pt_tone_target {
+    pt_conversion conversion; /* of what is left alone; its new white is the highest level */
+    bool scales_colors;       /* with their luma, instead of shifting them */
+    double black, bright;     /* for that, two levels of the input; integers need only the first */
+} pt_tone_target;
 
 typedef struct pt_remap {
     const pt_tones *tones;
     const pt_band *in, *mask, *out;
     pt_tone_limits limits;
-    bool converts;
+    bool converts, scales_colors;
 } pt_remap;
 
 /* Where some levels come from. */
@@ -33,8 +41,8 @@ typedef struct pt_curve {
 
 /* False if there is nothing to do. The output's type may differ unless the plane is luma; it then
  * needs PT_CONVERT_NEEDS of a device. */
-bool pt_remap_begin(pt_remap *remap, const pt_tones *tones, const pt_band *in, const pt_band *mask,
-                    const pt_band *out);
+bool pt_remap_begin(pt_remap *remap, const pt_tones *tones, const pt_tone_target *target,
+                    const pt_band *in, const pt_band *mask, const pt_band *out);
 
 void pt_remap_on_host(const pt_remap *remap, const pt_curve *curve);
 

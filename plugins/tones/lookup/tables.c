@@ -23,7 +23,7 @@ pt_buffer *pt_table_from_levels(pt_queue *queue, pt_type type, const float *leve
 }
 
 static void equalize_plane(const pt_tone_rule *rule, const uint64_t *counts, uint32_t plane,
-                           uint32_t sample_bytes, void *table) {
+                           uint32_t sample_bytes, uint32_t span, void *table) {
     uint32_t first = plane * rule->bins;
     uint64_t all = 0, darkest = 0, cumulative = 0;
     counts += first;
@@ -33,18 +33,19 @@ static void equalize_plane(const pt_tone_rule *rule, const uint64_t *counts, uin
     }
     for (uint32_t bin = 0; bin < rule->bins; bin++) {
         cumulative += counts[bin];
-        pt_equalize_store(table, sample_bytes, rule->lowest, first, bin,
+        pt_equalize_store(table, sample_bytes, rule->lowest, span, first, bin,
                           counts[bin] ? cumulative - darkest : 0, all - darkest);
     }
 }
 
-pt_buffer *pt_table_to_equalize(pt_histogram *histogram) {
+pt_buffer *pt_table_to_equalize(pt_histogram *histogram, double white) {
     if (!histogram)
         return NULL;
     pt_queue *queue = histogram->tones.queue;
     const pt_tone_rule *rule = &histogram->tones.rule;
     const pt_device_info *device = pt_queue_device(queue);
     uint32_t sample_bytes = (uint32_t)pt_type_size(histogram->tones.format.type);
+    uint32_t span = (uint32_t)(white - rule->lowest);
     pt_buffer *counts = pt_histogram_counts(histogram);
     pt_buffer *table = pt_buffer_new(queue, (size_t)rule->planes * rule->bins * sample_bytes);
     if (device) {
@@ -54,10 +55,10 @@ pt_buffer *pt_table_to_equalize(pt_histogram *histogram) {
                   pt_kernel_get(queue, &pt_program_tone_tables, "equalize_table", NULL, NULL),
                   ((pt_grid){{groups, rule->planes}, {device->group_size}}), PT_BUFFER(counts),
                   PT_VALUE(uint32_t, rule->bins), PT_VALUE(uint32_t, sample_bytes),
-                  PT_VALUE(int32_t, rule->lowest), PT_BUFFER(table));
+                  PT_VALUE(int32_t, rule->lowest), PT_VALUE(uint32_t, span), PT_BUFFER(table));
     } else if (!pt_queue_failed(queue)) {
         for (uint32_t plane = 0; plane < rule->planes; plane++)
-            equalize_plane(rule, pt_buffer_host(counts), plane, sample_bytes,
+            equalize_plane(rule, pt_buffer_host(counts), plane, sample_bytes, span,
                            pt_buffer_host(table));
     }
     return table;
