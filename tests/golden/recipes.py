@@ -86,6 +86,7 @@ RECIPES = {
         "match-histogram --reference portrait.npy gray.npy",
         lambda: match_histogram(GRAY, PORTRAIT),
     ),
+    "select.png": ("select --channels 2,1,0 color.npy", lambda: COLOR[..., ::-1]),
     "stretch.png": ("stretch --depth 8 dim.npy", lambda: stretch_to_8(DIM)),
     "histogram.npy": ("histogram --cumulative gray.npy", lambda: table(cumulative(GRAY))),
     "sums.npy": ("sums text.npy", lambda: table(TEXT.sum(axis=0))),
