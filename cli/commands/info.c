@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 #include "command.h"
 #include "console.h"
+#include "info_meaning.h"
 
 static const char *const color_names[] = {
     [PT_GRAY] = "gray", [PT_RGB] = "rgb", [PT_CMYK] = "cmyk", [PT_BANDS] = "bands"};
@@ -33,6 +34,7 @@ static json_t *describe_page(const pt_page_info *page) {
 
 static void add_page(json_t *file, const pt_page_info *page, uint64_t frame, uint64_t frames) {
     json_auto_t *fields = describe_page(page);
+    cli_add_meaning(fields, &page->format, &page->meaning);
     if (!frame) {
         json_object_set_new(file, "format", json_string(page->codec));
         json_object_set_new(file, "pages", json_integer((json_int_t)page->pages));
@@ -60,6 +62,7 @@ static void append_line(GString *out, const char *path, const pt_page_info *page
         g_string_append_printf(out, ", orientation %u", page->orientation);
     if (page->x_dpi > 0 && page->y_dpi > 0)
         g_string_append_printf(out, ", %.5g x %.5g dpi", page->x_dpi, page->y_dpi);
+    cli_append_meaning(out, format, &page->meaning);
     json_auto_t *metadata = list_metadata(page);
     for (size_t i = 0; i < json_array_size(metadata); i++)
         g_string_append_printf(out, "%s%s", i ? ", " : ", with ",

@@ -5,6 +5,7 @@
 #include "base/adopt.h"
 #include "base/meaning.h"
 #include "base/os.h"
+#include "engine/filter.h"
 
 bool pt_feed_is_on(const pt_feed *feed, const pt_device *device) {
     return device ? feed->frame.buffer && feed->frame.buffer->device == device
@@ -67,7 +68,9 @@ static bool take_meaning(pt_feed *feed, pt_error **error) {
     pt_provenance *provenance = &feed->source.provenance;
     pt_meaning *meaning = &provenance->meaning;
     pt_adopt(meaning, sizeof *meaning, feed->frame.meaning);
-    provenance->has_meaning = feed->frame.meaning != NULL;
+    if (feed->overrides_nodata)
+        pt_meaning_override_nodata(meaning, &feed->nodata);
+    provenance->has_meaning = feed->frame.meaning || feed->overrides_nodata;
     provenance->origin = feed->first + feed->index;
     provenance->to_input = PT_IDENTITY;
     const pt_frame *frame = &feed->frame;

@@ -4,6 +4,7 @@
 
 #include <pixtally/stream.h>
 
+#include "base/value.h"
 #include "engine/ring.h"
 #include "engine/source.h"
 #include "runtime/queue.h"
@@ -17,6 +18,8 @@ typedef struct pt_feed {
     double decode_seconds, transfer_seconds;
 
     uint64_t first; /* the input's frame that is frame 0 here */
+    bool overrides_nodata;
+    pt_value nodata;
     struct pt_kept_profile
         *profiles; /* copies, as a result may outlive the frame that it came from */
 

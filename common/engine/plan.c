@@ -59,17 +59,12 @@ static void settle_meaning(const pt_filter *filter, const pt_format *input, pt_p
                                            meaning->profile != planning->input_meaning.profile});
 }
 
-static void override_nodata(const pt_filter *filter, pt_meaning *meaning) {
-    for (size_t i = 0; i < filter->slot_count; i++) {
-        const pt_slot *slot = &filter->slots[i];
-        if (!(filter->descriptor->params[i]->flags & PT_PARAM_NODATA) || !slot->present)
-            continue;
-        if (!slot->value.count)
-            meaning->flags &= ~(uint32_t)(PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN);
-        else if (!(meaning->flags & PT_MEANING_NODATA))
-            meaning->flags |= PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN;
-        meaning->nodata = slot->value.numbers[0];
-    }
+void pt_meaning_override_nodata(pt_meaning *meaning, const pt_value *nodata) {
+    if (!nodata->count)
+        meaning->flags &= ~(uint32_t)(PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN);
+    else if (!(meaning->flags & PT_MEANING_NODATA))
+        meaning->flags |= PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN;
+    meaning->nodata = nodata->numbers[0];
 }
 
 bool pt_filter_plan(const pt_filter *filter, const pt_format *input, const pt_meaning *meaning,
@@ -77,7 +72,9 @@ bool pt_filter_plan(const pt_filter *filter, const pt_format *input, const pt_me
     const pt_descriptor *descriptor = filter->descriptor;
     pt_plan *plan = &planning->plan;
     pt_adopt(&planning->input_meaning, sizeof(pt_meaning), meaning);
-    override_nodata(filter, &planning->input_meaning);
+    for (size_t i = 0; i < filter->slot_count; i++)
+        if (descriptor->params[i]->flags & PT_PARAM_NODATA && filter->slots[i].present)
+            pt_meaning_override_nodata(&planning->input_meaning, &filter->slots[i].value);
     planning->meaning = planning->input_meaning;
     *plan = (pt_plan){.size = sizeof *plan,
                       .align = 1,

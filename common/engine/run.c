@@ -3,7 +3,6 @@
 
 #include "base/adopt.h"
 #include "base/os.h"
-#include "base/text.h"
 #include "engine/host_mode.h"
 
 static pt_source *last_source(pt_run_state *run) {
@@ -166,11 +165,25 @@ static bool check_ends(const pt_run_state *run, const pt_chain *chain, const pt_
     return true;
 }
 
-static bool choose_page(pt_run_state *run, const pt_chain *chain, pt_error **error) {
-    const char *text = pt_chain_get(chain, "page");
-    int64_t page;
-    return !text || !run->has_input || !pt_parse_int(text, &page) ||
-           pt_feed_choose(&run->feed, (uint64_t)page, error);
+/* A job gives these options to its readers instead. */
+static bool apply_reading_options(pt_run_state *run, const pt_chain *chain, pt_error **error) {
+    if (!chain->settings || !run->has_input)
+        return true;
+    for (const pt_param *const *option = pt_chain_options(PT_CHAIN_READING); *option; option++) {
+        const char *key = (*option)->key, *text = pt_chain_get(chain, key);
+        pt_value value;
+        if (!text || !pt_value_parse(*option, text, &value, NULL))
+            continue;
+        if ((*option)->flags & PT_PARAM_NODATA) {
+            run->feed.overrides_nodata = true;
+            run->feed.nodata = value;
+        } else if (strcmp(key, "page") != 0) {
+            return pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} is for a file; set it on the reader, or give the image a meaning", key);
+        } else if (!pt_feed_choose(&run->feed, (uint64_t)value.whole, error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool run_stages(pt_run_state *run, const pt_stages *stages, pt_queue **queue,
@@ -206,7 +219,7 @@ bool pt_run_showing_queue(pt_context *context, const pt_chain *chain, const pt_i
     run.feed.timed = run.observer.timing != NULL;
     pt_stages stages;
     if (pt_chain_expand(chain, &stages, error) && check_ends(&run, chain, output, error) &&
-        choose_page(&run, chain, error))
+        apply_reading_options(&run, chain, error))
         run.steps = pt_alloc_zeroed(stages.count, sizeof *run.steps + sizeof(double), error);
     bool done = run.steps != NULL;
     if (done) {

@@ -93,7 +93,7 @@ void pt_file_list_add(pt_file_list *list, pt_file_use use, const char *path, con
         is_own_image = false;
     }
     identity found[2];
-    size_t count = identify(list, use, path, found);
+    size_t count = identify(list, use == PT_CONSULTS ? PT_READS : use, path, found);
     const char *kept = path == owner ? owner : g_string_chunk_insert(list->strings, path);
     for (size_t i = 0; i < count; i++)
         g_array_append_vals(list->claims, &(claim){found[i], kept, owner, use, is_own_image}, 1);
@@ -136,7 +136,7 @@ static bool check_two_writes(const claim *a, const claim *b, pt_error **error) {
 }
 
 static bool check_read(const claim *read, const claim *write, pt_error **error) {
-    if (read->is_own_image && write->is_own_image && read->owner == write->owner)
+    if ((read->is_own_image && write->is_own_image && read->owner == write->owner) || (read->use == PT_CONSULTS && write->use == PT_DELETES))
         return true;
     const char *name = pt_path_is_standard(read->path) ? "standard input" : read->path;
     if (write->use == PT_DELETES)
@@ -151,16 +151,20 @@ static bool check_read(const claim *read, const claim *write, pt_error **error) 
                    "%s is an input, but an output would replace it; choose another output", name);
 }
 
+static bool only_reads(const claim *use) {
+    return use->use == PT_READS || use->use == PT_CONSULTS;
+}
+
 /* For the claims on one file. */
 static bool check_file(const claim *first, const claim *end, pt_error **error) {
     const claim *write = NULL;
     for (const claim *each = first; each < end; each++) {
-        if (each->use != PT_READS && write && !check_two_writes(write, each, error))
+        if (!only_reads(each) && write && !check_two_writes(write, each, error))
             return false;
-        write = each->use != PT_READS ? each : write;
+        write = only_reads(each) ? write : each;
     }
     for (const claim *each = first; write && each < end; each++)
-        if (each->use == PT_READS && !check_read(each, write, error))
+        if (only_reads(each) && !check_read(each, write, error))
             return false;
     return true;
 }

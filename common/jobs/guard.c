@@ -1,11 +1,21 @@
 /* The list of the files that a chain's job touches. */
 #include "base/value.h"
+#include "io/sidecars/sidecars.h"
 #include "jobs/file_list.h"
 #include "jobs/journal.h"
 #include "jobs/paths.h"
 #include "jobs/side_inputs.h"
 #include "jobs/targets.h"
 #include "jobs/walk.h"
+
+static void list_sidecars(pt_file_list *files, pt_file_use use, const char *image) {
+    pt_sidecars sidecars = {0};
+    if (image)
+        (use == PT_DELETES ? pt_sidecars_find : pt_sidecars_find_read)(&sidecars, image, NULL);
+    for (size_t i = 0; i < sidecars.count; i++)
+        pt_file_list_add(files, use, sidecars.list[i].path, NULL, false);
+    pt_sidecars_clear(&sidecars);
+}
 
 static void list_outputs(const pt_job *job, pt_file_list *files) {
     const pt_inputs *inputs = &job->inputs;
@@ -15,12 +25,14 @@ static void list_outputs(const pt_job *job, pt_file_list *files) {
         const pt_target *target = pt_job_target(job, t);
         if (target->pattern.kind == PT_ONE_FILE && (target->table || !has_one_image)) {
             pt_file_list_add(files, PT_REPLACES, target->pattern.text, NULL, false);
+            list_sidecars(files, PT_DELETES, target->table ? NULL : target->pattern.text);
             continue;
         }
         for (size_t i = 0; i < inputs->list->len; i++) {
             const pt_named_input *input = pt_inputs_at(inputs, i);
             g_autofree char *path = input->is_foreign ? NULL : pt_target_path(job, target, input);
             pt_file_list_add(files, PT_REPLACES, path, input->path, !target->table);
+            list_sidecars(files, PT_DELETES, target->table ? NULL : path);
         }
     }
     pt_file_list_add(files, PT_OVERWRITES, pt_setting(job->settings, "log"), NULL, false);
@@ -40,6 +52,7 @@ static void list_inputs(const pt_job *job, pt_file_list *files) {
     for (size_t i = 0; i < inputs->list->len; i++) {
         const char *path = pt_inputs_at(inputs, i)->path;
         pt_file_list_add(files, PT_READS, path, path, true);
+        list_sidecars(files, PT_CONSULTS, path);
     }
     for (size_t s = 0; s < job->sides->len; s++) {
         const pt_side_input *side = &g_array_index(job->sides, pt_side_input, s);

@@ -28,6 +28,8 @@ from paths import IMAGES, PIXTALLY
         "accumulate --grid 2x2 p.csv --format npy -o p.csv",
         "stack x.png m.png -o m.png",
         "equalize --mask m.png then histogram x.png -o soft.png",
+        "convert x.png -o o.png --log x.pgw",
+        "equalize x.png --mask m.png.msk -o m.png",
         "compare G R --junit G/x.png",
         "compare G R --junit R/x.png",
         "compare G R --diff D",
@@ -41,6 +43,8 @@ def test_refused_before_anything_is_lost(pixtally, picture, tree, tmp_path, line
     for name in "x m G/x R/x R/dark/x r/index-pictures/0-actual".split():
         picture(f"{name}.png")
     (tmp_path / "p.csv").write_text("x,y\n0,1\n")
+    (tmp_path / "x.pgw").write_text("1\n0\n0\n-1\n5\n5\n")
+    picture("m.png.msk")
     (tmp_path / "D").mkdir()
     os.symlink("m.png", tmp_path / "soft.png")
     os.symlink("../G/x.png", tmp_path / "D/x.png")

@@ -82,7 +82,7 @@ def test_update_removes_only_on_request(pixtally, trees, tmp_path):
 def test_update_creates_what_is_absent_and_keeps_links(pixtally, trees, tmp_path):
     pixtally("compare", "fresh", "new", "--update")
     assert contents(tmp_path / "fresh") == contents(tmp_path / "new")
-    pixtally("compare", "absent/", "new/same.png", "--update")
+    pixtally("compare", "absent/same.png", "new/same.png", "--update")
     assert contents(tmp_path / "absent") == {"same.png": (tmp_path / "new/same.png").read_bytes()}
     pixtally("compare", "one/first.png", "old/same.png", "--update")
     (tmp_path / "link.png").symlink_to("one/first.png")

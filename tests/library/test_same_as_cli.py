@@ -116,6 +116,11 @@ def test_options_that_name_files_or_pages_work_in_memory(pixtally, library, inpu
     assert np.array_equal(np.load(tmp_path / "o.npy"), np.load(tmp_path / "tool.npy"))
     done = library("memory", "convert --page 1", inputs / "deep.tif", "o.npy")
     assert "there is no page 1" in done.stderr
+    done = library("memory", "convert --input-axes YXC", inputs / "deep.tif", "o.npy")
+    assert "`input-axes` is for a file" in done.stderr
+    np.save(tmp_path / "gap.npy", np.int16([[4, -1], [6, 8]]))
+    assert library("memory", "--nodata -1 mean-pool", "gap.npy", "o.npy").returncode == 0
+    assert np.load(tmp_path / "o.npy").item() == 6
 
 
 def test_an_image_in_memory_keeps_its_meaning(library, tmp_path):
