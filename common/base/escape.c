@@ -39,8 +39,21 @@ static int append_bytes(const char *bytes, size_t size, void *out) {
     return 0;
 }
 
+/* jansson prints all numbers of a value to one precision, and 17 digits make 0.1 hard to read. */
+static bool needs_all_digits(json_t *value) {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    double number = json_real_value(value);
+    bool needs = json_is_real(value) && g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", number), NULL) != number;
+    for (size_t i = 0; !needs && i < json_array_size(value); i++)
+        needs = needs_all_digits(json_array_get(value, i));
+    for (void *at = json_object_iter(value); !needs && at; at = json_object_iter_next(value, at))
+        needs = needs_all_digits(json_object_iter_value(at));
+    return needs;
+}
+
 void pt_append_json(GString *out, json_t *value) {
-    json_dump_callback(value, append_bytes, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    size_t precision = JSON_REAL_PRECISION(needs_all_digits(value) ? 17 : 15);
+    json_dump_callback(value, append_bytes, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | precision);
     json_decref(value);
 }
 

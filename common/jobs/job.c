@@ -59,6 +59,8 @@ static void end(pt_job *job, bool finished) {
 
 static bool check_inputs(const pt_job *job, pt_error **error) {
     size_t length = pt_chain_length(job->given);
+    if (job->together && job->inputs.unreadable)
+        return pt_fail(error, PT_ERROR_IO, "the result depends on all inputs, and some cannot be listed");
     return job->inputs.list->len || job->generates ||
            pt_fail(error, PT_ERROR_ARGUMENT,
                    "%s needs an input: a file, a folder, or - for standard input",
