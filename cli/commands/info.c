@@ -32,9 +32,10 @@ static json_t *describe_page(const pt_page_info *page) {
         "metadata", list_metadata(page));
 }
 
-static void add_page(json_t *file, const pt_page_info *page, uint64_t frame, uint64_t frames) {
+static void add_page(json_t *file, const pt_page_info *page, const pt_meaning *meaning,
+                     uint64_t frame, uint64_t frames) {
     json_auto_t *fields = describe_page(page);
-    cli_add_meaning(fields, &page->format, &page->meaning);
+    cli_add_meaning(fields, &page->format, meaning);
     if (!frame) {
         json_object_set_new(file, "format", json_string(page->codec));
         json_object_set_new(file, "pages", json_integer((json_int_t)page->pages));
@@ -46,7 +47,8 @@ static void add_page(json_t *file, const pt_page_info *page, uint64_t frame, uin
         json_array_append(json_object_get(file, "each_page"), fields);
 }
 
-static void append_line(GString *out, const char *path, const pt_page_info *page, uint64_t number) {
+static void append_line(GString *out, const char *path, const pt_page_info *page,
+                        const pt_meaning *meaning, uint64_t number) {
     const pt_format *format = &page->format;
     pt_append_printable(out, path);
     if (page->pages > 1)
@@ -62,7 +64,7 @@ static void append_line(GString *out, const char *path, const pt_page_info *page
         g_string_append_printf(out, ", orientation %u", page->orientation);
     if (page->x_dpi > 0 && page->y_dpi > 0)
         g_string_append_printf(out, ", %.5g x %.5g dpi", page->x_dpi, page->y_dpi);
-    cli_append_meaning(out, format, &page->meaning);
+    cli_append_meaning(out, format, meaning);
     json_auto_t *metadata = list_metadata(page);
     for (size_t i = 0; i < json_array_size(metadata); i++)
         g_string_append_printf(out, "%s%s", i ? ", " : ", with ",
@@ -90,12 +92,14 @@ static bool describe(void *user, const char *path, pt_reader *reader, pt_error *
     json_auto_t *file = json_pack("{so}", "file", pt_json_text(path));
     for (uint64_t frame = 0; frame < frames; frame++) {
         pt_page_info page = {.size = sizeof page};
-        if (!pt_reader_describe(reader, frame, &page, error))
+        pt_meaning meaning = {.size = sizeof meaning};
+        if (!pt_reader_describe(reader, frame, &page, error) ||
+            !pt_reader_meaning(reader, frame, &meaning, error))
             return false;
         if (as_json)
-            add_page(file, &page, frame, frames);
+            add_page(file, &page, &meaning, frame, frames);
         else
-            append_line(text, path, &page, first_page + frame);
+            append_line(text, path, &page, &meaning, first_page + frame);
     }
     if (as_json && !list->is_many)
         return cli_print_json(json_incref(file), error) == CLI_DONE;

@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/xattr.h>
 #include <time.h>
@@ -134,7 +135,7 @@ struct pt_os_output {
  * and waits for other threads to leave, after which the list holds still. */
 static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
 static pt_os_output *named_outputs;
-static atomic_uint inside_gate, names_made;
+static atomic_uint inside_gate;
 static atomic_bool gate_closed;
 
 static bool behind_gate(bool (*action)(pt_os_output *), pt_os_output *output) {
@@ -190,22 +191,52 @@ static bool link_nameless(const pt_os_output *output, const char *name) {
                   AT_SYMLINK_FOLLOW) == 0;
 }
 
+static bool bears_name(int descriptor, const char *name) {
+    struct stat own, named;
+    return fstat(descriptor, &own) == 0 && lstat(name, &named) == 0 && own.st_dev == named.st_dev &&
+           own.st_ino == named.st_ino;
+}
+
+/* A writer locks its temporary file, so one without a lock is what a killed run has left. */
+static void remove_if_abandoned(const char *name) {
+    int descriptor = open(name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && bears_name(descriptor, name))
+        unlink(name);
+    close(descriptor);
+}
+
 /* Links the nameless file if there is one, and otherwise creates a file. */
+static bool claim_temporary(pt_os_output *output) {
+    if (output->descriptor >= 0) {
+        flock(output->descriptor, LOCK_EX | LOCK_NB);
+        return link_nameless(output, output->temporary);
+    }
+    int created = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (created < 0)
+        return false;
+    /* Until it is locked, another writer may take it for abandoned. */
+    if ((flock(created, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+        !bears_name(created, output->temporary)) {
+        close(created);
+        errno = EEXIST;
+        return false;
+    }
+    output->descriptor = created;
+    return true;
+}
+
+/* The name follows from the output's, so that repeating a killed run clears up after it. */
 static bool take_name(pt_os_output *output) {
     for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
         char name[64];
-        snprintf(name, sizeof name, ".pixtally-%lx-%lx-%x.tmp", (long)getpid(), (long)time(NULL),
-                 names_made++);
+        snprintf(name, sizeof name, ".pixtally-%08x-%d.tmp",
+                 g_str_hash(output->path + folder_length(output->path)), attempt);
         if (!join_path(output->temporary, output->path, name))
             return false;
-        bool taken;
-        if (output->descriptor >= 0) {
-            taken = link_nameless(output, output->temporary);
-        } else {
-            output->descriptor =
-                open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-            taken = output->descriptor >= 0;
-        }
+        remove_if_abandoned(output->temporary);
+        bool taken = claim_temporary(output);
         if (taken)
             set_named(output, true);
         if (taken || errno != EEXIST)
@@ -225,10 +256,10 @@ static bool put_in_place(pt_os_output *output) {
         return true;
     if (!output->named && !take_name(output))
         return false;
-    /* A network file system may report a full disk only now. */
-    int closed = close(output->descriptor);
-    output->descriptor = -1;
-    if (closed != 0 || rename(output->temporary, output->path) != 0)
+    /* A network file system may report a full disk only on closing. The lock must outlast that. */
+    int copy = fcntl(output->descriptor, F_DUPFD_CLOEXEC, 3);
+    if ((copy >= 0 ? close(copy) : fsync(output->descriptor)) != 0 ||
+        rename(output->temporary, output->path) != 0)
         return false;
     set_named(output, false);
     return true;
@@ -422,9 +453,10 @@ void pt_os_output_close(pt_os_output **handle) {
     *handle = NULL;
     if (!output)
         return;
+    /* Behind a closed gate it stays on the list, which a handler may be reading. */
+    bool unlisted = !output->named || behind_gate(remove_name, output);
     if (output->descriptor >= 0)
         close(output->descriptor);
-    /* Behind a closed gate it stays on the list, which a handler may be reading. */
-    if (!output->named || behind_gate(remove_name, output))
+    if (unlisted)
         pt_free(output);
 }

@@ -85,7 +85,8 @@ static void open_automatic(pt_context *context) {
 static void consider_opening(pt_run_state *run, const demand *work) {
     pt_context *context = run->context;
     double saved = seconds_saved(context, work, REFERENCE_LANES);
-    double frames = (double)pt_max(context->expected_frames, run->feed.source.frames);
+    double frames = (double)pt_max(
+        pt_max(context->expected_frames, run->feed.input.expected_frames), run->feed.source.frames);
     if (saved <= 0 && !context->eager)
         return;
     pthread_mutex_lock(&context->lock);

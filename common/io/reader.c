@@ -350,10 +350,20 @@ bool pt_reader_describe(pt_reader *reader, uint64_t frame, pt_page_info *info, p
                           .pages = reader->contents.pages,
                           .format = page.format,
                           .stored_bits = page.stored_bits,
-                          .meaning = page.meaning};
-    known.meaning.profile = NULL;
+                          .has_geo = page.meaning.flags & PT_MEANING_PLACED};
     pt_metadata_describe(&page.metadata, &known);
     pt_metadata_clear(&page.metadata);
     memcpy(info, &known, info->size < sizeof known ? info->size : sizeof known);
+    return true;
+}
+
+bool pt_reader_meaning(pt_reader *reader, uint64_t frame, pt_meaning *meaning, pt_error **error) {
+    pt_page page;
+    if (!pt_reader_page(reader, frame, &page, error))
+        return false;
+    pt_metadata_clear(&page.metadata);
+    page.meaning.size = meaning->size;
+    page.meaning.profile = NULL;
+    memcpy(meaning, &page.meaning, pt_min(meaning->size, sizeof page.meaning));
     return true;
 }

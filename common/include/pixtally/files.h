@@ -40,13 +40,14 @@ typedef struct pt_page_info {
     uint32_t orientation;    /* 1 to 8, as stored */
     double x_dpi, y_dpi;     /* 0 if unknown */
     bool has_profile, has_exif, has_text, has_geo;
-    /* As the input delivers it, except that `profile` is NULL; `profile_bytes` is true. */
-    pt_meaning meaning;
 } pt_page_info;
 
 /* From the header alone. */
 PT_API bool pt_reader_describe(pt_reader *reader, uint64_t frame, pt_page_info *info,
                                pt_error **error);
+/* Likewise. The caller sets the meaning's `size`. Of its profile it gets only `profile_bytes`. */
+PT_API bool pt_reader_meaning(pt_reader *reader, uint64_t frame, pt_meaning *meaning,
+                              pt_error **error);
 
 /* Used by one thread at a time. */
 typedef struct pt_writer pt_writer;

@@ -72,7 +72,7 @@ void pt_metadata_describe(const pt_metadata *metadata, pt_page_info *info) {
     info->has_text = metadata->texts.size || metadata->xmp.size;
     for (size_t i = 0; i < PT_COUNT(text_tags); i++)
         info->has_text |= pt_fields_find(fields, text_tags[i].tag) != NULL;
-    info->has_geo = pt_geo_is_present(fields) || info->meaning.flags & PT_MEANING_PLACED;
+    info->has_geo |= pt_geo_is_present(fields);
 }
 
 static double take_number(pt_fields *fields, unsigned tag) {
