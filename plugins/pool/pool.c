@@ -11,7 +11,7 @@
 /* Past this, a row of blocks is streamed rather than held, if the result is smaller. */
 #define MOST_BYTES_HELD (16 * PT_MIB)
 
-/* A row of running sums below this size is no reason to make bands shorter. */
+/* What is kept from band to band is, below this size, no reason to make bands shorter. */
 #define NEGLIGIBLE_BYTES (4 * PT_MIB)
 
 typedef struct state {
@@ -64,6 +64,8 @@ static bool plan_pooling(const pt_filter *filter, const pt_format *input, pt_pla
     plan->scratch = size > 2 ? pt_format_pixel_bytes(input) : 0;
     size_t carried =
         size > PT_SMALL_BLOCK || plan->detached ? pt_pool_carry_bytes(&pooling, input) : 0;
+    if (plan->detached)
+        carried += pt_min(pooled.height * pt_format_row_bytes(&pooled) / input->width, PT_GIB);
     if (carried * input->width > NEGLIGIBLE_BYTES)
         plan->scratch += pt_divide_up(carried, plan->detached ? 1 : pt_max(block_height, 1));
 

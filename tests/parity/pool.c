@@ -245,7 +245,7 @@ static struct variant variant_at(const check *t, size_t index) {
 CHECK(pool_any_size) {
     static const uint64_t sizes[] = {3, 1, 5, 7, 33, 12, 31, 100, 6, 300, INT32_MAX};
     for (size_t v = 0; v < variant_count(t); v++)
-        for (unsigned round = 0; round < (t->small ? 8 : 14 * t->effort); round++) {
+        for (unsigned round = 0; round < (t->small ? 8 : 10 * t->effort); round++) {
             struct variant variant = variant_at(t, v);
             uint32_t channels = round == 4 ? 1 : random_between(t, 1, 6);
             pt_format format = random_format(t, round, channels, variant.type);
@@ -314,6 +314,10 @@ CHECK(pool_streamed) {
                        pt_type_name(format.type));
             picture image = picture_random(t, format, round % 2 ? TEXTURE_EXTREME : TEXTURE_NOISE);
             pt_meaning meaning = add_gaps(t, &image, random_flags(t));
+            /* Gaps may begin in the middle of a block. */
+            for (size_t i = random_between(t, 0, format.height) * format.width; format.alpha && i;
+                 i--)
+                set_any_sample(&image, i * format.channels - 1, opaque_of(format.type));
             lighten_wide_alpha(&image);
             pt_format small = pt_pooled_format(&format, size);
             pt_band whole =

@@ -56,6 +56,15 @@ def test_lone_channels_are_kept(pixtally, tmp_path, hyperstack):
     assert "no T axis" in done.stderr
 
 
+def test_files_are_folded_together_or_each(pixtally, tmp_path, hyperstack):
+    files = np.stack([hyperstack("a.tif", "ZC"), hyperstack("b.tif", "ZC")])
+    pixtally("stack", "a.tif", "b.tif", "-o", "out.tif")
+    assert holds(tmp_path / "out.tif", "C", np.rint(files.mean((0, 1))))
+    pixtally("stack", "--each", "a.tif", "b.tif", "-o", "each/")
+    for name, pixels in zip("ab", files):
+        assert holds(tmp_path / f"each/{name}.tif", "C", np.rint(pixels.mean(0)))
+
+
 @pytest.mark.parametrize("has_alpha", [False, True])
 def test_a_stack_larger_than_the_budget(pixtally, tmp_path, device, has_alpha):
     frames = np.random.default_rng(12).integers(0, 256, (3, 700, 500, 3 + has_alpha), "u1")

@@ -75,7 +75,31 @@ PT_INLINE bool has_layout(const pt_gaps *gaps, uint32_t channels, uint32_t layou
         }                                                                                          \
         return !differences;                                                                       \
     }
+
+/* A pixel with alpha that fits in a word is weighed as one, which needs no shuffles. */
+#define WORD_LOOP(size, word)                                                                      \
+    PT_INLINE void weigh_words##size##_body(const pt_gaps *given, uint8_t *restrict weights,       \
+                                            const uint8_t *restrict row, size_t pixels) {          \
+        const pt_gaps gaps = with_layout(given, 2, PT_GAPS_ALPHA);                                 \
+        unsigned bits = (size) / given->channels, shift = (size)-bits;                             \
+        /* With one colour, these are 0. */                                                        \
+        unsigned third = shift - bits, second = third / 2;                                         \
+        for (size_t x = 0; x < pixels; x++) {                                                      \
+            word pixel;                                                                            \
+            memcpy(&pixel, row + x * sizeof pixel, sizeof pixel);                                  \
+            word color = pt_weight##size(&gaps, 0, false, pixel >> shift);                         \
+            pixel = pt_weight##size(&gaps, 1, false, pixel >> shift) << shift | color |            \
+                    color << second | color << third;                                              \
+            memcpy(weights + x * sizeof pixel, &pixel, sizeof pixel);                              \
+        }                                                                                          \
+    }                                                                                              \
+    PT_VECTORIZE(weigh_words##size,                                                                \
+                 (const pt_gaps *gaps, void *weights, const void *row, size_t pixels),             \
+                 (gaps, weights, row, pixels))
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+WORD_LOOP(32, uint32_t)
+WORD_LOOP(64, uint64_t)
 
 LOOPS(8, uint8_t)
 LOOPS(16, uint16_t)
@@ -90,7 +114,14 @@ LOOPS(64, uint64_t)
 
 void pt_gaps_weigh(const pt_gaps *gaps, size_t bytes, void *weights, const void *row,
                    size_t pixels) {
-    OF_SIZE(weigh, bytes, gaps, weights, row, pixels);
+    bool takes_words = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ &&
+                       (has_layout(gaps, 2, PT_GAPS_ALPHA) || has_layout(gaps, 4, PT_GAPS_ALPHA));
+    if (takes_words && gaps->channels * bytes == sizeof(uint32_t))
+        weigh_words32(gaps, weights, row, pixels);
+    else if (takes_words && gaps->channels * bytes == sizeof(uint64_t))
+        weigh_words64(gaps, weights, row, pixels);
+    else
+        OF_SIZE(weigh, bytes, gaps, weights, row, pixels);
 }
 
 void pt_gaps_settle(const pt_gaps *gaps, size_t bytes, void *row, const uint8_t *statuses,

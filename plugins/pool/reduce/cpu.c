@@ -32,8 +32,10 @@ typedef struct job {
     size_t part_bytes;
     unsigned most_planes;
     pt_buffer *scratch;
-    lanes plain, weighted; /* when streaming, those of the whole row; without planes if unused */
-    uint64_t top, end;     /* and the rows at hand */
+    /* When streaming: the lanes of the whole row, which are in use, and the rows at hand. */
+    lanes plain, weighted;
+    bool *is_weighing;
+    uint64_t top, end;
 } job;
 
 /* Some blocks of one row of blocks. */
@@ -60,8 +62,7 @@ static lanes lanes_at(const job *work, uint8_t *first, size_t plane, bool weight
 }
 
 static lanes lanes_from(const job *work, lanes row, size_t x) {
-    if (row.planes)
-        row.first += x * work->channels * row.loops->bytes;
+    row.first += x * work->channels * row.loops->bytes;
     return row;
 }
 
@@ -255,16 +256,14 @@ static void carry_tiles(void *user, size_t first, size_t end, unsigned worker) {
     for (size_t x = first * work->tile; x < end * work->tile; x += work->tile) {
         tile at = {worker, x, pt_min(work->tile, work->input->format.width - x), work->top,
                    work->end - work->top};
-        lanes plain = lanes_from(work, work->plain, x);
-        lanes weighted = lanes_from(work, work->weighted, x);
-        if (work->top % work->size == 0) {
-            clear(work, plain, at.pixels);
-            clear(work, weighted, at.pixels);
+        for (int weighted = 0; weighted < 2; weighted++) {
+            if (weighted ? !*work->is_weighing : *work->is_weighing && !keeps_hidden(work->reducer))
+                continue;
+            lanes columns = lanes_from(work, weighted ? work->weighted : work->plain, x);
+            if (work->top % work->size == 0)
+                clear(work, columns, at.pixels);
+            (weighted ? add_weighted : add_plain)(work, &at, columns);
         }
-        if (plain.planes)
-            add_plain(work, &at, plain);
-        if (weighted.planes)
-            add_weighted(work, &at, weighted);
     }
 }
 
@@ -276,42 +275,60 @@ static void finish_carried(void *user, size_t first, size_t end, unsigned worker
         tile at = {worker, block * size, right - block * size, .rows = (work->end - 1) % size + 1};
         uint8_t *result = pixel_at(work->output, block, work->top / size);
         lanes plain = lanes_from(work, work->plain, at.x);
-        if (!work->weighted.planes)
+        if (!*work->is_weighing)
             finish_plain(work, &at, plain, result);
         else if (finish_weighted(work, &at, lanes_from(work, work->weighted, at.x), result))
             finish_hidden(work, &at, plain, result);
     }
 }
 
-static lanes carried_lanes(const job *work, bool weighted, bool is_used) {
-    lanes row = lanes_at(work, NULL, 0, weighted);
-    row.planes *= is_used;
-    row.plane = work->input->format.width * work->input->format.channels * row.loops->bytes;
-    return row;
+/* A row of blocks has plain lanes alone until its first gap. */
+static void choose_lanes(pt_queue *queue, const job *work) {
+    const pt_reducer *reducer = work->reducer;
+    uint64_t done = work->top % work->size;
+    if (done && *work->is_weighing)
+        return;
+    pt_band rows = pt_band_slice(work->input, work->top, work->end - work->top);
+    *work->is_weighing =
+        pt_weighs_from_the_start(reducer) || pt_gaps_may_lie_in(queue, &reducer->gaps, &rows);
+    if (done && *work->is_weighing)
+        pt_weighted_from_plain(reducer, work->weighted.first, work->plain.first,
+                               rows.format.width * work->channels, done, true);
+}
+
+/* The carry has a cache line for `is_weighing`, and then both kinds of lanes. */
+static void lay_out_carry(pt_queue *queue, job *work, pt_buffer **carry) {
+    size_t samples = work->input->format.width * work->channels;
+    lanes *plain = &work->plain, *weighted = &work->weighted;
+    *plain = lanes_at(work, NULL, samples * work->reducer->loops->lane->bytes, false);
+    *weighted = lanes_at(work, NULL, samples * work->reducer->weighted->lane->bytes, true);
+    size_t plain_end = CACHE_LINE + pt_round_up(plain->planes * plain->plane, CACHE_LINE);
+    if (!*carry)
+        *carry = pt_buffer_new(queue, plain_end + pt_gaps_are_possible(&work->reducer->gaps) *
+                                                      weighted->planes * weighted->plane);
+    if (!*carry)
+        return;
+    uint8_t *memory = pt_buffer_host(*carry);
+    work->is_weighing = (bool *)memory;
+    plain->first = memory + CACHE_LINE;
+    weighted->first = memory + plain_end;
 }
 
 void pt_pool_stream_on_cpu(pt_queue *queue, const pt_reducer *reducer, uint64_t size,
                            const pt_band *input, pt_buffer **carry, const pt_band *pooled) {
-    const pt_format *format = &input->format;
+    pt_context *context = pt_queue_context(queue);
     job work = {.reducer = reducer, .input = input, .output = pooled, .size = size};
-    bool has_gaps = pt_gaps_are_possible(&reducer->gaps);
-    work.weighted = carried_lanes(&work, true, has_gaps);
-    work.plain = carried_lanes(&work, false, !has_gaps || keeps_hidden(reducer));
-    size_t weighted_bytes = work.weighted.planes * work.weighted.plane;
-    if (!*carry)
-        *carry = pt_buffer_new(queue, weighted_bytes + work.plain.planes * work.plain.plane);
-    if (start(queue, &work, 1)) {
-        pt_context *context = pt_queue_context(queue);
-        work.weighted.first = pt_buffer_host(*carry);
-        work.plain.first = work.weighted.first + weighted_bytes;
-        for (work.top = input->top; work.top < input->top + input->rows; work.top = work.end) {
-            work.end = pt_min(pt_round_up(work.top + 1, size), input->top + input->rows);
-            pt_parallel_ranges(context, work.tiles, (work.end - work.top) * work.part_bytes,
-                               carry_tiles, &work);
-            if (work.end % size == 0 || work.end == format->height)
-                pt_parallel_ranges(context, pooled->format.width, size * work.lane_pixel_bytes,
-                                   finish_carried, &work);
-        }
+    if (start(queue, &work, 1))
+        lay_out_carry(queue, &work, carry);
+    uint64_t end = input->top + input->rows;
+    for (work.top = input->top; work.is_weighing && work.top < end; work.top = work.end) {
+        work.end = pt_min(pt_round_up(work.top + 1, size), end);
+        choose_lanes(queue, &work);
+        pt_parallel_ranges(context, work.tiles, (work.end - work.top) * work.part_bytes,
+                           carry_tiles, &work);
+        if (work.end % size == 0 || work.end == input->format.height)
+            pt_parallel_ranges(context, pooled->format.width, size * work.lane_pixel_bytes,
+                               finish_carried, &work);
     }
     pt_buffer_free(queue, &work.scratch);
 }

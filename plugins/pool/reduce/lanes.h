@@ -72,8 +72,11 @@ bool pt_weighted_totals(const pt_reducer *reducer, uint64_t *totals, uint8_t *st
                         const void *lanes, size_t plane, size_t count);
 
 /* Makes `count` weighted lanes from plain ones that have had `terms` samples each, as if those had
- * weighed in full. In both, the planes are `count` lanes apart. Not for wide means. */
+ * weighed in full. In both, the planes are `count` lanes apart. */
 void pt_weighted_from_plain(const pt_reducer *reducer, void *weighted, const void *plain,
                             size_t count, uint64_t terms, bool skips_nan);
+
+/* Whether the lanes may be those of a wide mean, which cannot be made from plain ones. */
+bool pt_weighs_from_the_start(const pt_reducer *reducer);
 
 #endif

@@ -9,7 +9,6 @@
 #include "pool/reduce/back_ends.h"
 #include "pool/reduce/rows.h"
 #include "primitives/sums/overflow.h"
-#include "shared/pool_weighted.h"
 
 #define TILE_SAMPLES 2048
 
@@ -196,11 +195,10 @@ static void start_weighing(pt_queue *queue, pt_stack *stack, uint64_t next_row) 
     pt_accumulator_free(queue, &plain);
 }
 
-/* Wide means cannot be made from plain lanes, and the mask of a total is no total. */
+/* The mask of a total is no total. */
 static bool must_start_weighted(const pt_stack *stack) {
-    return stack->format.alpha &&
-           (stack->reducer.weighted->planes == PT_WIDE_PLANES ||
-            (stack->reduction == PT_REDUCE_SUM && stack->result_gaps.flags & PT_GAPS_MASK));
+    return pt_weighs_from_the_start(&stack->reducer) ||
+           (stack->reduction == PT_REDUCE_SUM && stack->result_gaps.flags & PT_GAPS_MASK);
 }
 
 void pt_stack_add(pt_queue *queue, pt_stack *stack, const pt_band *input,

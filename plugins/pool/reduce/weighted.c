@@ -161,6 +161,10 @@ bool pt_weighted_totals(const pt_reducer *reducer, uint64_t *totals, uint8_t *st
     return fit;
 }
 
+bool pt_weighs_from_the_start(const pt_reducer *reducer) {
+    return reducer->gaps.flags & PT_GAPS_ALPHA && reducer->weighted->planes == PT_WIDE_PLANES;
+}
+
 static void floats_from_plain(double *weighted, const double *plain, size_t count, double terms,
                               bool skips_nan) {
     for (size_t i = 0; i < count; i++) {
