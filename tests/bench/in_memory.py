@@ -63,6 +63,17 @@ def tone_row(device, work, data, target=None):
     return versus(f"{name}, {data}", ours.host, peers, target, ours.share() * 3 / 2)
 
 
+def color_row(device, operation, data, target=None):
+    times = {}
+    for channels in ("color", "luma"):
+        work = f"{operation} --channels {channels}"
+        ours = timing.ours(device, work, data)
+        same(ours.values("u1"), timing.ours("cpu", work, data, "--seconds", 0).values("u1"))
+        times[channels] = ours.host
+    peers = {"our `luma`": lambda: times["luma"]}
+    return versus(f"`{operation}`, {data}", times["color"], peers, target)
+
+
 def integer_sums_row(device, axis, data, target=None):
     ours = timing.ours(device, f"{axis}_sums", data)
     sums = ours.values(np.uint64)
@@ -206,6 +217,12 @@ def cpu(device):
     yield partial(integer_sums_row, device, "row", PHOTO, 2)
     yield partial(detect_row, device, "Haar", 2.5)
     yield partial(detect_row, device, "LBP", 2)
+
+
+def color(device):
+    photograph = Data(width=6000, height=4000, channels=3)
+    yield partial(color_row, device, "equalize", photograph, 0.77)
+    yield partial(color_row, device, "clahe", photograph)
 
 
 def unflattering(device):

@@ -22,12 +22,20 @@ cv2.imwrite(sys.argv[2], cv2.cvtColor(image, cv2.COLOR_YCrCb2BGR))
 
 
 def equalized(rgb):
-    """The manual's rule, in NumPy."""
+    """The manual's rule, in NumPy and without rounding."""
     luma = (rgb.astype(np.int32) @ np.array([9798, 19235, 3735], np.int32) + 16384) >> 15
     above = np.cumsum(np.bincount(luma.ravel(), minlength=256))
     above -= above[luma.min()]
     curve = np.rint(above.astype("f4") * (np.float32(255) / np.float32(above[-1]))).astype("i4")
-    return np.clip(rgb + (curve[luma] - luma)[..., None], 0, 255)
+    level, luma = curve[luma].astype("f4"), luma.astype("f4")
+    with np.errstate(divide="ignore", invalid="ignore"):
+        gain = np.nan_to_num(level / np.maximum(luma, np.minimum(level, 4)), nan=1)
+        gain = np.fmin(gain, (255 - level) / (rgb.max(axis=2) - luma))
+    return level[..., None] + gain[..., None] * (rgb - luma[..., None])
+
+
+def check_equalized(result, source):
+    np.testing.assert_allclose(pixels(result), equalized(pixels(source)), atol=1)
 
 
 def pixels(path):
@@ -44,7 +52,7 @@ def vips_programs():
 def equalize_row(name, source, target, device):
     result = results() / f"result{source.suffix}"
     time = timing.command(PIXTALLY, "equalize", source, "-o", result, "--device", device)
-    same(pixels(result), equalized(pixels(source)))
+    check_equalized(result, source)
     codec = timing.command(PIXTALLY, "convert", source, "-o", result)
 
     def peer(*words):
@@ -80,7 +88,7 @@ def batch_row(device):
     folder, output = folder_of(200, 512, 512), results()
     time = timing.command(PIXTALLY, "equalize", folder, "-o", output, "--device", device)
     for name in ("00000.png", "00199.png"):
-        same(pixels(output / name), equalized(pixels(folder / name)))
+        check_equalized(output / name, folder / name)
     codec = timing.command(PIXTALLY, "convert", folder, "-o", output)
 
     def in_parallel(command, *options):

@@ -148,7 +148,8 @@ def test_an_unreadable_image_passes_only_with_equal_bytes(pixtally, tmp_path):
         for name, own in ("a.png", 10), ("same.bmp", 10), ("other.bmp", level):
             Image.new("L", (4, 4), own).save(tmp_path / side / name)
     files = json.loads(pixtally("compare", "G", "R", "--json", status=1).stdout)["files"]
-    assert [file["name"] for file in files if not file["equal"]] == ["other.bmp"] and len(files) == 3
+    assert [file["name"] for file in files if not file["equal"]] == ["other.bmp"]
+    assert len(files) == 3
     pixtally("compare", "G", "R", "--update")
     pixtally("compare", "G", "R")
 
@@ -180,13 +181,13 @@ def test_rows_that_cannot_fit_are_refused_at_once(pixtally, tmp_path):
 
 def random_command(seeded):
     """Its words, and the names of the files that it may write."""
-    images = ["a.png", "b.png", "c.png", "./a.png", "d/../b.png", "soft.png", "hard.png", "up/c.png"]
+    images = "a.png b.png c.png ./a.png d/../b.png soft.png hard.png up/c.png".split()
 
     def image():
         return seeded.choice(images)
 
     output = seeded.choice([image(), image(), "new.png", "dangling.png"])
-    other = seeded.choice(["t.csv", "t-soft.csv", "t-hard.csv", "a-soft.csv", "a-hard.csv", "n.csv"])
+    other = seeded.choice("t.csv t-soft.csv t-hard.csv a-soft.csv a-hard.csv n.csv".split())
     source = image()
     return seeded.choice(
         [

@@ -15,7 +15,8 @@ def test_the_region_is_measured_on_the_upright_picture(pixtally, device, tmp_pat
     words = ["crop", "--region", "31,7,100,60", "--device", device]
     pixtally(*words, CASES / "sideways.jpg", "-o", f"o.{extension}")
     expected = ImageOps.exif_transpose(Image.open(CASES / "sideways.jpg")).crop((31, 7, 131, 67))
-    assert np.array_equal(ImageOps.exif_transpose(Image.open(tmp_path / f"o.{extension}")), expected)
+    upright = ImageOps.exif_transpose(Image.open(tmp_path / f"o.{extension}"))
+    assert np.array_equal(upright, expected)
 
 
 @pytest.mark.parametrize("kind", ["Area", "Point"])

@@ -73,7 +73,8 @@ def test_no_filter_is_known_by_name(folder):
     listed = json.loads(subprocess.check_output([PIXTALLY, "list", "--json"]))
     names = {about["name"] for about in listed}
     assert "equalize" in names
-    assert not [(path, text) for path in sources(folder) for text in literals(path) if text in names]
+    found = [(path, text) for path in sources(folder) for text in literals(path) if text in names]
+    assert not found
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -112,6 +113,6 @@ def test_a_primitive_is_public_or_serves_several():
 def test_library_messages_name_no_flag():
     """Help is the one text that is written for the command line."""
     for path in sources("common") + [p for name in FAMILIES for p in sources(f"plugins/{name}")]:
-        calls = r"\b(?:pt_fail|pt_error_prefix|pt_step_note|pt_step_require|pt_context_log|pt_report)"
+        calls = r"\bpt_(?:fail|error_prefix|step_note|step_require|context_log|report)"
         for call in re.findall(calls + r'\((?:"(?:[^"\\]|\\.)*"|[^;"])*;', code(path)):
             assert not re.search(r'"[^"]*(?:--[a-z%]|pixtally [a-z])', call), (path, call)
