@@ -185,7 +185,8 @@ static bool start_frame(pt_writer *writer, pt_frame frame, pt_page *source, pt_e
     frame.meaning = &meaning;
     encoding.change = &change;
     encoding.bare = writer->strip || change.private;
-    if ((encoding.replaces_source && !check_replacement(writer, &encoding, error)) ||
+    if ((encoding.source && encoding.replaces_source &&
+         !check_replacement(writer, &encoding, error)) ||
         !pt_derive_metadata(source, &change, &frame.format, drops, &meaning, error) ||
         !check_color(writer->codec, metadata, error) ||
         !pt_rendition_begin(&writer->rendition, writer->codec, &encoding, &frame.format, &meaning,
@@ -200,7 +201,10 @@ static bool start_frame(pt_writer *writer, pt_frame frame, pt_page *source, pt_e
         /* Sidecars describe the pixels as they were stored. */
         pt_change stored = change;
         stored.pixels = !encoding.unchanged;
-        stored.moved |= source->adapted;
+        if (source->adapted) {
+            stored.moved = true;
+            stored.to_input = (pt_transform){0};
+        }
         if (!start_file(writer, &frame, &stored, error))
             return false;
     }

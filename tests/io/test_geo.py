@@ -101,6 +101,15 @@ def test_nothing_beside_a_replaced_file_describes_the_old_pixels(pixtally, in_pl
     assert Path("old-overview.aux").exists() and (CASES / "old-overview.tif.ovr").exists()
 
 
+def test_the_sidecars_of_a_links_target(pixtally):
+    copy_cases("world.tif", "world.tfw")
+    shutil.copyfile(CASES / "old-overview.tif.ovr", "world.tif.ovr")
+    Path("link.tif").symlink_to("world.tif")
+    pixtally("max-pool", "link.tif", "-o", "link.tif")
+    assert not Path("world.tif.ovr").exists()
+    assert Path("world.tfw").read_text().split() == "20 0 0 -20 500010 3999990".split()
+
+
 def test_overviews_stay_while_they_are_true(pixtally):
     copy_cases("old-overview.tif", "old-overview.tif.ovr")
     pixtally("convert", "old-overview.tif", "-o", "old-overview.tif", "--compression", "lzw")

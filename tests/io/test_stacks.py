@@ -53,8 +53,8 @@ def test_pooling_the_ome_case(pixtally):
 
 
 @pytest.mark.parametrize("kind, order", [
-    ({"imagej": True}, "TZC"), *(({"ome": True}, "".join(o)) for o in itertools.permutations("TZC")),
-    ({}, "CTZ"),
+    ({"imagej": True}, "TZC"), ({}, "CTZ"),
+    *(({"ome": True}, "".join(order)) for order in itertools.permutations("TZC")),
 ])
 def test_axes_survive_pooling(pixtally, kind, order):
     array = noise((2, 3, 5, 6, 8), "u2")
@@ -157,6 +157,24 @@ def test_one_page_keeps_its_own_channel(pixtally):
     assert np.array_equal(np.squeeze(facts["LUTs"]), LUTS[2])
     assert (facts["Ranges"], facts["Labels"]) == ((4, 5), "f")
     assert [channel["Name"] for channel in ome("one-ome.tif", "Channel")] == ["A<&>"]
+
+
+@pytest.mark.parametrize("chain, channels, axes", [
+    ("select --channels 2,0", [2, 0], "ZCYX"), ("select --channels 2,0,1", [2, 0, 1], "ZCYX"),
+    ("select --channels 1 --z 1:2", [1], "ZYX"), ("stack", [0, 1, 2], "CYX"),
+    ("stack then select --channels 2", [2], "YX"), ("select --channels 1 then stack", [1], "YX"),
+    ("stack --along c", [], "ZYX"),
+])
+def test_colours_and_names_go_with_their_channels(pixtally, chain, channels, axes):
+    write_colored_stacks()
+    for name in ("ij.tif", "ome.tif"):
+        pixtally(*chain.split(), name, "-o", f"new-{name}")
+        assert series(f"new-{name}")[0] == axes
+    facts = imagej("new-ij.tif")
+    assert np.array_equal(np.ravel(facts.get("LUTs", [])), np.ravel([LUTS[c] for c in channels]))
+    assert facts.get("spacing") == (1.5 if "Z" in axes else None) and facts["unit"] == "um"
+    names = [channel["Name"] for channel in ome("new-ome.tif", "Channel") if "Name" in channel]
+    assert names == [["DAPI", "GFP", "A<&>"][c] for c in channels]
 
 
 def test_a_display_lut_colours_only_pictures(pixtally, decode):

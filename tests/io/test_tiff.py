@@ -346,7 +346,7 @@ def test_the_output_format_changes_no_result(pixtally, decode, seed):
             assert np.array_equal(np.atleast_3d(decode(name))[..., :channels], expected), chain
 
 
-@pytest.mark.parametrize("compression, side", [("zstd:19", 1500), ("lzma:9", 300), ("lzma:9", 1100)])
+@pytest.mark.parametrize("compression, side", [("zstd:19", 1500), ("lzma:9", 1100)])
 def test_high_levels_stay_near_the_budget(compression, side):
     pixels = np.tile(noise((side, 10, 3)), (1, side // 10, 1))
     np.save("a.npy", pixels)

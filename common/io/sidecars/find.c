@@ -1,4 +1,6 @@
 #include <glib.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/os_file.h"
@@ -36,7 +38,7 @@ static const struct {
     {PT_SIDECAR_MODEL, STEM, "_rpc.txt"},
 };
 
-_Static_assert(2 * PT_COUNT(names) <= PT_MAX_SIDECARS, "each name is tried in two cases");
+_Static_assert(4 * PT_COUNT(names) <= PT_MAX_SIDECARS, "each is tried in two cases and two places");
 
 /* Other programs, such as LaTeX, use these extensions too. */
 static bool is_of_kind(const char *path, pt_sidecar_kind kind) {
@@ -66,12 +68,10 @@ static void add_if_there(pt_sidecars *sidecars, char *path, pt_sidecar_kind kind
         pt_free(path);
 }
 
-static bool find_up_to(pt_sidecars *sidecars, const char *path, pt_sidecar_kind last,
-                       pt_error **error) {
+static bool find_beside(pt_sidecars *sidecars, const char *path, pt_sidecar_kind last,
+                        pt_error **error) {
     const char *dot = strrchr(path, '.'), *end = path + strlen(path);
     bool has_extension = dot && !strchr(dot, '/') && end - dot > 2;
-    if (strcmp(path, "-") == 0 || !pt_identity_of(path).inode)
-        return true;
     for (size_t i = 0; i < 2 * PT_COUNT(names) && names[i / 2].kind <= last; i++) {
         name_base base = names[i / 2].base;
         if (!has_extension && (base != WHOLE_NAME || names[i / 2].kind == PT_SIDECAR_WORLD))
@@ -90,6 +90,16 @@ static bool find_up_to(pt_sidecars *sidecars, const char *path, pt_sidecar_kind 
         add_if_there(sidecars, name, names[i / 2].kind);
     }
     return true;
+}
+
+static bool find_up_to(pt_sidecars *sidecars, const char *path, pt_sidecar_kind last,
+                       pt_error **error) {
+    char target[PATH_MAX];
+    if (strcmp(path, "-") == 0 || !pt_identity_of(path).inode)
+        return true;
+    return find_beside(sidecars, path, last, error) &&
+           (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) || !realpath(path, target) ||
+            find_beside(sidecars, target, last, error));
 }
 
 bool pt_sidecars_find(pt_sidecars *sidecars, const char *path, pt_error **error) {

@@ -5,7 +5,7 @@
 #include "io/codec.h"
 #include "io/identity.h"
 
-#define PT_MAX_SIDECARS 32
+#define PT_MAX_SIDECARS 64
 
 typedef enum pt_sidecar_kind {
     PT_SIDECAR_WORLD,     /* six numbers that place the picture */
@@ -28,9 +28,9 @@ typedef struct pt_sidecars {
     size_t count;
 } pt_sidecars;
 
-/* Lists those that exist beside the image at `path`, and none if that is no regular file. For an
- * output, they are all that its commit may remove or rewrite. Clear the list whatever the outcome.
- */
+/* Lists those that exist beside the image at `path` and, if that is a link, beside its target; none
+ * if it is no regular file. For an output, they are all that its commit may remove or rewrite.
+ * Clear the list whatever the outcome. */
 bool pt_sidecars_find(pt_sidecars *sidecars, const char *path, pt_error **error);
 
 /* Only the kinds that a reader uses, which takes fewer looks. */
