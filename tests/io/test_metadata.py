@@ -172,7 +172,7 @@ def test_geotiff_values(pixtally):
     assert (tags[33550], tags[42112], tags[42113]) == ((30, 20, 0), GDAL, "0")
     tags = geo_tags(pixtally, 1, "equalize")
     assert tags[42112] == '<GDALMetadata><Item name="SITE">a</Item></GDALMetadata>'
-    assert 42113 not in geo_tags(pixtally, 1, "convert", "--depth", 8)
+    assert geo_tags(pixtally, 1, "convert", "--depth", 8)[42113] == "0"
 
 
 @pytest.mark.parametrize("raster_type, origin, matrix_origin", [

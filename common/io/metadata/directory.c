@@ -79,7 +79,11 @@ bool pt_directory_read(pt_infile *source, pt_layout layout, uint64_t offset,
         return pt_fail(error, PT_ERROR_DATA, "a TIFF directory is corrupt");
     size_t step = entry_bytes(layout), size = count * step, got = 0;
     offset += count_bytes(layout);
-    uint8_t *bytes = pt_alloc_zeroed(size + word_bytes(layout), 1, error);
+    /* Most directories are small, and a stack has very many. */
+    uint8_t small[PT_KIB / 2] = {0};
+    uint8_t *bytes = size + word_bytes(layout) <= sizeof small
+                         ? small
+                         : pt_alloc_zeroed(size + word_bytes(layout), 1, error);
     /* Some writers end the file without the last pointer. */
     if (bytes &&
         pt_infile_read_some(source, offset, bytes, size + word_bytes(layout), &got, error) &&
@@ -91,7 +95,8 @@ bool pt_directory_read(pt_infile *source, pt_layout layout, uint64_t offset,
         for (size_t i = 0; i < count; i++)
             directory->entries[i] = parse_entry(bytes + i * step, offset + i * step, layout);
     }
-    pt_free(bytes);
+    if (bytes != small)
+        pt_free(bytes);
     return directory->entries != NULL;
 }
 
