@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <pixtally/files.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 #ifdef __GLIBC__
@@ -19,7 +20,10 @@
 #define TIDY_EXIT false
 #endif
 
+static atomic_bool signalled;
+
 static void abandon_and_end(int number) {
+    signalled = true;
     pt_files_abandon();
     raise(number);
 }
@@ -126,6 +130,9 @@ int main(int argc, char **argv) {
         cli_say(CLI_NOTE, "warning: %s", pt_plugin_problem(i));
 
     int status = parsed ? dispatch(&call, &error) : CLI_FAILED;
+    /* A handler on another thread has cut the work short, and is about to end the process. */
+    while (signalled)
+        pause();
     if (fflush(stdout) != 0 || ferror(stdout))
         pt_fail(&error, PT_ERROR_IO, "cannot write to standard output");
     if (error) {

@@ -58,7 +58,8 @@ static void append_limits(GString *text, const pt_param *option) {
     const double notable = 1e5;
     char low[PT_REAL_TEXT_SIZE], high[PT_REAL_TEXT_SIZE];
     if ((option->type == PT_PARAM_INT || option->type == PT_PARAM_REAL) &&
-        option->minimum > -notable && option->maximum < notable)
+        !(option->flags & PT_PARAM_NODATA) && option->minimum > -notable &&
+        option->maximum < notable)
         g_string_append_printf(text, " From %s to %s.", pt_real_text(option->minimum, low),
                                pt_real_text(option->maximum, high));
 }

@@ -10,7 +10,7 @@ from PIL import Image
 
 import timing
 from inputs import Data, folder_of, large_file, large_photograph
-from rows import figure, same, versus
+from rows import figure, versus
 from setting import BUILD, IMAGES, PIXTALLY, program, results, scratch
 
 OPENCV_SCRIPT = """

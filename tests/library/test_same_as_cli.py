@@ -17,7 +17,7 @@ from paths import BUILD, CASES, IMAGES, PIXTALLY
 
 FILTERS = json.loads(subprocess.check_output([PIXTALLY, "list", "--json"]))
 # Descriptors cannot say what a sensible value is for what has no default.
-NEEDED = {"region": "3,5,60,40", "grid": "12x9"}
+NEEDED = {"crop region": "3,5,60,40", "accumulate grid": "12x9", "select channels": "0"}
 PICTURES = [f"turned{n}.jpg" for n in range(1, 9)] + ["turned.tif", "turned.png", "inks.tif"]
 PICTURES += ["inks.jpg", "pages.tif", "deep.tif", "alpha.png"]
 
@@ -56,8 +56,8 @@ def inputs(tmp_path_factory):
 
 def own_options(about, inputs, with_images):
     for option in about["options"]:
-        if option["name"] in NEEDED:
-            yield from (f"--{option['name']}", NEEDED[option["name"]])
+        if value := NEEDED.get(f"{about['name']} {option['name']}"):
+            yield from (f"--{option['name']}", value)
         elif option["type"] == "image" and (with_images or option["required"]):
             yield from (f"--{option['name']}", str(inputs / "side.png"))
 
