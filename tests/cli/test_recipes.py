@@ -1,4 +1,4 @@
-"""The recipes for several machines, against daemons of our own on loopback."""
+"""The recipes for several machines, against stand-ins, and daemons of our own on loopback."""
 
 import contextlib
 import getpass
@@ -73,7 +73,13 @@ def test_shards_run_one_by_one_give_the_whole_tree(expected, tree, tmp_path):
     assert sum(len((tmp_path / f"{n}.jsonl").read_text().splitlines()) for n in "012") == 60
 
 
-@pytest.mark.parametrize("shared", ["-o t.csv", "--output=T.JSON", "-o out/ --log log"])
+@pytest.mark.parametrize(
+    "shared",
+    [
+        *("-o t.csv", "--output=T.JSON", "--format csv -o t.txt", "-o table", "-ot.csv", "-ro t"),
+        *("-o out/ --log log", "-o out/ --log={stem}.log", "-o {shard}.csv --points p.txt"),
+    ],
+)
 def test_shards_may_not_share_a_file(tmp_path, shared):
     line = [RECIPES / "run-shard", "0", "2", "histogram", "in", *shared.split()]
     done = subprocess.run(line, cwd=tmp_path, env=ENV, capture_output=True, text=True)
@@ -91,6 +97,89 @@ def test_a_table_that_lacks_a_file_is_not_taken_for_done(picture, tmp_path):
     subprocess.run(line, cwd=tmp_path, env=ENV, check=True)
     assert "in/b.png" in (tmp_path / "t0.csv").read_text()
     assert not (tmp_path / "t0.csv.partial").exists()
+
+
+@pytest.mark.parametrize("output", ["out", "out.d", "{shard}/../out/"])
+def test_shards_may_share_a_folder(picture, tmp_path, output):
+    picture("in/a.png")
+    (tmp_path / "out.d").mkdir()
+    (tmp_path / "0").mkdir()
+    line = [RECIPES / "run-shard", "0", "1", "equalize", "in", "-o", output]
+    subprocess.run(line, cwd=tmp_path, env=ENV, check=True)
+    assert len(list(tmp_path.glob("out*/a.png"))) == 1
+
+
+@pytest.fixture
+def recipe_with(tmp_path):
+    """Runs a recipe with shell scripts in place of the programs that they are named after."""
+
+    def run(name, *arguments, folder=tmp_path, env=None, **scripts):
+        (tmp_path / "bin").mkdir(exist_ok=True)
+        for program, script in scripts.items():
+            (tmp_path / "bin" / program).write_text(f"#!/bin/bash\n{script}\n")
+            (tmp_path / "bin" / program).chmod(0o755)
+        env = {**ENV, **(env or {}), "PATH": f"{tmp_path}/bin:{ENV['PATH']}"}
+        line = [RECIPES / name, *map(str, arguments)]
+        return subprocess.run(line, cwd=folder, env=env, capture_output=True, text=True)
+
+    return run
+
+
+# It allows arrays of three tasks. Like the real one, it takes no notice of those that never start.
+SBATCH = """
+[[ $* =~ --array=0-([0-9]+) ]] && last=${BASH_REMATCH[1]} && script=$(cat) status=0
+[ $last -lt 3 ] || { echo "sbatch: error: Invalid job array specification" >&2; exit 1; }
+echo "Submitted batch job 7"
+for task in $(seq 0 $last); do
+    [[ $CANCELLED == *$task* ]] || SLURM_ARRAY_TASK_ID=$task bash -c "$script" || status=$?
+done
+exit $status"""
+SLURM = {"sbatch": SBATCH, "scontrol": "echo 'MaxArraySize            = 3'"}
+
+
+def test_more_shards_than_an_array_holds(expected, recipe_with, tree, tmp_path):
+    done = recipe_with("slurm-array", 8, *WORK, "-o", OUTPUT, "--log", "{shard}.jsonl", **SLURM)
+    assert done.returncode == 0 and tree("out") == expected
+    assert len(list(tmp_path.glob("*.jsonl"))) == 8 and not list(tmp_path.glob(".pixtally*"))
+
+
+@pytest.mark.parametrize("cancelled, count", [("1", 1), ("0 1 2", 3)])
+def test_tasks_that_are_cancelled_while_pending(expected, recipe_with, tree, cancelled, count):
+    line = ["slurm-array", 3, *WORK, "-o", OUTPUT]
+    done = recipe_with(*line, env={"CANCELLED": cancelled}, **SLURM)
+    assert done.returncode == 2 and f"{count} never ran" in done.stderr
+    assert recipe_with(*line, **SLURM).returncode == 0 and tree("out") == expected
+
+
+def test_a_refused_submission_is_told_from_a_failed_shard(picture, recipe_with, tmp_path):
+    picture("in/a.png")
+    (tmp_path / "in/b.png").write_text("no image")
+    line = ["slurm-array", 2, "equalize", "in", "-o", "out/"]
+    done = recipe_with(*line, **SLURM)
+    assert done.returncode == 2 and "1 failed" in done.stderr
+    done = recipe_with(*line, sbatch="echo 'sbatch: error: invalid partition' >&2; exit 1")
+    assert done.returncode == 2 and "invalid partition" in done.stderr
+    assert "refused" in done.stderr and "failed" not in done.stderr
+
+
+# Each job goes to dash, as over ssh to a host with that shell.
+PARALLEL = 'while read -r job; do (cd / && dash -c "${7//\\{\\}/$job}") || exit 1; done'
+SSH = 'while [ "$1" != -- ]; do shift; done; shift; cd / && exec dash -c "$*"'
+
+
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+@pytest.mark.parametrize("scripts", [{"parallel": PARALLEL}, {"ssh": SSH}], ids=["alone", "gnu"])
+def test_a_host_whose_shell_is_dash(picture, recipe_with, tmp_path, scripts, locale):
+    need("dash", *{"parallel"} - set(scripts))
+    inputs = "it's\t{} {#} $HOME & ü"
+    for name in "abcd":
+        picture(f"é n/{inputs}/{name}.png")
+    (tmp_path / "hosts").write_text("worker\n")
+    line = ["parallel-ssh", tmp_path / "hosts", 2, "equalize", inputs, "-o", "ö/{stem}.tif"]
+    env = {"LC_ALL": locale, "PARALLEL_HOME": str(tmp_path)}
+    done = recipe_with(*line, folder=tmp_path / "é n", env=env, **scripts)
+    assert done.returncode == 0, done.stderr
+    assert sorted(path.stem for path in (tmp_path / "é n/ö").iterdir()) == list("abcd")
 
 
 def start_sshd(start, keys, name):
@@ -129,7 +218,7 @@ def test_parallel_over_ssh_outlives_a_worker(expected, start, tree, tmp_path):
     wrapper.write_text(
         f"""#!/bin/bash
         program={shlex.quote(str(PIXTALLY))}
-        [ "$WORKER" = frail ] || exec "$program" "$@"
+        [ "$WORKER" = frail ] && [ "$1" != list ] || exec "$program" "$@"
         "$program" "$@" --shard "${{2%/*}}/$((${{2#*/}} * 2))" --log half.jsonl
         ps -o pgid= $$ >session.new && mv session.new session
         sleep 60"""
@@ -180,6 +269,7 @@ def test_slurm_job_array(expected, start, tree, tmp_path):
         ProctrackType=proctrack/linuxproc
         TaskPlugin=task/none
         MpiDefault=none
+        MaxArraySize=2
         MailProg=/bin/true
         SelectType=select/cons_tres
         SelectTypeParameters=CR_CPU
@@ -195,5 +285,10 @@ def test_slurm_job_array(expected, start, tree, tmp_path):
 
     recipe = start(RECIPES / "slurm-array", "--cpus-per-task=1", 3, *WORK, "-o", OUTPUT, env=env)
     assert recipe.wait(180) == 0
-    assert len(list(tmp_path.glob("pixtally-*_*.out"))) == 3
+    assert len(list(tmp_path.glob("pixtally-*_*.out"))) == 2
     assert tree("out") == expected
+
+    recipe = start(RECIPES / "slurm-array", "--hold", 2, *WORK, "-o", OUTPUT, env=env)
+    wait_for(lambda: subprocess.check_output(["squeue", "--noheader", "-t", "PD"], env=env))
+    subprocess.run(["scancel", "--name=pixtally"], env=env, check=True)
+    assert recipe.wait(180) == 2
