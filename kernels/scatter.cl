@@ -23,10 +23,11 @@ GROUP_FUNCTION void tally_outside(global uint *outside, local uint *shared, bool
 kernel void count_points(POINTS, global uint *low, global uint *high) {
     local uint shared;
     uint i = get_global_id(0), cell = i < count ? LOCATE(i) : cells.count;
-    if (cell < cells.count && high)
-        add_with_carry(low + cell, high + cell, 1);
-    else if (cell < cells.count)
-        atomic_inc(low + cell);
+    uint place = cell - cells.first;
+    if (place < cells.held && high)
+        add_with_carry(low + place, high + place, 1);
+    else if (place < cells.held)
+        atomic_inc(low + place);
     tally_outside(outside, &shared, i < count && cell == cells.count);
 }
 
@@ -38,8 +39,9 @@ kernel void locate_points(POINTS, global const double *weights, global uint *key
     uint i = get_global_id(0), cell = 0;
     if (i < count) {
         cell = LOCATE(i);
-        keys[i] = cell < cells.count ? cell : i % cells.count;
-        values[i] = cell < cells.count ? weights[first + i] : 0;
+        uint place = cell - cells.first;
+        keys[i] = place < cells.held ? place : i % cells.held;
+        values[i] = place < cells.held ? weights[first + i] : 0;
     }
     tally_outside(outside, &shared, cell == cells.count);
 }
@@ -144,8 +146,9 @@ kernel void spread_tiles(pt_cells cells, int4 tile, int4 tiles, global const spo
         tile * (int4)(group % tiles.x, group / tiles.x % tiles.y, group / tiles.x / tiles.y, 0);
     int4 own = (int4)(id % tile.x, id / tile.x % tile.y, id / tile.x / tile.y, 0);
     int4 at = corner + own;
-    bool live = begin < end && at.x < cells.x.size && at.y < cells.y.size && at.z < cells.z.size;
-    uint cell = pt_cell_index(&cells, at.x, at.y, at.z);
+    uint cell = pt_cell_index(&cells, at.x, at.y, at.z) - cells.first;
+    bool live = begin < end && at.x < cells.x.size && at.y < cells.y.size && at.z < cells.z.size &&
+                cell < cells.held;
     double sum = live ? sums[PT_CELL_SUM(cell)] : 0, error = live ? sums[PT_CELL_ERROR(cell)] : 0;
 
     for (; begin < end; begin += SPREAD_POINTS) {

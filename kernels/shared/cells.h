@@ -16,6 +16,7 @@ typedef struct pt_cells {
     double falloff;       /* 1 / (2 sigma^2) */
     uint32_t pitch;       /* cells from row to row */
     uint32_t count;       /* with the rows' padding; also the index of a point outside */
+    uint32_t first, held; /* the cells that are in memory: whole rows, or slices of a volume */
 } pt_cells;
 
 /* Adding it leaves the nearest integer in the low bits. */

@@ -4,11 +4,6 @@
 
 #include "base/sizes.h"
 
-typedef struct state {
-    pt_scatter scatter;
-    pt_band terms;
-} state;
-
 static bool read_shape(const pt_filter *filter, pt_scatter_shape *shape, pt_error **error) {
     double sizes[PT_MAX_NUMBERS], ends[PT_MAX_NUMBERS];
     shape->axes = (unsigned)pt_filter_numbers(filter, "grid", sizes);
@@ -80,39 +75,54 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *resul
     return pt_format_check(&result->output, error);
 }
 
+static void drop_part(pt_step *step) {
+    pt_accumulator *grid = pt_step_state(step);
+    pt_scatter_free(&grid->scatter);
+    pt_buffer_free(pt_step_queue(step), &grid->terms.buffer);
+}
+
+static bool hold_row(pt_step *step, uint32_t row) {
+    const pt_accumulate_settings *settings = pt_filter_prepared(pt_step_filter(step));
+    pt_accumulator *grid = pt_step_state(step);
+    const pt_accumulator before = *grid;
+    if (row - grid->part.top >= grid->part.rows) {
+        drop_part(step);
+        (settings->has_term ? pt_accumulate_terms : pt_accumulate_points)(step, grid, row);
+    }
+    if (before.part.rows && grid->points != before.points)
+        pt_fail(pt_step_error(step), PT_ERROR_DATA,
+                "the points changed while they were being read");
+    return !pt_queue_failed(pt_step_queue(step));
+}
+
 static void begin(pt_step *step) {
     const pt_accumulate_settings *settings = pt_filter_prepared(pt_step_filter(step));
     const uint32_t *size = settings->shape.size;
     uint64_t limit = pt_context_limit_pixels(pt_queue_context(pt_step_queue(step)));
-    state *own = pt_step_state(step);
     if ((uint64_t)size[0] * size[1] > limit)
         pt_fail(pt_step_error(step), PT_ERROR_LIMIT,
                 "a slice of the grid has more than %" PRIu64 " cells; raise {{limit-pixels}}",
                 limit);
-    else if (settings->has_term)
-        own->terms = pt_accumulate_terms(step);
     else
-        own->scatter = pt_accumulate_points(step);
+        hold_row(step, 0);
 }
 
 static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
     (void)input;
-    state *own = pt_step_state(step);
-    uint64_t z = pt_step_frame(step);
-    if (!own->terms.buffer) {
-        pt_scatter_read(&own->scatter, (uint32_t)z, output);
-        return;
+    pt_accumulator *grid = pt_step_state(step);
+    uint64_t z = pt_step_frame(step), above = z * output->format.height;
+    uint64_t top = output->top, end = top + output->rows;
+    while (top < end && hold_row(step, (uint32_t)(above + top))) {
+        uint64_t rows = pt_min(end, grid->part.top + grid->part.rows - above) - top;
+        pt_band to = pt_band_slice(output, top, rows);
+        if (grid->terms.buffer) {
+            pt_band from = pt_band_slice(&grid->terms, above + top, rows);
+            pt_band_copy(pt_step_queue(step), &to, &from);
+        } else {
+            pt_scatter_read(&grid->scatter, (uint32_t)z, &to);
+        }
+        top += rows;
     }
-    pt_band rows =
-        pt_band_slice(&own->terms, z * output->format.height + output->top, output->rows);
-    rows.top = output->top;
-    rows.format = output->format;
-    pt_band_copy(pt_step_queue(step), output, &rows);
-}
-
-static void end(pt_step *step) {
-    state *own = pt_step_state(step);
-    pt_scatter_free(&own->scatter);
 }
 
 static const pt_param *const params[] = {
@@ -185,11 +195,11 @@ const pt_descriptor pt_builtin_accumulate = {
             "particle adds any expression to every cell.",
     .params = params,
     .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_GENERATES | PT_FILTER_NOT_ON_LAYERS,
-    .state_size = sizeof(state),
+    .state_size = sizeof(pt_accumulator),
     .prepare = prepare,
     .release = pt_free,
     .plan = plan,
     .begin = begin,
     .apply = apply,
-    .end = end,
+    .end = drop_part,
 };

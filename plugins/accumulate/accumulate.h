@@ -20,6 +20,7 @@ typedef struct pt_point_feed {
     void *cursor;
     const char *const *names;
     uint32_t columns;
+    uint64_t count;   /* of the points read so far */
     double **targets; /* for each column, where a batch's values go, or NULL */
 } pt_point_feed;
 
@@ -37,10 +38,21 @@ void pt_point_feed_lacks(const pt_point_feed *feed, const char *name, const char
 /* How many points it stored in the targets; 0 at the end, or once the run has stopped. */
 size_t pt_point_feed_read(pt_point_feed *feed, size_t capacity);
 
-/* Adds all the points into a new grid, which the caller frees. */
-pt_scatter pt_accumulate_points(pt_step *step);
+/* A grid that is too large to hold is made in parts, each from all the points. */
+typedef struct pt_accumulator {
+    pt_grid_part part;  /* that is held; no rows before the first */
+    pt_scatter scatter; /* of points */
+    pt_band terms;      /* or else of terms */
+    uint64_t points;    /* that it was made from */
+} pt_accumulator;
 
-/* Adds all the terms into a band of the step's, whose rows run through the slices. */
-pt_band pt_accumulate_terms(pt_step *step);
+/* The part with this row, of at most `most_bytes` and within the memory budget. Fails the step if
+ * the grid cannot be made in such parts. */
+bool pt_accumulate_choose_part(pt_step *step, uint32_t row, size_t row_bytes, uint64_t most_bytes,
+                               pt_grid_part *part);
+
+/* Each makes the part with this row, in an accumulator whose buffers were freed. */
+void pt_accumulate_points(pt_step *step, pt_accumulator *grid, uint32_t row);
+void pt_accumulate_terms(pt_step *step, pt_accumulator *grid, uint32_t row);
 
 #endif

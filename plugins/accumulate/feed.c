@@ -67,5 +67,6 @@ size_t pt_point_feed_read(pt_point_feed *feed, size_t capacity) {
     bool ok =
         pt_step_continue(feed->step) && feed->points->read(feed->cursor, feed->targets, capacity,
                                                            &count, pt_step_error(feed->step));
+    feed->count += count;
     return ok ? count : 0;
 }

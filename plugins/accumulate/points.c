@@ -21,12 +21,21 @@ static bool find_columns(const pt_point_feed *feed, unsigned axes, int *indices)
             return false;
         }
     }
+    return true;
+}
+
+static void add_notes(const pt_point_feed *feed, pt_scatter *scatter, bool weighted) {
     static const char *const slips[] = {"w", "wt", "weights"};
-    for (size_t i = 0; indices[PT_SCATTER_WEIGHT] < 0 && i < PT_COUNT(slips); i++)
+    for (size_t i = 0; !weighted && i < PT_COUNT(slips); i++)
         if (pt_point_feed_find(feed, slips[i]) >= 0)
             pt_step_note(feed->step, "column %s is not used; name it weight to weigh the points",
                          slips[i]);
-    return true;
+    uint64_t outside = pt_scatter_outside(scatter);
+    if (outside)
+        pt_step_note(feed->step,
+                     "%" PRIu64 " of %" PRIu64 " points %s outside the extent and left out; "
+                     "{{extent}} sets it",
+                     outside, scatter->points, outside == 1 ? "is" : "are");
 }
 
 static bool weights_are_finite(pt_step *step, const double *weights, size_t count,
@@ -72,22 +81,23 @@ static void add_all(pt_point_feed *feed, pt_scatter *scatter, const int *indices
     pt_free(values);
 }
 
-pt_scatter pt_accumulate_points(pt_step *step) {
+void pt_accumulate_points(pt_step *step, pt_accumulator *grid, uint32_t row) {
     const pt_accumulate_settings *settings = pt_filter_prepared(pt_step_filter(step));
+    const pt_scatter_shape *shape = &settings->shape;
     pt_queue *queue = pt_step_queue(step);
-    pt_scatter scatter = {0};
+    bool is_first = !grid->part.rows;
     pt_point_feed feed;
-    int indices[PT_SCATTER_COLUMNS];
-    if (pt_point_feed_open(&feed, step) && find_columns(&feed, settings->shape.axes, indices)) {
-        scatter = pt_scatter_new(queue, &settings->shape, indices[PT_SCATTER_WEIGHT] >= 0);
-        add_all(&feed, &scatter, indices);
-        uint64_t outside = pt_scatter_outside(&scatter);
-        if (outside && !pt_queue_failed(queue))
-            pt_step_note(step,
-                         "%" PRIu64 " of %" PRIu64 " points %s outside the extent and left out; "
-                         "{{extent}} sets it",
-                         outside, scatter.points, outside == 1 ? "is" : "are");
+    int indices[PT_SCATTER_COLUMNS] = {0};
+    bool ready = pt_point_feed_open(&feed, step) && find_columns(&feed, shape->axes, indices);
+    bool weighted = indices[PT_SCATTER_WEIGHT] >= 0;
+    /* A part that is too large for the device makes the run turn to the CPU. */
+    if (ready && pt_accumulate_choose_part(step, row, pt_scatter_row_bytes(shape, weighted),
+                                           UINT64_MAX, &grid->part)) {
+        grid->scatter = pt_scatter_new(queue, shape, weighted, grid->part);
+        add_all(&feed, &grid->scatter, indices);
+        grid->points = feed.count;
+        if (is_first)
+            add_notes(&feed, &grid->scatter, weighted);
     }
     pt_point_feed_close(&feed);
-    return scatter;
 }

@@ -74,7 +74,7 @@ static void build_kernel(job *work) {
 static void add_batch(job *work, uint64_t start, uint32_t count) {
     pt_queue *queue = pt_step_queue(work->step);
     const uint32_t *size = work->settings->shape.size;
-    uint64_t cells = (uint64_t)size[0] * size[1] * size[2];
+    uint64_t cells = size[0] * work->grid.rows, first_cell = size[0] * work->grid.top;
     size_t items = pt_min(pt_queue_device(queue)->group_size, pt_kernel_max_group(work->kernel));
     uint64_t effort = pt_min(cells, LAUNCH_CELLS) * (uint64_t)work->settings->term.node_count;
     uint32_t stride = (uint32_t)pt_clamp(LAUNCH_EFFORT / effort, 1, count);
@@ -85,11 +85,11 @@ static void add_batch(job *work, uint64_t start, uint32_t count) {
         for (uint64_t cell = 0; cell < cells; cell += LAUNCH_CELLS) {
             uint64_t end = pt_min(cell + LAUNCH_CELLS, cells);
             PT_LAUNCH(queue, work->kernel, ((pt_grid){{pt_divide_up(end - cell, items)}, {items}}),
-                      PT_BAND(&work->grid), PT_VALUE(uint32_t, size[0]),
-                      PT_VALUE(uint32_t, size[1]), PT_VALUE(uint64_t, cell),
-                      PT_VALUE(uint64_t, end), PT_BUFFER(work->columns),
-                      PT_VALUE(uint32_t, BATCH_PARTICLES), PT_VALUE(uint64_t, start),
-                      PT_VALUE(uint32_t, first),
+                      PT_BAND(&work->grid), PT_VALUE(uint32_t, work->grid.top),
+                      PT_VALUE(uint32_t, size[0]), PT_VALUE(uint32_t, size[1]),
+                      PT_VALUE(uint64_t, first_cell + cell), PT_VALUE(uint64_t, first_cell + end),
+                      PT_BUFFER(work->columns), PT_VALUE(uint32_t, BATCH_PARTICLES),
+                      PT_VALUE(uint64_t, start), PT_VALUE(uint32_t, first),
                       PT_VALUE(uint32_t, (uint32_t)pt_min(first + stride, count)));
         }
         /* Launches queued without end would take memory, and could not be cancelled. */
@@ -97,16 +97,22 @@ static void add_batch(job *work, uint64_t start, uint32_t count) {
     }
 }
 
-static void add_all(job *work, uint64_t particles) {
+static bool make_part(job *work, uint32_t row, pt_grid_part *part) {
+    pt_queue *queue = pt_step_queue(work->step);
     const uint32_t *size = work->settings->shape.size;
-    work->grid = (pt_band){
-        .pitch = pt_round_up(size[0], PT_ROW_ALIGN) * sizeof(double),
-        .rows = (uint64_t)size[1] * size[2],
-    };
-    work->grid.format = pt_format_make(size[0], work->grid.rows, 1, PT_F64);
-    work->grid.buffer = pt_step_buffer(work->step, pt_times(work->grid.pitch, work->grid.rows));
-    work->columns =
-        pt_step_buffer(work->step, pt_max(work->used, 1) * BATCH_PARTICLES * sizeof(double));
+    pt_format format = pt_format_make(size[0], (uint64_t)size[1] * size[2], 1, PT_F64);
+    size_t pitch = pt_round_up(size[0], PT_ROW_ALIGN) * sizeof(double);
+    if (!pt_accumulate_choose_part(work->step, row, pitch,
+                                   pt_queue_device(queue)->max_buffer_bytes - PT_KIB, part))
+        return false;
+    work->grid = pt_band_new(queue, &format, part->top, part->rows);
+    pt_buffer_zero(queue, work->grid.buffer, 0, pitch * part->rows);
+    return !pt_queue_failed(queue);
+}
+
+static void add_all(job *work, uint64_t particles) {
+    pt_queue *queue = pt_step_queue(work->step);
+    work->columns = pt_buffer_new(queue, pt_max(work->used, 1) * BATCH_PARTICLES * sizeof(double));
     for (uint64_t start = 0, count; pt_step_continue(work->step); start += count) {
         count = work->feed.points ? pt_point_feed_read(&work->feed, BATCH_PARTICLES)
                                   : pt_min(particles - start, BATCH_PARTICLES);
@@ -114,18 +120,20 @@ static void add_all(job *work, uint64_t particles) {
             break;
         add_batch(work, start, (uint32_t)count);
     }
+    pt_buffer_free(queue, &work->columns);
 }
 
-pt_band pt_accumulate_terms(pt_step *step) {
+void pt_accumulate_terms(pt_step *step, pt_accumulator *grid, uint32_t row) {
     const pt_filter *filter = pt_step_filter(step);
     job work = {.step = step, .settings = pt_filter_prepared(filter)};
     work.values = pt_alloc((size_t)work.settings->term.name_count * BATCH_PARTICLES, sizeof(double),
                            pt_step_error(step));
     if (work.values && (pt_filter_has(filter, "particles") || pt_point_feed_open(&work.feed, step)))
         build_kernel(&work);
-    if (work.kernel)
+    if (work.kernel && make_part(&work, row, &grid->part))
         add_all(&work, (uint64_t)pt_filter_int(filter, "particles"));
     pt_point_feed_close(&work.feed);
     pt_free(work.values);
-    return work.grid;
+    grid->terms = work.grid;
+    grid->points = work.feed.count;
 }

@@ -114,3 +114,14 @@ def test_a_device_stays_in_use_after_an_oversized_frame(host, mock, device, limi
     done = host(device, "frames", "equalize", 1, 64, 2000, 64, 2000, 64, env=env)
     assert [name == "cpu" for name in done.stdout.splitlines()] == [False, True] * 2 + [False]
     assert done.stderr.count("warning") == warnings
+
+
+def test_grids_past_a_devices_largest_buffer(pixtally, mock, tmp_path):
+    env, line = mock(max_alloc=MIB // 2), ["accumulate", "--grid", "100x60x40", "-o", "a.npy"]
+    k, j, i = np.indices((40, 60, 100))
+    pixtally(*line, "--particles", 3, "--term", "p*i+j*k", "--device", "opencl", env=env)
+    assert np.array_equal(np.load(tmp_path / "a.npy"), 3 * (i + j * k))
+    (tmp_path / "points.csv").write_text("99,2,39,5\n")
+    for source in ("points.csv", "-"):
+        pixtally(*line, source, "--device", "opencl", env=env, input="99,2,39,5\n")
+        assert np.array_equal(np.load(tmp_path / "a.npy"), 5 * ((i == 99) & (j == 2) & (k == 39)))

@@ -79,8 +79,8 @@ static picture read_grid(check *t, pt_scatter *scatter) {
 
 static picture scatter_all(check *t, pt_queue *queue, const cloud *points, size_t split,
                            uint64_t *outside) {
-    pt_scatter scatter =
-        pt_scatter_new(queue, &points->shape, points->columns[PT_SCATTER_WEIGHT] != NULL);
+    pt_scatter scatter = pt_scatter_new(queue, &points->shape,
+                                        points->columns[PT_SCATTER_WEIGHT] != NULL, PT_WHOLE_GRID);
     add_part(&scatter, points, 0, split);
     if (split < points->count)
         add_part(&scatter, points, split, points->count - split);
@@ -215,7 +215,7 @@ CHECK(scatter_counts_pass_32_bits) {
     need_doubles(t);
     double zeros[3] = {0};
     cloud points = {{2, {2, 1, 1}, {0, 0}, {2, 1}, 0}, {zeros, zeros}, 3};
-    pt_scatter scatter = pt_scatter_new(t->queue, &points.shape, false);
+    pt_scatter scatter = pt_scatter_new(t->queue, &points.shape, false, PT_WHOLE_GRID);
     uint32_t nearly_full = UINT32_MAX - 1;
     pt_buffer_write(t->queue, scatter.low, 0, &nearly_full, sizeof nearly_full);
     scatter.points = nearly_full;
@@ -280,7 +280,7 @@ static void measure_scatter(check *t, const picture *input, bool weighted, doubl
         work.columns[c] = pt_buffer_new(t->queue, work.count * sizeof(double));
         pt_buffer_write(t->queue, work.columns[c], 0, values, work.count * sizeof(double));
     }
-    work.scatter = pt_scatter_new(t->queue, &shape, weighted);
+    work.scatter = pt_scatter_new(t->queue, &shape, weighted, PT_WHOLE_GRID);
     add_resident(t, &work, 0);
     picture grid = read_grid(t, &work.scatter);
     bench_result(t, grid.pixels, cell_count(&shape) * sizeof(double));

@@ -4,7 +4,8 @@
 
 #include "scatter.h"
 
-/* A batch on the host, with the cell of each point. */
+/* A batch on the host, with the cell of each point: in the grid for a Gaussian, and otherwise
+ * among the cells that are held. */
 typedef struct pt_scatter_batch {
     pt_scatter *scatter;
     const double *columns[PT_SCATTER_COLUMNS];

@@ -60,7 +60,7 @@ static void add_weights(const batch *points) {
     PT_LAUNCH(queue, kernel(queue, "locate_points"), grid, POINTS(points),
               PT_BUFFER(points->columns[PT_SCATTER_WEIGHT]), PT_BUFFER(pairs.keys),
               PT_BUFFER(pairs.values));
-    pt_pairs_sort(queue, &pairs, points->count, scatter->cells.count - 1);
+    pt_pairs_sort(queue, &pairs, points->count, scatter->cells.held - 1);
     PT_LAUNCH(queue, kernel(queue, "add_runs"), grid, PT_BUFFER(pairs.keys),
               PT_BUFFER(pairs.values), PT_VALUE(uint32_t, points->count), PT_BUFFER(scatter->sums));
     pt_pairs_free(queue, &pairs);

@@ -37,6 +37,9 @@ PT_INLINE void locate_body(const pt_scatter_batch *batch, size_t first, size_t e
     for (size_t i = first; i < end; i++)
         missed += found[i] == cells.count;
     *outside = missed;
+    if (cells.held < cells.count && !cells.x.radius)
+        for (size_t i = first; i < end; i++)
+            found[i] = found[i] - cells.first < cells.held ? found[i] - cells.first : cells.count;
 }
 PT_VECTORIZE(locate, (const pt_scatter_batch *batch, size_t first, size_t end, size_t *outside),
              (batch, first, end, outside))
@@ -111,7 +114,7 @@ void pt_scatter_add_on_host(pt_scatter *scatter, pt_buffer *const *columns, size
         }
         uint64_t most = pt_min(pt_min(pt_context_threads(context), MAX_OWNERS),
                                work.batch.count / POINTS_PER_OWNER);
-        while (scatter->cells.count > CACHED_CELLS && work.owners * 2 <= most)
+        while (scatter->cells.held > CACHED_CELLS && work.owners * 2 <= most)
             work.owners *= 2;
         pt_parallel_for(context, work.owners, add_owned, &work);
     }

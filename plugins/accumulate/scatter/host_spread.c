@@ -98,7 +98,8 @@ PT_INLINE void spread_lanes_body(const job *work, size_t slab, const uint32_t *p
             double slice = taps[2][(z - cells[2][lane] + grid.z.radius) * LANES + lane] * weight;
             for (int32_t y = ys.first; y < ys.end; y++) {
                 double row = slice * taps[1][(y - cells[1][lane] + grid.y.radius) * LANES + lane];
-                group *to = (group *)(sums + 2 * (size_t)pt_cell_index(&grid, xs.first, y, z));
+                size_t place = pt_cell_index(&grid, xs.first, y, z) - grid.first;
+                group *to = (group *)(sums + 2 * place);
                 for (size_t i = 0; i < groups; i++)
                     PT_CELL_ADD(group, to[2 * i], to[2 * i + 1], row * across[i]);
             }
@@ -137,17 +138,19 @@ static int compare_cells(const void *a, const void *b) {
 
 static void cut_slabs(job *work, size_t slabs) {
     const pt_scatter_batch *batch = work->batch;
-    uint32_t samples[MAX_SLABS * SAMPLES_PER_SLAB], nowhere = batch->scatter->cells.count;
+    const pt_cells *grid = &batch->scatter->cells;
+    uint32_t samples[MAX_SLABS * SAMPLES_PER_SLAB];
     size_t count = 0, tries = PT_COUNT(samples);
     for (size_t i = 0; slabs > 1 && i < tries; i++) {
         samples[count] = batch->cells[i * batch->count / tries];
-        count += samples[count] != nowhere;
+        count += samples[count] - grid->first < grid->held;
     }
     qsort(samples, count, sizeof *samples, compare_cells);
+    work->edges[0] = (int32_t)(grid->first / work->layer_cells);
     for (size_t slab = 1; slab < slabs; slab++)
         work->edges[slab] =
-            count ? (int32_t)(samples[slab * count / slabs] / work->layer_cells) : 0;
-    work->edges[slabs] = (int32_t)(nowhere / work->layer_cells);
+            count ? (int32_t)(samples[slab * count / slabs] / work->layer_cells) : work->edges[0];
+    work->edges[slabs] = (int32_t)((grid->first + grid->held) / work->layer_cells);
 }
 
 void pt_scatter_spread_on_host(const pt_scatter_batch *batch) {

@@ -48,7 +48,13 @@ static pt_buffer *new_zeroed(pt_queue *queue, size_t bytes) {
     return buffer;
 }
 
-pt_scatter pt_scatter_new(pt_queue *queue, const pt_scatter_shape *shape, bool weighted) {
+size_t pt_scatter_row_bytes(const pt_scatter_shape *shape, bool weighted) {
+    return pt_round_up(shape->size[0], PT_CELL_GROUP) *
+           (weighted || shape->sigma > 0 ? 2 * sizeof(double) : sizeof(uint32_t));
+}
+
+pt_scatter pt_scatter_new(pt_queue *queue, const pt_scatter_shape *shape, bool weighted,
+                          pt_grid_part part) {
     pt_scatter scatter = {
         .queue = queue,
         .cells = {.x = make_axis(shape, 0), .y = make_axis(shape, 1), .z = make_axis(shape, 2)},
@@ -57,10 +63,10 @@ pt_scatter pt_scatter_new(pt_queue *queue, const pt_scatter_shape *shape, bool w
     cells->falloff = 0.5 / fmax(shape->sigma * shape->sigma, 1e-300);
     cells->pitch = (uint32_t)pt_round_up(shape->size[0], PT_CELL_GROUP);
     cells->count = pt_cell_index(cells, 0, 0, cells->z.size);
-    if (weighted || cells->x.radius)
-        scatter.sums = new_zeroed(queue, pt_times(cells->count, 2 * sizeof(double)));
-    else
-        scatter.low = new_zeroed(queue, pt_times(cells->count, sizeof(uint32_t)));
+    cells->first = part.top * cells->pitch;
+    cells->held = part.rows ? part.rows * cells->pitch : cells->count;
+    size_t bytes = pt_times(cells->held / cells->pitch, pt_scatter_row_bytes(shape, weighted));
+    *(weighted || cells->x.radius ? &scatter.sums : &scatter.low) = new_zeroed(queue, bytes);
     if (pt_queue_device(queue))
         scatter.outside = new_zeroed(queue, 2 * sizeof(uint32_t));
     return scatter;
@@ -97,7 +103,8 @@ uint64_t pt_scatter_outside(pt_scatter *scatter) {
 }
 
 void pt_scatter_read(pt_scatter *scatter, uint32_t z, const pt_band *band) {
-    uint32_t first_cell = pt_cell_index(&scatter->cells, 0, (int32_t)band->top, (int32_t)z);
+    uint32_t first_cell =
+        pt_cell_index(&scatter->cells, 0, (int32_t)band->top, (int32_t)z) - scatter->cells.first;
     if (pt_queue_failed(scatter->queue))
         return;
     if (pt_queue_device(scatter->queue))

@@ -22,6 +22,13 @@ typedef struct pt_scatter_shape {
     double sigma; /* in cells; 0 for none */
 } pt_scatter_shape;
 
+/* Some of a grid's rows, which are counted through the slices. Of a volume, whole slices. */
+typedef struct pt_grid_part {
+    uint32_t top, rows;
+} pt_grid_part;
+
+#define PT_WHOLE_GRID ((pt_grid_part){0, 0})
+
 typedef struct pt_scatter {
     pt_queue *queue;
     pt_cells cells;
@@ -34,8 +41,12 @@ typedef struct pt_scatter {
 /* Refuses too many cells, and cells too narrow for doubles to tell apart. */
 bool pt_scatter_check(const pt_scatter_shape *shape, pt_error **error);
 
-/* The shape must have passed the check. Free the result even after an error. */
-pt_scatter pt_scatter_new(pt_queue *queue, const pt_scatter_shape *shape, bool weighted);
+size_t pt_scatter_row_bytes(const pt_scatter_shape *shape, bool weighted);
+
+/* Holds one part of the grid, and drops what points add to the rest. The shape must have passed the
+ * check. Free the result even after an error. */
+pt_scatter pt_scatter_new(pt_queue *queue, const pt_scatter_shape *shape, bool weighted,
+                          pt_grid_part part);
 void pt_scatter_free(pt_scatter *scatter);
 
 /* The columns hold doubles. Z is NULL for two axes, and the weights, which are finite, unless
@@ -46,7 +57,7 @@ void pt_scatter_add(pt_scatter *scatter, pt_buffer *const columns[PT_SCATTER_COL
 /* How many points were outside the extent, or not numbers. Waits for the work. */
 uint64_t pt_scatter_outside(pt_scatter *scatter);
 
-/* Fills a band of doubles from slice `z`. */
+/* Fills a band of doubles from slice `z`, within the part that is held. */
 void pt_scatter_read(pt_scatter *scatter, uint32_t z, const pt_band *band);
 
 #endif
