@@ -28,6 +28,8 @@ struct pt_canvas {
     void (*point)(pt_canvas *canvas, double x, double y, bool joined);
     /* Draws the path with round ends, and empties it. */
     void (*stroke)(pt_canvas *canvas, uint32_t color, double width);
+    /* Paints what the path encloses, and empties it. */
+    void (*fill)(pt_canvas *canvas, uint32_t color);
     void (*label)(pt_canvas *canvas, const pt_label *label);
 };
 

@@ -13,11 +13,12 @@
 #define GAP 8.0
 #define SWATCH 18.0
 #define LEGEND_ROWS 12
+#define CROWDED_CURVES 3
 #define LEGEND_LETTERS 28
 #define TEXT_BYTES 512
 
 typedef struct theme {
-    uint32_t paper, ink, grid;
+    uint32_t paper, ink, grid, range;
     uint32_t red, green, blue, alpha;
     uint32_t others[LEGEND_ROWS];
 } theme;
@@ -26,6 +27,7 @@ static const theme on_paper = {
     0xffffffff,
     0xff222222,
     0xffe4e4e4,
+    0xffc3c9d2,
     0xffd62f2f,
     0xff1e9440,
     0xff2563d9,
@@ -38,6 +40,7 @@ static const theme on_picture = {
     0x80000000,
     0xffffffff,
     0x38ffffff,
+    0x60ffffff,
     0xffff6b61,
     0xff5fe87d,
     0xff6bb1ff,
@@ -73,8 +76,13 @@ static void shorten(const char *text, glong letters, char shown[TEXT_BYTES]) {
                excess > 0 ? g_utf8_offset_to_pointer(text, excess + 1) : text);
 }
 
-static bool is_alpha(const pt_series *series, uint32_t column) {
-    return series->columns > 2 && strcmp(series->names[column], "alpha") == 0;
+/* Too many curves are drawn as their range and mean, under the first few. */
+static bool is_crowded(const chart *c) {
+    return c->plot->curves > PT_MAX_CURVES;
+}
+
+static size_t named_curves(const chart *c) {
+    return is_crowded(c) ? CROWDED_CURVES : LEGEND_ROWS;
 }
 
 /* Tells the same channel of several series apart: as it is, lighter, darker, and so on. */
@@ -106,20 +114,11 @@ static const char *x_name(const pt_plot *plot) {
 }
 
 static void fit_axes(chart *c, bool overlay) {
-    c->x = c->y = pt_axis_empty();
+    c->x = c->plot->x;
+    c->y = c->plot->y;
     size_t rows = 1;
-    for (size_t s = 0; s < c->plot->count; s++) {
-        const pt_series *series = &c->plot->series[s];
-        rows = MAX(rows, series->rows);
-        for (uint32_t column = 0; column < series->columns; column++) {
-            /* Opaque alpha would flatten the other curves, so it is cut off instead. */
-            if (is_alpha(series, column))
-                continue;
-            for (size_t row = 0; row < series->rows; row++)
-                pt_axis_include(column ? &c->y : &c->x,
-                                series->values[row * series->columns + column]);
-        }
-    }
+    for (size_t s = 0; s < c->plot->count; s++)
+        rows = MAX(rows, c->plot->series[s].rows);
     /* Over a picture, each point lies at the centre of its column of pixels. */
     double half_step = rows > 1 ? 0.5 / (double)(rows - 1) : 0;
     double margin = overlay ? half_step : 0.01;
@@ -139,20 +138,24 @@ static void name_curve(const chart *c, const pt_series *series, uint32_t column,
     g_snprintf(text, TEXT_BYTES, "%s%s%s", label, by_label && by_name ? ": " : "", name);
 }
 
+static char *add_legend_row(chart *c, uint32_t color) {
+    c->legend_colors[c->legend_rows] = color;
+    return c->legend[c->legend_rows++];
+}
+
 static void compose_legend(chart *c) {
-    size_t curves = 0;
+    size_t curves = c->plot->curves, named = 0;
     for (size_t s = 0; s < c->plot->count; s++) {
         const pt_series *series = &c->plot->series[s];
-        for (uint32_t column = 1; column < series->columns; column++, curves++) {
-            if (curves >= LEGEND_ROWS)
-                continue;
-            name_curve(c, series, column, c->legend[curves]);
-            c->legend_colors[curves] = curve_color(c, s, column, curves);
-        }
+        for (uint32_t column = 1; column < series->columns && named < named_curves(c); column++)
+            name_curve(c, series, column, add_legend_row(c, curve_color(c, s, column, named++)));
     }
-    if (curves > LEGEND_ROWS)
-        g_snprintf(c->legend[LEGEND_ROWS], TEXT_BYTES, "and %zu more", curves - LEGEND_ROWS);
-    c->legend_rows = MIN(curves, LEGEND_ROWS + 1);
+    if (is_crowded(c)) {
+        g_snprintf(add_legend_row(c, c->theme->ink), TEXT_BYTES, "mean of all %zu", curves);
+        g_snprintf(add_legend_row(c, c->theme->range), TEXT_BYTES, "range of all %zu", curves);
+    } else if (curves > named) {
+        g_snprintf(add_legend_row(c, 0), TEXT_BYTES, "and %zu more", curves - named);
+    }
     for (size_t i = 0; i < c->legend_rows; i++)
         c->legend_width = fmax(c->legend_width, SWATCH + GAP + text_width(c->legend[i]));
 }
@@ -177,7 +180,7 @@ static double page_y(const chart *c, double position) {
 static void draw_legend(const chart *c, double x, double y) {
     for (size_t i = 0; i < c->legend_rows; i++) {
         double middle = y + (double)i * LINE_HEIGHT;
-        if (i < LEGEND_ROWS) {
+        if (c->legend_colors[i]) {
             add_line(c, x, middle, x + SWATCH, middle);
             c->canvas->stroke(c->canvas, c->legend_colors[i], 3);
         }
@@ -211,36 +214,75 @@ static void add_cluster(const chart *c, const cluster *run) {
     }
 }
 
-static void draw_curve(const chart *c, const pt_series *series, uint32_t column, uint32_t color) {
+/* A value that is not finite leaves a gap. */
+static void extend_curve(const chart *c, cluster *run, double x_value, double y_value) {
+    if (!isfinite(x_value) || !isfinite(y_value)) {
+        add_cluster(c, run);
+        run->points = 0;
+        return;
+    }
     double pixel = c->canvas->pixel / (c->downward ? c->bottom - c->top : c->right - c->left);
+    double x = pt_axis_position(&c->x, x_value), y = pt_axis_position(&c->y, y_value);
+    if (run->points == 0 || x < run->x || x >= run->x + pixel) {
+        add_cluster(c, run);
+        *run = (cluster){x, y, y, y, y, 0, run->points > 0 && x >= run->x};
+    }
+    run->low = MIN(run->low, y);
+    run->high = MAX(run->high, y);
+    run->last = y;
+    run->points++;
+}
+
+static void draw_curve(const chart *c, const pt_series *series, uint32_t column, uint32_t color) {
     cluster run = {0};
-    for (size_t row = 0; row < series->rows; row++) {
+    for (size_t row = 0; series->values && row < series->rows; row++) {
         const double *values = &series->values[row * series->columns];
-        if (!isfinite(values[0]) || !isfinite(values[column])) {
-            add_cluster(c, &run);
-            run.points = 0;
-            continue;
-        }
-        double x = pt_axis_position(&c->x, values[0]);
-        double y = pt_axis_position(&c->y, values[column]);
-        if (run.points == 0 || x < run.x || x >= run.x + pixel) {
-            add_cluster(c, &run);
-            run = (cluster){x, y, y, y, y, 0, run.points > 0 && x >= run.x};
-        }
-        run.low = MIN(run.low, y);
-        run.high = MAX(run.high, y);
-        run.last = y;
-        run.points++;
+        extend_curve(c, &run, values[0], values[column]);
+    }
+    for (size_t i = 0, count = pt_bins_count(&series->bins); i < count; i++) {
+        const pt_summary *x = pt_bins_at(&series->bins, i), *y = x + column;
+        const double values[] = {y->first, y->low, y->high, y->last};
+        for (size_t k = 0; x->count && k < G_N_ELEMENTS(values); k++)
+            extend_curve(c, &run, x->low / 2 + x->high / 2, y->count ? values[k] : NAN);
     }
     add_cluster(c, &run);
     c->canvas->stroke(c->canvas, color, series->rows == 1 ? 7 : 1.3);
 }
 
+/* Along the greatest values, and back along the least. */
+static void outline_range(const chart *c) {
+    size_t count = pt_bins_count(&c->plot->all), points = 0;
+    for (size_t i = 0; i < 2 * count; i++) {
+        const pt_summary *x = pt_bins_at(&c->plot->all, i < count ? i : 2 * count - 1 - i);
+        if (x[1].count)
+            add_point(c, pt_axis_position(&c->x, x->mean),
+                      pt_axis_position(&c->y, i < count ? x[1].high : x[1].low), points++ > 0);
+    }
+}
+
+static void draw_mean(const chart *c) {
+    cluster run = {0};
+    for (size_t i = 0, count = pt_bins_count(&c->plot->all); i < count; i++) {
+        const pt_summary *x = pt_bins_at(&c->plot->all, i);
+        if (x->count)
+            extend_curve(c, &run, x->low, x[1].count ? x[1].mean : NAN);
+    }
+    add_cluster(c, &run);
+    c->canvas->stroke(c->canvas, c->theme->ink, 2);
+}
+
 static void draw_curves(const chart *c) {
-    size_t curve = 0;
+    size_t curve = 0, drawn = is_crowded(c) ? CROWDED_CURVES : PT_MAX_CURVES;
+    if (is_crowded(c)) {
+        outline_range(c);
+        c->canvas->fill(c->canvas, c->theme->range);
+        /* A spike may be too thin to show when it is filled. */
+        outline_range(c);
+        c->canvas->stroke(c->canvas, c->theme->range, 1.3);
+    }
     for (size_t s = 0; s < c->plot->count; s++) {
         const pt_series *series = &c->plot->series[s];
-        for (uint32_t column = 1; column < series->columns; column++) {
+        for (uint32_t column = 1; column < series->columns && curve < drawn; column++) {
             uint32_t color = curve_color(c, s, column, curve++);
             /* Dense curves would hide each other. */
             if (c->plot->count > 1 || series->columns > 2)
@@ -248,6 +290,8 @@ static void draw_curves(const chart *c) {
             draw_curve(c, series, column, color);
         }
     }
+    if (is_crowded(c))
+        draw_mean(c);
 }
 
 static double widest_tick(const pt_axis *axis) {

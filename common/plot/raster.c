@@ -6,7 +6,14 @@
 #include <math.h>
 #include <pthread.h>
 
+#include "base/float_mode.h"
+#include "base/os.h"
+#include "base/sizes.h"
+
 #define PNG_SCALE 1.5
+
+/* For cairo's libraries, fonts and paths. Some of them crash when an allocation fails. */
+#define CAIRO_ADDRESSES (64 * PT_MIB)
 
 /* Below this many points each way, the margins would leave no room for the curves. */
 #define LEAST_WIDTH 560.0
@@ -46,6 +53,11 @@ static void open_cairo(void) {
 
 static bool need_cairo(pt_error **error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!pt_os_has_room(CAIRO_ADDRESSES))
+        return pt_fail(error, PT_ERROR_MEMORY,
+                       "out of memory: drawing a plot needs %zu MiB, which this process's limit "
+                       "does not leave; raise it, or write .svg or .csv",
+                       CAIRO_ADDRESSES / PT_MIB);
     pthread_once(&once, open_cairo);
     return cairo.ready || pt_fail(error, PT_ERROR_UNSUPPORTED,
                                   "drawing a plot needs the cairo library, which could not be "
@@ -81,6 +93,10 @@ static void raster_stroke(pt_canvas *canvas, uint32_t color, double width) {
     cairo.stroke(pen);
 }
 
+static void raster_fill(pt_canvas *canvas, uint32_t color) {
+    cairo.fill(pen_in(canvas, color));
+}
+
 /* Filled as outlines, so that the desktop's subpixel settings leave no colour fringes. */
 static void raster_label(pt_canvas *canvas, const pt_label *label) {
     cairo_t *pen = pen_in(canvas, label->color);
@@ -107,7 +123,7 @@ static bool draw(const pt_plot *plot, cairo_surface_t *surface, const pt_plot_vi
                  double scale, pt_error **error) {
     raster r = {
         .canvas = {view->full_width / scale, view->full_height / scale, fmax(1 / scale, 0.5),
-                   raster_clear, raster_point, raster_stroke, raster_label},
+                   raster_clear, raster_point, raster_stroke, raster_fill, raster_label},
         .pen = cairo.create(surface),
     };
     cairo.translate(r.pen, -(double)view->left, -(double)view->top);
@@ -123,6 +139,7 @@ static bool draw(const pt_plot *plot, cairo_surface_t *surface, const pt_plot_vi
 
 bool pt_plot_draw(const pt_plot *plot, const pt_plot_view *view, uint32_t *pixels,
                   pt_error **error) {
+    PT_DEFAULT_FLOAT_MODE;
     if (!need_cairo(error))
         return false;
     cairo_surface_t *surface = cairo.image_surface_create_for_data(

@@ -64,6 +64,16 @@ static void svg_stroke(pt_canvas *canvas, uint32_t color, double width) {
     put(s, "/>\n");
 }
 
+static void svg_fill(pt_canvas *canvas, uint32_t color) {
+    svg *s = (svg *)canvas;
+    if (!s->in_path)
+        return;
+    s->in_path = false;
+    put(s, "\"");
+    put_paint(s, "fill", color);
+    put(s, "/>\n");
+}
+
 static void svg_label(pt_canvas *canvas, const pt_label *label) {
     static const char *const anchors[] = {"start", "middle", "end"};
     const svg *s = (svg *)canvas;
@@ -80,7 +90,8 @@ static void svg_label(pt_canvas *canvas, const pt_label *label) {
 
 void pt_plot_svg(const pt_plot *plot, pt_plot_file *file) {
     svg s = {
-        .canvas = {PT_PAGE_WIDTH, PT_PAGE_HEIGHT, 0.5, svg_clear, svg_point, svg_stroke, svg_label},
+        .canvas = {PT_PAGE_WIDTH, PT_PAGE_HEIGHT, 0.5, svg_clear, svg_point, svg_stroke, svg_fill,
+                   svg_label},
         .file = file,
     };
     put(&s, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

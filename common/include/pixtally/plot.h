@@ -14,7 +14,9 @@ typedef struct pt_plot pt_plot;
  */
 PT_API pt_plot *pt_plot_new(const char *title, const char *y_label, pt_error **error);
 
-/* Copies a part of a table. Parts with one `series` label (a file's name, or NULL) join up. */
+/* Takes in a part of a table. Parts with one `series` label (a file's name, or NULL) join up. A
+ * plot stays small: a long curve is kept as its extremes in over 1,000 steps, and more than 64
+ * curves are drawn as their range and mean, with the first three. */
 PT_API bool pt_plot_add(pt_plot *plot, const char *series, const pt_table *table, pt_error **error);
 
 /* `codec` is "png" or "svg". The caller frees `*data` with pt_free. */
