@@ -98,3 +98,10 @@ def test_a_second_array_is_not_passed_over(refuse, pixtally):
     assert "more than one array" in refuse(data)
     piped = pixtally("convert", "-", "-o", "b.npy", input=data, text=False, status=2)
     assert b"more than one array" in piped.stderr and not Path("b.npy").exists()
+
+
+def test_a_volume_reads_back_as_slices(pixtally):
+    Path("p.csv").write_text("x,y,z\n0,0,0\n1,1,1\n1,1,0.9\n")
+    pixtally("accumulate", "p.csv", "--grid", "3x4x7", "-o", "a.npy")
+    pixtally("stack", "a.npy", "-o", "b.npy")
+    assert np.load("a.npy").shape == (7, 4, 3) and np.load("b.npy").shape == (4, 3)

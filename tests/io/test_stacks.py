@@ -243,3 +243,10 @@ def test_an_array_carries_a_stacks_axes(pixtally):
     pixtally("convert", "b.npy", "-o", "c.tif")
     assert np.load("b.npy").shape == (6, 8, 8, 1) and series("c.tif")[0] == "ZCYX"
     assert np.array_equal(series("c.tif")[1], series(CASES / "hyperstack.tif")[1])
+
+
+def test_stacking_several_hyperstacks_keeps_their_channels(pixtally):
+    write_colored_stacks()
+    Path("twin.tif").write_bytes(Path("ij.tif").read_bytes())
+    pixtally("stack", "ij.tif", "twin.tif", "-o", "b.tif")
+    assert series("b.tif")[0] == "CYX" and np.array_equal(imagej("b.tif")["LUTs"], LUTS)

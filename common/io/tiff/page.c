@@ -153,6 +153,9 @@ static bool read_photometric(pt_tiff_page *tiff, pt_page *page, pt_color *color,
         return true;
     case PHOTOMETRIC_YCBCR:
     case PHOTOMETRIC_CIELAB:
+        /* The samples become sRGB, which a Lab profile does not describe. */
+        if (photometric == PHOTOMETRIC_CIELAB)
+            pt_bytes_clear(&page->metadata.profile);
         if (tiff->samples > 1)
             return convert_in_library(tiff, photometric, error);
         break;
