@@ -24,7 +24,13 @@ builtin_list = custom_target('builtin_list',
 # Only cairo's header is needed to build: plot/raster.c opens the library when it is first used.
 cairo_headers = dependency('cairo', include_type: 'system').partial_dependency(compile_args: true)
 
-core_deps = [support_dep, dependency('expat'), cc.find_library('dl', required: false), cairo_headers]
+# xxHash is compiled in from its header.
+xxhash_headers = dependency('libxxhash', include_type: 'system').partial_dependency(compile_args: true)
+
+core_deps = [
+  support_dep, dependency('expat'), cc.find_library('dl', required: false),
+  cairo_headers, xxhash_headers,
+]
 core_sources = files(
   'base/copy.c', 'base/error.c', 'base/fault.c', 'base/format.c', 'base/memory.c', 'base/message.c',
   'base/simd.c',

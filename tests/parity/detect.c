@@ -271,10 +271,15 @@ UNIT(detect_emulated_root_equals_doubles) {
     }
 }
 
-UNIT(detect_digest_is_siphash) {
-    /* From OpenSSL: SIPHASH with 1 and 3 rounds, key 00 to 0f, over the 15 bytes 00 to 0e. */
-    const pt_digest expected = {{0x6c52bdb205557ec1, 0x09017e1eeccd2129}};
-    const uint8_t bytes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14};
-    pt_digest key = {{0x0706050403020100, 0x0f0e0d0c0b0a0908}};
-    EXPECT(pt_digest_equal(pt_digest_of(key, bytes, sizeof bytes), expected));
+UNIT(detect_digest_depends_on_every_byte_and_on_the_earlier_one) {
+    uint8_t bytes[300] = {0};
+    const pt_digest none = {0}, zeros = pt_digest_of(none, bytes, sizeof bytes);
+    EXPECT(pt_digest_equal(zeros, pt_digest_of(none, bytes, sizeof bytes)));
+    EXPECT(!pt_digest_equal(zeros, pt_digest_of(none, bytes, sizeof bytes - 1)));
+    EXPECT(!pt_digest_equal(zeros, pt_digest_of((pt_digest){{0, 1}}, bytes, sizeof bytes)));
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        bytes[i] = 1;
+        EXPECT(!pt_digest_equal(zeros, pt_digest_of(none, bytes, sizeof bytes)));
+        bytes[i] = 0;
+    }
 }
