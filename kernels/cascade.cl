@@ -17,7 +17,7 @@ kernel void cascade_planes(cascade_slice slice, BAND(input), global SAMPLE4 *res
 
 /* The first round. With `flags` more rounds follow, so the mask is only cleared. */
 GROUP_FUNCTION void run_all_pixels(cascade_slice slice, global const cascade_program *program,
-                                   global uint *totals, local uint *tally, BAND(mask),
+                                   global uint *totals, local uint *tally, BAND(mask), BAND(input),
                                    global const SAMPLE *planes, global uchar *flags, uint rows_each,
                                    const uint lanes) {
     stage_table table = open_table(program, tally);
@@ -26,7 +26,8 @@ GROUP_FUNCTION void run_all_pixels(cascade_slice slice, global const cascade_pro
     uint rows = rows_each * get_local_size(1), top = get_group_id(1) * rows;
     uint end = program->round_ends[0];
     for (uint y = top + get_local_id(1); y < min(top + rows, slice.rows); y += get_local_size(1)) {
-        uint alive = run_stages(table, planes + cascade_place(slice, x, y), lanes, inside, 0, end);
+        uint alive = present_lanes(input, input_offset, input_pitch, slice, x, y, inside);
+        alive = run_stages(table, planes + cascade_place(slice, x, y), lanes, alive, 0, end);
         for (uint lane = 0; lane < lanes; lane++) {
             uint column = x + lane * CASCADE_LANE_STEP;
             if (flags)
@@ -38,16 +39,16 @@ GROUP_FUNCTION void run_all_pixels(cascade_slice slice, global const cascade_pro
     close_table(table, totals);
 }
 
-kernel void cascade_direct(CASCADE_PARAMETERS, global const SAMPLE *restrict planes,
+kernel void cascade_direct(CASCADE_PARAMETERS, BAND(input), global const SAMPLE *restrict planes,
                            global uchar *unused, uint rows_each) {
-    run_all_pixels(slice, program, totals, tally, mask, mask_offset, mask_pitch, planes, 0,
-                   rows_each, 1);
+    run_all_pixels(slice, program, totals, tally, mask, mask_offset, mask_pitch, input,
+                   input_offset, input_pitch, planes, 0, rows_each, 1);
 }
 
-kernel void cascade_first(CASCADE_PARAMETERS, global const SAMPLE *restrict planes,
+kernel void cascade_first(CASCADE_PARAMETERS, BAND(input), global const SAMPLE *restrict planes,
                           global uchar *flags, uint rows_each) {
-    run_all_pixels(slice, program, totals, tally, mask, mask_offset, mask_pitch, planes, flags,
-                   rows_each, CASCADE_LANES);
+    run_all_pixels(slice, program, totals, tally, mask, mask_offset, mask_pitch, input,
+                   input_offset, input_pitch, planes, flags, rows_each, CASCADE_LANES);
 }
 
 kernel void cascade_listed(CASCADE_PARAMETERS, global const SAMPLE *restrict planes,

@@ -58,7 +58,9 @@ kernel void cascade_tiled(CASCADE_PARAMETERS, BAND(input), local SAMPLE4 *tile, 
     uint x = item % CASCADE_LANE_STEP, y = item / CASCADE_LANE_STEP;
     uint depth = (rows + WARPS - 1 - y) / WARPS, alive = 0;
     for (uint i = 0; i < depth; i++)
-        alive = alive << CASCADE_LANES | lanes_inside(slice, left + x);
+        alive |= present_lanes(input, input_offset, input_pitch, slice, left + x,
+                               top + y + i * WARPS, lanes_inside(slice, left + x))
+                 << i * CASCADE_LANES;
 
     /* While many survive, items stay with their own pixels, which share the reading of taps. */
     uint round = 0, stage = 0, rank, count;

@@ -18,6 +18,19 @@ static inline SAMPLE plane_sample(global const SAMPLE *row, cascade_slice slice,
 #endif
 }
 
+/* Of the lanes from column `x` on, in the slice's row `y`, keeps those whose pixels are present. */
+static inline uint present_lanes(BAND(input), cascade_slice slice, uint x, uint y, uint lanes) {
+    if (!pt_presence_matters(slice.presence))
+        return lanes;
+    global const SAMPLE *row = (global const SAMPLE *)ROW(input, slice.input_top + y);
+    for (uint lane = 0; lane < CASCADE_LANES; lane++)
+        if ((lanes >> lane & 1) &&
+            !pt_present_at(slice.presence, row + (x + lane * CASCADE_LANE_STEP) * slice.channels,
+                           slice.channels))
+            lanes &= ~(1U << lane);
+    return lanes;
+}
+
 /* From column x, a multiple of 4, of the slice's row y. Both may be outside the image. */
 static inline SAMPLE4 plane_samples(BAND(input), cascade_slice slice, int x, int y, uint plane) {
     int input_y = clamp((int)slice.input_top + y, 0, (int)slice.input_rows - 1);

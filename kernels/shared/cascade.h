@@ -3,7 +3,7 @@
 #ifndef PT_SHARED_CASCADE_H
 #define PT_SHARED_CASCADE_H
 
-#include "shared/portable.h"
+#include "shared/presence.h"
 
 #define CASCADE_MAX_ROUNDS 28
 #define CASCADE_MAX_PLANES 5
@@ -55,6 +55,7 @@ typedef struct cascade_slice {
     uint32_t sources[2];  /* a byte for each plane */
     uint32_t left, above; /* the margins; the same on the other sides */
     uint32_t columns;     /* that planes have between their margins */
+    pt_presence presence; /* a pixel that is missing enters no stage */
 } cascade_slice;
 
 PT_SHARED PT_GLOBAL const cascade_stage *cascade_stages(PT_GLOBAL const cascade_program *program) {

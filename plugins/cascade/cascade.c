@@ -4,6 +4,7 @@
 #include "cascade/cpu.h"
 #include "cascade/device.h"
 #include "cascade/tables.h"
+#include "primitives/white/white.h"
 
 #include <float.h>
 
@@ -11,6 +12,7 @@
 
 typedef struct cascade_state {
     cascade_fit fit;
+    pt_buffer *white_totals;
     cascade_cpu cpu;
     cascade_device device;
 } cascade_state;
@@ -42,38 +44,68 @@ static void estimate(const cascade_fit *fit, pt_plan *plan) {
 
 static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *plan, pt_error **error) {
     cascade_fit fit;
-    if (!cascade_fit_model(&fit, pt_filter_prepared(filter), input, error))
+    if (!cascade_fit_model(&fit, pt_filter_prepared(filter), input, plan->input_meaning, error))
         return false;
     cascade_strategy strategy = strategy_of(filter);
     plan->output = pt_format_make(input->width, input->height, 1, PT_U8);
     plan->flags = PT_FRAME_NEW_VALUES | PT_FRAME_NEW_COLOR;
+    plan->keeps_levels = true;
+    plan->meaning->flags &= ~(uint32_t)(PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN);
+    plan->meaning->flags |= PT_MEANING_CLASSES;
+    plan->meaning->white = 0;
+    plan->passes = fit.white ? 0 : 1;
     plan->halo = fit.reach_y;
     plan->needs = fit.has_floats ? PT_FEATURE_DENORMALS : 0;
     if (strategy == CASCADE_NESTED) {
         plan->needs |= PT_FEATURE_NESTING;
         plan->device_only = true;
     }
-    /* On a device: the planes, a flag, and two lists. */
-    plan->scratch = (uint32_t)(fit.planes * pt_type_size(input->type) + 1 + 2 * sizeof(uint32_t));
+    /* On a device: the planes with their margins, a flag, and two lists. */
+    uint64_t planes = fit.planes * pt_type_size(input->type);
+    plan->scratch =
+        (uint32_t)(planes + planes * 2 * fit.reach_x / input->width + 1 + 2 * sizeof(uint32_t));
     estimate(&fit, plan);
     return true;
 }
 
-static void begin(pt_step *step) {
+/* The thresholds follow the level of white, so this waits until that is known. */
+static void open_back_end(pt_step *step) {
     cascade_state *state = pt_step_state(step);
     const pt_filter *filter = pt_step_filter(step);
     pt_queue *queue = pt_step_queue(step);
-    if (!cascade_fit_model(&state->fit, pt_filter_prepared(filter), pt_step_input(step),
-                           pt_step_error(step)))
-        return;
-    if (!pt_filter_int(filter, "stages") &&
-        pt_filter_real(filter, "threshold") != DEFAULT_THRESHOLD)
-        pt_step_note(step, "{{threshold}} has no effect without {{stages}}");
     if (pt_queue_device(queue))
         cascade_device_open(&state->device, queue, &state->fit, strategy_of(filter),
                             pt_filter_bool(filter, "stats"));
     else
         cascade_cpu_open(&state->cpu, queue, &state->fit, strategy_of(filter) != CASCADE_DIRECT);
+}
+
+static void begin(pt_step *step) {
+    cascade_state *state = pt_step_state(step);
+    const pt_filter *filter = pt_step_filter(step);
+    if (!cascade_fit_model(&state->fit, pt_filter_prepared(filter), pt_step_input(step),
+                           pt_step_plan(step)->input_meaning, pt_step_error(step)))
+        return;
+    if (!pt_filter_int(filter, "stages") &&
+        pt_filter_real(filter, "threshold") != DEFAULT_THRESHOLD)
+        pt_step_note(step, "{{threshold}} has no effect without {{stages}}");
+    if (state->fit.white)
+        open_back_end(step);
+    else
+        state->white_totals = pt_step_buffer(step, PT_WHITE_BYTES);
+}
+
+static void accumulate(pt_step *step, const pt_band *input) {
+    const cascade_state *state = pt_step_state(step);
+    pt_white_add(pt_step_queue(step), state->white_totals, input,
+                 pt_step_plan(step)->input_meaning);
+}
+
+static void finalize(pt_step *step) {
+    cascade_state *state = pt_step_state(step);
+    state->fit.white =
+        pt_white_found(pt_step_queue(step), state->white_totals, state->fit.format.type);
+    open_back_end(step);
 }
 
 static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
@@ -196,6 +228,8 @@ const pt_descriptor pt_builtin_cascade = {
     .release = release,
     .plan = plan,
     .begin = begin,
+    .accumulate = accumulate,
+    .finalize = finalize,
     .apply = apply,
     .finish = finish,
     .end = end,

@@ -1,13 +1,34 @@
 #include "cascade/cpu.h"
 
+#include <inttypes.h>
+#include <stdatomic.h>
+
 #include "base/simd.h"
 #include "base/sizes.h"
 #include "primitives/compact/lanes.h"
+#include "primitives/white/presence.h"
 #include "shared/luma.h"
 
 /* A tile's planes should stay in the second-level cache. */
 #define TILE_COLUMNS 1024
 #define TILE_SAMPLES 49152
+
+/* Tiles may take this much whatever the budget, and a single one four times as much. */
+#define SMALL_BYTES (4 * PT_MIB)
+
+/* Far taps make large tiles, and each worker has its own. 0 if not even one fits the budget. */
+static unsigned count_workers(const cascade_cpu *cpu, pt_error **error) {
+    uint64_t memory = pt_context_memory(cpu->context);
+    uint64_t bytes =
+        sizeof(uint32_t) * (cpu->fit->planes * cpu->plane_step + 2 * cpu->rows * cpu->pitch);
+    if (bytes <= pt_max(memory, 4 * SMALL_BYTES))
+        return (unsigned)pt_clamp(pt_max(memory / 4, SMALL_BYTES) / bytes, 1,
+                                  pt_context_threads(cpu->context));
+    pt_fail(error, PT_ERROR_LIMIT,
+            "taps this far away need %" PRIu64 " MiB for a tile; raise {{memory}}",
+            pt_divide_up(bytes, PT_MIB));
+    return 0;
+}
 
 void cascade_cpu_open(cascade_cpu *cpu, pt_queue *queue, const cascade_fit *fit, bool compacts) {
     cpu->context = pt_queue_context(queue);
@@ -20,17 +41,20 @@ void cascade_cpu_open(cascade_cpu *cpu, pt_queue *queue, const cascade_fit *fit,
     cpu->rows = pt_min(cpu->rows, fit->format.height);
     cpu->plane_step = (cpu->rows + 2 * fit->reach_y) * cpu->pitch;
     pt_error **error = pt_queue_error(queue);
+    cpu->workers = count_workers(cpu, error);
+    if (!cpu->workers)
+        return;
     cpu->program = cascade_program_new(fit, cpu->pitch, cpu->plane_step, true, error);
     if (!cpu->program)
         return;
     cascade_sieve like = {
         .program = cpu->program, .float_samples = fit->format.type == PT_F32, .compacts = compacts};
-    cpu->sieves = cascade_sieves_new(like, pt_context_threads(cpu->context), cpu->rows * cpu->pitch,
+    cpu->sieves = cascade_sieves_new(like, cpu->workers, cpu->rows * cpu->pitch,
                                      fit->planes * cpu->plane_step, error);
 }
 
 void cascade_cpu_tally(const cascade_cpu *cpu, uint64_t *survivors) {
-    cascade_sieves_tally(cpu->sieves, pt_context_threads(cpu->context), survivors);
+    cascade_sieves_tally(cpu->sieves, cpu->workers, survivors);
 }
 
 void cascade_cpu_close(cascade_cpu *cpu) {
@@ -93,7 +117,8 @@ PT_VECTORIZE(extract,
 typedef struct band_job {
     const cascade_cpu *cpu;
     const pt_band *input, *mask;
-    size_t across;
+    size_t across, tiles;
+    atomic_size_t next_tile;
 } band_job;
 
 static void lay_out_planes(const band_job *job, uint32_t *samples, uint64_t x, uint64_t top,
@@ -117,10 +142,19 @@ static void lay_out_planes(const band_job *job, uint32_t *samples, uint64_t x, u
     }
 }
 
-static void sieve_tile(void *user, size_t index, unsigned worker) {
-    const band_job *job = user;
+/* Clears the bits of a tile row's pixels that are no-data or fully transparent. */
+static void drop_missing(const band_job *job, uint32_t *words, uint64_t x, uint64_t y,
+                         size_t columns) {
+    const cascade_fit *fit = job->cpu->fit;
+    uint8_t present[TILE_COLUMNS];
+    const char *row = pt_band_row(job->input, y);
+    pt_presence_flags(present, row + x * pt_format_pixel_bytes(&fit->format), columns, &fit->format,
+                      fit->presence);
+    pt_pack_flags(words, present, columns);
+}
+
+static void sieve_tile(const band_job *job, const cascade_sieve *sieve, size_t index) {
     const cascade_cpu *cpu = job->cpu;
-    const cascade_sieve *sieve = &cpu->sieves[worker];
     uint64_t x = index % job->across * cpu->columns, down = index / job->across * cpu->rows;
     size_t columns = pt_min(cpu->columns, cpu->fit->format.width - x);
     size_t rows = pt_min(cpu->rows, job->mask->rows - down);
@@ -128,8 +162,12 @@ static void sieve_tile(void *user, size_t index, unsigned worker) {
     lay_out_planes(job, sieve->samples, x, top, rows);
 
     /* The tile is one run, in which the margins between its rows are out from the start. */
-    for (size_t row = 0; row < rows; row++)
+    for (size_t row = 0; row < rows; row++) {
         cascade_sieve_enter(sieve, row * cpu->pitch, columns, cpu->pitch);
+        if (pt_presence_matters(cpu->fit->presence))
+            drop_missing(job, sieve->words + row * cpu->pitch / CASCADE_BLOCK, x, top + row,
+                         columns);
+    }
     cascade_sieve_run(sieve, sieve->samples + cpu->fit->reach_y * cpu->pitch + cpu->left,
                       rows * cpu->pitch, 0);
     for (size_t row = 0; row < rows; row++)
@@ -137,8 +175,15 @@ static void sieve_tile(void *user, size_t index, unsigned worker) {
                         sieve->words + row * cpu->pitch / CASCADE_BLOCK, columns);
 }
 
+static void take_tiles(void *user, size_t index, unsigned worker) {
+    (void)worker;
+    band_job *job = user;
+    for (size_t tile; (tile = job->next_tile++) < job->tiles;)
+        sieve_tile(job, &job->cpu->sieves[index], tile);
+}
+
 void cascade_cpu_apply(const cascade_cpu *cpu, const pt_band *input, const pt_band *mask) {
-    band_job job = {cpu, input, mask, pt_divide_up(mask->format.width, cpu->columns)};
-    pt_parallel_for(cpu->context, job.across * pt_divide_up(mask->rows, cpu->rows), sieve_tile,
-                    &job);
+    size_t across = pt_divide_up(mask->format.width, cpu->columns);
+    band_job job = {cpu, input, mask, across, across * pt_divide_up(mask->rows, cpu->rows), 0};
+    pt_parallel_for(cpu->context, pt_min(cpu->workers, job.tiles), take_tiles, &job);
 }

@@ -12,6 +12,7 @@ typedef struct cascade_cpu {
     const cascade_fit *fit;
     size_t columns, rows; /* of a tile */
     size_t left, pitch, plane_step;
+    unsigned workers; /* as many threads as the memory budget has tiles for */
     cascade_program *program;
     cascade_sieve *sieves;
 } cascade_cpu;

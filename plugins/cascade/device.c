@@ -65,7 +65,8 @@ static void choose_layout(cascade_device *device, cascade_strategy strategy, boo
                              .channels = fit->format.channels,
                              .planes = fit->planes,
                              .left = (uint32_t)pt_round_up(fit->reach_x, 4),
-                             .above = fit->reach_y};
+                             .above = fit->reach_y,
+                             .presence = fit->presence};
     for (uint32_t plane = 0; plane < fit->planes; plane++)
         slice->sources[plane / 4] |= (uint32_t)fit->sources[plane] << plane % 4 * 8;
     if (strategy == CASCADE_AUTO || strategy == CASCADE_TILED) {
@@ -126,7 +127,7 @@ static void run_on_planes(const cascade_device *device, const pt_band *input, co
                     {items}};
     PT_LAUNCH(queue, cascade_kernel(device, &pt_program_cascade, "cascade_planes", ""), grid,
               PT_STRUCT(&slice), PT_BAND(input), PT_BUFFER(planes), PT_VALUE(uint32_t, rows_each));
-    cascade_run_rounds(device, planes, mask);
+    cascade_run_rounds(device, input, planes, mask);
     pt_buffer_free(queue, &planes);
 }
 

@@ -55,7 +55,8 @@ size_t cascade_tally_bytes(const cascade_device *device, size_t counter_bytes);
         PT_LOCAL(cascade_tally_bytes(device, sizeof(uint32_t))), PT_BAND(mask)
 
 /* Runs `direct`, or a strategy that lists the survivors of the whole slice. */
-void cascade_run_rounds(const cascade_device *device, const pt_buffer *planes, const pt_band *mask);
+void cascade_run_rounds(const cascade_device *device, const pt_band *input, const pt_buffer *planes,
+                        const pt_band *mask);
 
 /* Takes `count` listed pixels through the stages from `stage` on, on the CPU. */
 void cascade_finish_on_cpu(const cascade_device *device, const pt_buffer *planes,

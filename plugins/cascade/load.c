@@ -67,10 +67,15 @@ void cascade_list_presets(void (*found)(void *user, const char *name, const char
 }
 
 cascade_model *cascade_model_load(const char *preset_or_path, pt_error **error) {
-    for (size_t i = 0; i < PT_COUNT(presets); i++)
-        if (strcmp(preset_or_path, cascade_preset_names[i]) == 0)
-            return cascade_model_parse(preset_or_path, presets[i].json, strlen(presets[i].json),
-                                       error);
+    for (size_t i = 0; i < PT_COUNT(presets); i++) {
+        if (strcmp(preset_or_path, cascade_preset_names[i]) != 0)
+            continue;
+        cascade_model *preset =
+            cascade_model_parse(preset_or_path, presets[i].json, strlen(presets[i].json), error);
+        if (preset)
+            preset->finds_white = true;
+        return preset;
+    }
     if (!g_file_test(preset_or_path, G_FILE_TEST_EXISTS)) {
         pt_fail(error, PT_ERROR_IO,
                 "no model or file is named '%s'; give a JSON file, or the preset spots or skin",

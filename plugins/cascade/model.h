@@ -32,8 +32,9 @@ typedef struct model_stage {
 } model_stage;
 
 typedef struct cascade_model {
-    char *name;   /* for messages */
-    double white; /* 0: thresholds are in the image's units */
+    char *name;       /* for messages */
+    double white;     /* 0: thresholds are in the image's units */
+    bool finds_white; /* an image that states no white level is surveyed for one, as presets do */
     model_stage *stages;
     model_tap *taps;
     uint32_t stage_count, tap_count;

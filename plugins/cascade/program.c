@@ -3,6 +3,8 @@
 #include <pixtally/host.h>
 
 #include "base/sizes.h"
+#include "primitives/white/presence.h"
+#include "primitives/white/white.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -92,8 +94,16 @@ static void walk_to(stage_walk *walk, const cascade_fit *fit, uint32_t index) {
     walk->continues = extends && walk->kind == kind_before && walk->kind != CASCADE_WIDE;
 }
 
+/* A bit for each colour channel that has a plane, or for all if only alpha has. */
+static uint32_t channels_read(const cascade_fit *fit) {
+    uint32_t channels = 0;
+    for (uint32_t channel = 0; channel < fit->format.channels - fit->format.alpha; channel++)
+        channels |= (uint32_t)(plane_of(fit, (int)channel) < fit->planes) << channel;
+    return channels ? channels : UINT32_MAX;
+}
+
 bool cascade_fit_model(cascade_fit *fit, const cascade_model *model, const pt_format *format,
-                       pt_error **error) {
+                       const pt_meaning *meaning, pt_error **error) {
     *fit = (cascade_fit){.model = model, .format = *format};
     stage_walk walk = {0};
     for (uint32_t index = 0; index < model->stage_count; index++) {
@@ -108,6 +118,10 @@ bool cascade_fit_model(cascade_fit *fit, const cascade_model *model, const pt_fo
         fit->mixed |= format->type != PT_F32 && walk.kind != CASCADE_NARROW;
         fit->work += stage->count - done + TEST_WORK;
     }
+    fit->presence = pt_presence_of(format, meaning, channels_read(fit));
+    fit->white = pt_white_known(format, meaning);
+    if (!fit->white && !model->finds_white)
+        fit->white = pt_type_maximum(format->type);
     return true;
 }
 
@@ -139,7 +153,7 @@ cascade_program *cascade_program_new(const cascade_fit *fit, size_t row_step, si
     *program = (cascade_program){count, 0, count_all ? 0 : count - 1, 1, {count}};
     cascade_stage *stages = (cascade_stage *)cascade_stages(program);
     cascade_tap *taps = (cascade_tap *)cascade_taps(program);
-    double scale = model->white ? pt_type_maximum(fit->format.type) / model->white : 1;
+    double scale = model->white ? fit->white / model->white : 1;
     stage_walk walk = {0};
     for (uint32_t index = 0; index < count; index++) {
         const model_stage *stage = &model->stages[index];

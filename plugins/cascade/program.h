@@ -2,7 +2,7 @@
 #ifndef PT_CASCADE_PROGRAM_H
 #define PT_CASCADE_PROGRAM_H
 
-#include <pixtally/format.h>
+#include <pixtally/meaning.h>
 
 #include "cascade/model.h"
 #include "shared/cascade.h"
@@ -10,6 +10,8 @@
 typedef struct cascade_fit {
     const cascade_model *model;
     pt_format format;
+    double white; /* the image's; 0 while it has yet to be found */
+    pt_presence presence;
     uint32_t reach_x, reach_y;
     uint32_t planes;
     uint8_t sources[CASCADE_MAX_PLANES];
@@ -20,7 +22,7 @@ typedef struct cascade_fit {
 
 /* Fails if the model cannot run on that format. */
 bool cascade_fit_model(cascade_fit *fit, const cascade_model *model, const pt_format *format,
-                       pt_error **error);
+                       const pt_meaning *meaning, pt_error **error);
 
 /* A round ends once it has at least `least` work, and `percent` of all the work before it. */
 typedef struct cascade_pace {

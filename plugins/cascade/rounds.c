@@ -30,8 +30,8 @@ static pt_array count_of(const survivor_lists *survivors, uint32_t round) {
     return (pt_array){survivors->counts, round * sizeof(uint64_t), PT_U64};
 }
 
-static void run_all_pixels(const cascade_device *device, const pt_buffer *planes, pt_buffer *flags,
-                           const pt_band *mask) {
+static void run_all_pixels(const cascade_device *device, const pt_band *input,
+                           const pt_buffer *planes, pt_buffer *flags, const pt_band *mask) {
     bool direct = device->strategy == CASCADE_DIRECT;
     size_t warps = pt_queue_device(device->queue)->group_size / CASCADE_LANE_STEP;
     pt_grid grid = {{direct ? pt_divide_up(device->slice.width, CASCADE_LANE_STEP)
@@ -41,8 +41,8 @@ static void run_all_pixels(const cascade_device *device, const pt_buffer *planes
     PT_LAUNCH(device->queue,
               cascade_kernel(device, &pt_program_cascade,
                              direct ? "cascade_direct" : "cascade_first", ""),
-              grid, CASCADE_ARGUMENTS(device, mask), PT_BUFFER(planes), PT_BUFFER(flags),
-              PT_VALUE(uint32_t, ROWS_EACH));
+              grid, CASCADE_ARGUMENTS(device, mask), PT_BAND(input), PT_BUFFER(planes),
+              PT_BUFFER(flags), PT_VALUE(uint32_t, ROWS_EACH));
 }
 
 static void run_listed(const cascade_device *device, const pt_buffer *planes,
@@ -92,10 +92,10 @@ static void run_nested(const cascade_device *device, const pt_buffer *planes,
                 (int)code);
 }
 
-void cascade_run_rounds(const cascade_device *device, const pt_buffer *planes,
+void cascade_run_rounds(const cascade_device *device, const pt_band *input, const pt_buffer *planes,
                         const pt_band *mask) {
     if (device->program->round_count == 1) {
-        run_all_pixels(device, planes, NULL, mask);
+        run_all_pixels(device, input, planes, NULL, mask);
         return;
     }
     pt_queue *queue = device->queue;
@@ -108,7 +108,7 @@ void cascade_run_rounds(const cascade_device *device, const pt_buffer *planes,
                                 most};
     if (device->strategy == CASCADE_NESTED)
         pt_buffer_zero(queue, survivors.counts, 0, count_bytes);
-    run_all_pixels(device, planes, survivors.flags, mask);
+    run_all_pixels(device, input, planes, survivors.flags, mask);
     pt_compact_indices(queue, list_of(&survivors, 1),
                        (pt_selection){survivors.flags, 0, PT_SELECT_FLAGS},
                        (pt_count){.most = most}, count_of(&survivors, 1));

@@ -23,7 +23,8 @@ typedef struct cascade_sieve {
 cascade_sieve *cascade_sieves_new(cascade_sieve like, unsigned count, size_t places, size_t samples,
                                   pt_error **error);
 
-/* Of `span` places from `first`, the start of a block, puts `count` in the running. */
+/* Marks `count` places from `first` on as survivors, and the rest of `span` places as rejected.
+ * `first` is a multiple of CASCADE_BLOCK. */
 void cascade_sieve_enter(const cascade_sieve *sieve, size_t first, size_t count, size_t span);
 
 /* Clears the bit of each place from `origin` on that fails a stage from `stage` on. `count` is a

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from paths import HARNESS, IMAGES
@@ -190,3 +191,47 @@ def test_nested_on_intels_cpu_runtime(mask_of):
     # These checks add `nested` to the other strategies wherever the device has it.
     command = [HARNESS, "--device", "opencl", "cascade"]
     subprocess.run(command, env={**os.environ, **env}, check=True, timeout=600)
+
+
+STARS = luma(np.asarray(Image.open(IMAGES / "hubble_deep_field.jpg"))[:300, :400]).astype(np.uint8)
+
+
+@pytest.mark.parametrize("scale", [np.uint16(16), np.int16(64), np.float32(1)], ids=repr)
+def test_a_preset_finds_an_unstated_white_level(mask_of, scale):
+    expected = mask_of(STARS)
+    assert expected.any() and np.array_equal(mask_of(STARS.astype(scale.dtype) * scale), expected)
+
+
+def test_deep_noise_stays_dark(mask_of):
+    assert not mask_of(np.random.default_rng(1).integers(0, 256, (99, 99), np.uint16)).any()
+
+
+def test_a_model_file_takes_white_from_the_type(mask_of, tmp_path):
+    model = {"white": 255, "stages": [{"threshold": 10, "taps": [{}]}]}
+    (tmp_path / "m.json").write_text(json.dumps(model))
+    row = np.array([[2570, 2571]], np.uint16)
+    assert mask_of(row, "--model", "m.json").tolist() == [[False, True]]
+
+
+@pytest.mark.parametrize("strategy", ["tiled", "direct"])
+def test_no_data_is_never_selected(mask_of, tmp_path, device, strategy):
+    pixels = np.random.default_rng(2).integers(254, 256, (70, 150, 3), np.uint8)
+    tifffile.imwrite(tmp_path / "in.tif", pixels, extratags=[(42113, "s", 0, "255", True)])
+    mask = mask_of("in.tif", "--stages", 30, "--strategy", strategy, "--device", device)
+    assert np.array_equal(mask, (pixels != 255).any(axis=2))
+
+
+def test_no_data_does_not_set_the_white_level(mask_of, tmp_path):
+    pixels = STARS.astype(np.uint16) * 16
+    pixels[:20] = 65535
+    tifffile.imwrite(tmp_path / "in.tif", pixels, extratags=[(42113, "s", 0, "65535", True)])
+    mask = mask_of("in.tif")
+    assert not mask[:20].any() and np.array_equal(mask[30:], mask_of(STARS)[30:])
+
+
+def test_a_tile_past_the_budget_is_refused(pixtally, tmp_path):
+    (tmp_path / "far.json").write_text(one_tap('{"dx": 1024, "dy": 1024}'))
+    np.save(tmp_path / "in.npy", np.zeros((1100, 1100), np.uint8))
+    options = ["--model", "far.json", "--device", "cpu", "in.npy", "--memory"]
+    assert "--memory" in pixtally("cascade", *options, "8M", status=2).stderr
+    assert pixtally("cascade", *options, "64M").stdout.split()[-1] == "0"

@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (uint32_t i = 0; model && i < 4; i++) {
         pt_format format = pt_format_make(2000, 30, 4 - i, types[i]);
         cascade_fit fit;
-        if (!cascade_fit_model(&fit, model, &format, &error))
+        if (!cascade_fit_model(&fit, model, &format, &(pt_meaning){.white = 255}, &error))
             continue;
         cascade_program *program = cascade_program_new(&fit, 4096, 1 << 20, false, &error);
         if (program)

@@ -130,7 +130,10 @@ static verdict judge(check *t, const model *cascade, const picture *image) {
     verdict right = {picture_new(t, format), {0}, cascade->count};
     for (uint64_t pixel = 0; pixel < format.width * format.height; pixel++) {
         unsigned passed = 0;
-        while (passed < cascade->count &&
+        bool transparent =
+            image->format.alpha && picture_get(image, pixel % format.width, pixel / format.width,
+                                               image->format.channels - 1) == 0;
+        while (!transparent && passed < cascade->count &&
                sum_of(&cascade->stages[passed], image, pixel) > cascade->stages[passed].threshold)
             right.survivors[passed++]++;
         ((uint8_t *)right.mask.pixels)[pixel] = passed == cascade->count ? 255 : 0;
