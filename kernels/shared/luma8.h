@@ -1,23 +1,13 @@
-/* Samples as the 8 bits that cascades are trained on. Anything below black is black. */
+/* Samples as the 8 bits that cascades are trained on. */
 #ifndef PT_SHARED_LUMA8_H
 #define PT_SHARED_LUMA8_H
 
 #include "shared/luma.h"
 
-PT_SHARED int32_t pt_byte_of_u8(uint8_t sample) {
-    return sample;
-}
-
-PT_SHARED int32_t pt_byte_of_u16(uint16_t sample) {
-    return (int32_t)((sample + 128U) / 257);
-}
-
-PT_SHARED int32_t pt_byte_of_i16(int16_t sample) {
-    return sample < 0 ? 0 : (int32_t)(((uint32_t)sample * 255 + 16383) / 32767);
-}
-
-PT_SHARED int32_t pt_byte_of_f32(float sample) {
-    return (int32_t)pt_rintf((sample > 0 ? sample < 1 ? sample : 1 : 0) * 255);
+/* `scale` is 255 over the level of white. NaN and anything below black are black. */
+PT_SHARED int32_t pt_scaled_byte(float sample, float scale) {
+    float level = sample * scale;
+    return (int32_t)pt_rintf(level > 0 ? level < 255 ? level : 255 : 0);
 }
 
 #endif

@@ -1,14 +1,41 @@
+#include <pixtally/host.h>
+
 #include "base/sizes.h"
 #include "detect/finder.h"
-#include "detect/models.h"
+
+static void release(void *finder) {
+    pt_finder_close(finder);
+    pt_free(finder);
+}
+
+static bool prepare(const pt_filter *filter, void **prepared, pt_error **error) {
+    pt_finder *finder = pt_alloc_zeroed(1, sizeof *finder, error);
+    if (finder && !pt_finder_open(finder, filter, error)) {
+        release(finder);
+        finder = NULL;
+    }
+    *prepared = finder;
+    return finder;
+}
+
+static bool plan_passes(const pt_filter *filter, const pt_format *input, pt_plan *plan,
+                        pt_error **error) {
+    return pt_finder_plan(pt_filter_prepared(filter), filter, input, plan, error);
+}
+
+static void begin(pt_step *step) {
+    pt_finding_begin(pt_step_state(step), pt_filter_prepared(pt_step_filter(step)), step);
+}
 
 static void gather(pt_step *step, const pt_band *input) {
-    pt_finder_gather(step, pt_step_state(step), input);
+    pt_finding_add(pt_step_state(step), step, input);
 }
 
 static void report(pt_step *step) {
     static const pt_box no_box;
-    pt_boxes boxes = pt_finder_run(step, pt_step_state(step));
+    if (!pt_finding_end_pass(pt_step_state(step), step))
+        return;
+    pt_boxes boxes = pt_finding_search(pt_step_state(step), step);
     const pt_box *first = boxes.count ? boxes.at : &no_box;
     const pt_column columns[] = {
         {"x", PT_I64, &first->x, sizeof *first},
@@ -23,11 +50,11 @@ static void report(pt_step *step) {
 }
 
 static void end(pt_step *step) {
-    pt_band *luma = pt_step_state(step);
-    pt_buffer_free(pt_step_queue(step), &luma->buffer);
+    pt_finding_end(pt_step_state(step), step);
 }
 
-static const pt_param *const params[] = {PT_FINDER_PARAMS, NULL};
+static const pt_param model = PT_FINDER_MODEL_PARAM("frontalface_default");
+static const pt_param *const params[] = {&model, PT_FINDER_PARAMS, NULL};
 
 const pt_descriptor pt_builtin_detect = {
     .size = sizeof(pt_descriptor),
@@ -36,18 +63,20 @@ const pt_descriptor pt_builtin_detect = {
     .summary = "List the faces or other objects that a Haar or LBP model finds",
     .help = "Searches the image at every size with one of OpenCV's cascade models, and lists a box "
             "for each object, sorted by y, x and size. The boxes are those of OpenCV 4's CPU "
-            "detectMultiScale. The face models miss rotated, dim and partly hidden faces.",
+            "detectMultiScale. Those models miss tilted and dim faces, which the slower model "
+            "faces finds.",
     .params = params,
     .flags = PT_FILTER_UPRIGHT | PT_FILTER_NAMES_FILES | PT_FILTER_NOT_ON_LAYERS,
     .types = PT_TYPES_COMMON,
     .max_channels = 4,
     .table = "boxes",
-    .state_size = sizeof(pt_band),
-    .prepare = pt_finder_prepare,
-    .release = pt_finder_release,
-    .plan = pt_finder_plan,
+    .state_size = sizeof(pt_finding),
+    .prepare = prepare,
+    .release = release,
+    .plan = plan_passes,
+    .begin = begin,
     .accumulate = gather,
     .finalize = report,
     .end = end,
-    .list_models = pt_models_list,
+    .list_models = pt_finder_list,
 };

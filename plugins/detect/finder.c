@@ -1,36 +1,31 @@
 #include "detect/finder.h"
 
 #include <inttypes.h>
+#include <pixtally/host.h>
 
+#include "base/sizes.h"
 #include "detect/models.h"
+#include "primitives/white/presence.h"
+#include "primitives/white/white.h"
 
-static const char *const usual_models[] = {"frontalface_default",
-                                           "frontalface_alt",
-                                           "frontalface_alt2",
-                                           "profileface",
-                                           "lbp_frontalface",
-                                           "lbp_frontalface_improved",
-                                           "lbp_profileface",
-                                           "eye",
-                                           "eye_tree_eyeglasses",
-                                           "smile",
-                                           "fullbody",
-                                           "upperbody",
-                                           "lowerbody",
-                                           "frontalcatface",
-                                           "russian_plate_number",
-                                           NULL};
-
-const pt_param pt_finder_model = {
-    .size = sizeof(pt_param),
-    .key = "model",
-    .title = "Model",
-    .help = "A Haar or LBP cascade in OpenCV's XML, by its short name or its path.",
-    .placeholder = "FILE|NAME",
-    .type = PT_PARAM_TEXT,
-    .default_value = "frontalface_default",
-    .choices = usual_models,
-};
+/* GEGL stores a model by its place in this list, so new ones go last. */
+const char *const pt_finder_models[] = {"frontalface_default",
+                                        "frontalface_alt",
+                                        "frontalface_alt2",
+                                        "profileface",
+                                        "lbp_frontalface",
+                                        "lbp_frontalface_improved",
+                                        "lbp_profileface",
+                                        "eye",
+                                        "eye_tree_eyeglasses",
+                                        "smile",
+                                        "fullbody",
+                                        "upperbody",
+                                        "lowerbody",
+                                        "frontalcatface",
+                                        "russian_plate_number",
+                                        PT_FACES_NAME,
+                                        NULL};
 
 const pt_param pt_finder_scale_factor = {
     .size = sizeof(pt_param),
@@ -97,13 +92,26 @@ pt_search pt_finder_search(const pt_filter *filter) {
     return search;
 }
 
-bool pt_finder_prepare(const pt_filter *filter, void **prepared, pt_error **error) {
-    *prepared = (void *)pt_models_load(pt_filter_text(filter, "model"), error);
-    return *prepared;
+bool pt_finder_open(pt_finder *finder, const pt_filter *filter, pt_error **error) {
+    const char *name = pt_filter_text(filter, "model");
+    if (strcmp(name, PT_FACES_NAME) == 0)
+        return pt_faces_open(&finder->faces, error);
+    finder->named = pt_models_load(name, error);
+    return finder->named;
 }
 
-void pt_finder_release(void *prepared) {
-    pt_detector_release(prepared);
+void pt_finder_close(pt_finder *finder) {
+    pt_detector_release(finder->named);
+    pt_faces_close(&finder->faces);
+}
+
+pt_digest pt_finder_digest(const pt_finder *finder) {
+    return finder->named ? finder->named->digest : finder->faces.digest;
+}
+
+void pt_finder_list(void (*found)(void *user, const char *name, const char *detail), void *user) {
+    found(user, PT_FACES_NAME, "a wider search, for tilted, turned and dim faces too");
+    pt_models_list(found, user);
 }
 
 /* Seconds on one core and on an H100, measured on photographs with the frontal face models. */
@@ -113,8 +121,8 @@ typedef struct window_cost {
 
 static const window_cost haar_cost = {28e-9, 0.16e-9}, lbp_cost = {14e-9, 0.09e-9};
 
-bool pt_finder_plan(const pt_filter *filter, const pt_format *input, pt_plan *plan,
-                    pt_error **error) {
+bool pt_finder_plan(const pt_finder *finder, const pt_filter *filter, const pt_format *input,
+                    pt_plan *plan, pt_error **error) {
     if (input->color == PT_CMYK)
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
                        "objects are found in grey and RGB images, not in CMYK; convert it first");
@@ -122,33 +130,89 @@ bool pt_finder_plan(const pt_filter *filter, const pt_format *input, pt_plan *pl
         return pt_fail(error, PT_ERROR_LIMIT,
                        "an image to search has at most %" PRIu64 " pixels a side",
                        PT_MAX_SEARCH_SIDE);
-    const pt_detector *detector = pt_filter_prepared(filter);
+    const pt_detector *detector = finder->named ? finder->named : finder->faces.detectors[0];
     pt_search search = pt_finder_search(filter);
     double windows = pt_detect_windows(&detector->model, &search, input->width, input->height);
     window_cost cost = detector->model.lbp ? lbp_cost : haar_cost;
-    plan->passes = 1;
+    if (!finder->named)
+        windows *= PT_FACES_COST;
+    plan->passes = pt_white_known(input, plan->input_meaning) ? 1 : 2;
     plan->cpu_seconds = windows * cost.cpu;
     plan->gpu_seconds = detector->device.usable ? 80e-6 + windows * cost.gpu : plan->cpu_seconds;
+    if (!finder->named) /* Its views are drawn on the host, and each is a search of its own. */
+        plan->gpu_seconds += 3e-3 + plan->cpu_seconds / 100;
     return true;
 }
 
-void pt_finder_gather(pt_step *step, pt_band *luma, const pt_band *input) {
-    pt_queue *queue = pt_step_queue(step);
-    if (!luma->buffer) {
-        pt_format format = pt_format_make(input->format.width, input->format.height, 1, PT_U8);
-        *luma = pt_band_new(queue, &format, 0, format.height);
+/* A search of up to this size is allowed whatever the budget. */
+#define SMALL_BYTES (16 * PT_MIB)
+
+static uint64_t bytes_held(const pt_finder *finder, const pt_format *input) {
+    uint64_t luma = input->width * input->height;
+    return finder->named ? luma : luma + pt_faces_bytes(input->width, input->height);
+}
+
+void pt_finding_begin(pt_finding *finding, const pt_finder *finder, pt_step *step) {
+    const pt_format *input = pt_step_input(step);
+    pt_context *context = pt_queue_context(pt_step_queue(step));
+    uint64_t bytes = bytes_held(finder, input);
+    if (bytes > pt_max(pt_context_memory(context), SMALL_BYTES)) {
+        pt_fail(pt_step_error(step), PT_ERROR_LIMIT,
+                "a search holds the whole picture, which takes %" PRIu64
+                " MiB here; raise {{memory}}",
+                pt_divide_up(bytes, PT_MIB));
+        return;
     }
-    pt_detect_luma(queue, luma, input);
+    finding->finder = finder;
+    /* What is reserved makes others spill. A search cannot spill, so it goes on either way. */
+    finding->reserved = pt_context_reserve(context, bytes) ? bytes : 0;
+    finding->white = pt_white_known(input, pt_step_plan(step)->input_meaning);
+    if (!finding->white)
+        finding->white_totals = pt_step_buffer(step, PT_WHITE_BYTES);
+}
+
+void pt_finding_add(pt_finding *finding, pt_step *step, const pt_band *input) {
+    pt_queue *queue = pt_step_queue(step);
+    const pt_meaning *meaning = pt_step_plan(step)->input_meaning;
+    if (!finding->white) {
+        pt_white_add(queue, finding->white_totals, input, meaning);
+        return;
+    }
+    if (!finding->luma.buffer) {
+        pt_format format = pt_format_make(input->format.width, input->format.height, 1, PT_U8);
+        finding->luma = pt_band_new(queue, &format, 0, format.height);
+    }
+    /* A named model gives OpenCV's boxes, and OpenCV reads whatever is stored. */
+    pt_presence presence =
+        finding->finder->named ? (pt_presence){0} : pt_presence_of(&input->format, meaning, 1);
+    pt_detect_luma(queue, &finding->luma, input, finding->white, presence);
+}
+
+bool pt_finding_end_pass(pt_finding *finding, pt_step *step) {
+    if (finding->white)
+        return true;
+    finding->white =
+        pt_white_found(pt_step_queue(step), finding->white_totals, pt_step_input(step)->type);
+    return false;
 }
 
 static bool step_goes_on(void *step) {
     return pt_step_continue(step);
 }
 
-pt_boxes pt_finder_run(pt_step *step, const pt_band *luma) {
-    const pt_filter *filter = pt_step_filter(step);
-    pt_search search = pt_finder_search(filter);
+pt_boxes pt_finding_search(const pt_finding *finding, pt_step *step) {
+    const pt_finder *finder = finding->finder;
+    pt_search search = pt_finder_search(pt_step_filter(step));
     search.go_on = step_goes_on;
     search.user = step;
-    return pt_detect(pt_step_queue(step), pt_filter_prepared(filter), &search, luma);
+    pt_queue *queue = pt_step_queue(step);
+    return finder->named ? pt_detect(queue, finder->named, &search, &finding->luma)
+                         : pt_faces_find(queue, &finder->faces, &search, &finding->luma);
+}
+
+void pt_finding_end(pt_finding *finding, pt_step *step) {
+    pt_queue *queue = pt_step_queue(step);
+    pt_buffer_free(queue, &finding->luma.buffer);
+    pt_context_release(pt_queue_context(queue), finding->reserved);
+    finding->reserved = 0;
 }

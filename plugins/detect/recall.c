@@ -41,19 +41,18 @@ static pt_digest digest_luma(pt_queue *queue, pt_digest key, const pt_band *luma
     return key;
 }
 
-static pt_digest find_key(pt_step *step, const pt_band *luma) {
-    const pt_detector *detector = pt_filter_prepared(pt_step_filter(step));
+static pt_digest find_key(const pt_finding *finding, pt_step *step) {
     pt_search search = pt_finder_search(pt_step_filter(step));
     const double settings[] = {search.scale_factor, search.min_neighbors, search.min_size[0],
                                search.min_size[1],  search.max_size[0],   search.max_size[1]};
-    pt_digest key = pt_digest_of(detector->digest, settings, sizeof settings);
-    return digest_luma(pt_step_queue(step), key, luma);
+    pt_digest key = pt_digest_of(pt_finder_digest(finding->finder), settings, sizeof settings);
+    return digest_luma(pt_step_queue(step), key, &finding->luma);
 }
 
-pt_boxes pt_recall_or_search(pt_step *step, const pt_band *luma) {
+pt_boxes pt_recall_or_search(const pt_finding *finding, pt_step *step) {
     pt_boxes boxes = {0};
     pt_error **error = pt_step_error(step);
-    pt_digest key = find_key(step, luma);
+    pt_digest key = find_key(finding, step);
     if (*error)
         return boxes;
     pthread_mutex_lock(&lock);
@@ -67,7 +66,7 @@ pt_boxes pt_recall_or_search(pt_step *step, const pt_band *luma) {
         return boxes;
     }
 
-    boxes = pt_finder_run(step, luma);
+    boxes = pt_finding_search(finding, step);
     if (*error)
         return boxes;
     pthread_mutex_lock(&lock);

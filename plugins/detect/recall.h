@@ -4,7 +4,8 @@
 
 #include "detect/finder.h"
 
-/* Like pt_finder_run, unless model, parameters and luma are those of the last call. Thread-safe. */
-pt_boxes pt_recall_or_search(pt_step *step, const pt_band *luma);
+/* Like pt_finding_search, unless model, parameters and luma are those of the last call.
+ * Thread-safe. */
+pt_boxes pt_recall_or_search(const pt_finding *finding, pt_step *step);
 
 #endif

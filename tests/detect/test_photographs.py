@@ -32,6 +32,8 @@ def test_every_depth_gives_the_same_boxes(pixtally, tmp_path, portrait):
         "u16.npy": portrait.astype(np.uint16) * 257,
         "i16.npy": np.rint(portrait / 255 * 32767).astype(np.int16),
         "f32.npy": (portrait / 255).astype(np.float32),
+        "u12.npy": np.rint(portrait / 255 * 4095).astype(np.uint16),
+        "f255.npy": portrait.astype(np.float32),
         "rgba.npy": opaque,
         "gray.npy": cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY),
     }
@@ -62,7 +64,8 @@ def test_searched_upright(pixtally, tmp_path, portrait, orientation):
 @pytest.mark.parametrize("style", ["pixelate", "fill", "outline"])
 def test_styles(pixtally, tmp_path, portrait, device, style):
     np.save(tmp_path / "in.npy", portrait)
-    done = pixtally("redact", "--style", style, "--device", device, "in.npy", "-o", "out.npy")
+    options = ["--model", "frontalface_default", "--style", style]
+    done = pixtally("redact", *options, "--device", device, "in.npy", "-o", "out.npy")
     assert done.stderr == ""
     result = np.load(tmp_path / "out.npy")
     ((x, y, size, _, _),) = faces_in(portrait)
@@ -87,7 +90,7 @@ def test_names_each_file_without_a_find(pixtally, tmp_path, portrait):
     Image.fromarray(portrait).save(tmp_path / "in" / "face.png")
     for name in ("wall.png", "wall-again.png"):
         Image.new("RGB", (90, 70), "gray").save(tmp_path / "in" / name)
-    lines = sorted(pixtally("redact", "in", "-o", "out/").stderr.splitlines())
+    lines = sorted(pixtally("redact", "--if-none", "copy", "in", "-o", "out/").stderr.splitlines())
     assert len(lines) == 2 and all("found nothing" in line for line in lines)
     assert "wall-again.png" in lines[0] and "wall.png" in lines[1]
     assert Image.open(tmp_path / "out" / "wall.png").getcolors() == [(90 * 70, (128, 128, 128))]

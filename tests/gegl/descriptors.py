@@ -59,9 +59,13 @@ class Descriptor(c.Structure):
         return self._name.decode()
 
     @property
+    def every_param(self):
+        return [p.contents for p in until_null(self._params.__getitem__)] if self._params else []
+
+    @property
     def params(self):
-        every = [p.contents for p in until_null(self._params.__getitem__)] if self._params else []
-        return [p for p in every if not p.flags & PARAM_NOT_ON_LAYERS and p.type < POINTS]
+        shown = [p for p in self.every_param if not p.flags & PARAM_NOT_ON_LAYERS]
+        return [p for p in shown if p.type < POINTS]
 
     @property
     def aux(self):

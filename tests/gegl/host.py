@@ -128,7 +128,7 @@ def choices(spec):
 def cli_result(pixtally, folder, name, pixels, aux=None, **options):
     """What the command makes of the same pixels, starting from the defaults of a layer."""
     descriptor = FILTERS[name]
-    options = {p.key: p.initial for p in descriptor.params if p.layer_default} | options
+    options = {p.key: p.initial for p in descriptor.every_param if p.layer_default} | options
     np.save(folder / "in.npy", pixels)
     if aux is not None:
         np.save(folder / "aux.npy", aux)

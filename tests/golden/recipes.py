@@ -100,7 +100,10 @@ RECIPES = {
         lambda: growing_cascade(TEXT, 120),
     ),
     "detect.npy": ("detect portrait.npy", lambda: np.int64([[0, *box] for box in faces()])),
-    "redact.png": ("redact --style fill --margin 0 portrait.npy", without_faces),
+    "redact.png": (
+        "redact --model frontalface_default --style fill --margin 0 portrait.npy",
+        without_faces,
+    ),
     "accumulate.npy": (
         "accumulate --grid 17x14 --extent 0:85,0:70 points.csv",
         lambda: np.histogram2d(*POINTS.T[::-1], (14, 17), ((0, 70), (0, 85)))[0],

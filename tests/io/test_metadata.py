@@ -143,7 +143,7 @@ def test_a_mask_has_no_profile(pixtally):
 
 def test_redacting_drops_place_and_previews(pixtally):
     PICTURE.save("a.jpg", exif=camera_exif() + b"thumbnail")
-    pixtally("redact", "a.jpg", "-o", "b.jpg", "--device", "cpu")
+    pixtally("redact", "--if-none", "copy", "a.jpg", "-o", "b.jpg", "--device", "cpu")
     exif = Image.open("b.jpg").getexif()
     assert MAKE not in exif and GPS not in exif
     assert not any(word in Path("b.jpg").read_bytes() for word in (b"thumbnail", b"secret"))

@@ -29,10 +29,30 @@ static void remove_model(char *path) {
     g_free(path);
 }
 
+static bool is_transparent(const picture *image, uint64_t x, uint64_t y) {
+    return image->format.alpha && picture_get(image, x, y, image->format.channels - 1) == 0;
+}
+
+static double naive_white(const picture *image) {
+    const pt_format *format = &image->format;
+    double largest = 0, samples = 0, above_one = 0;
+    for (uint64_t i = 0; i < format->width * format->height; i++) {
+        for (uint32_t c = 0; c < (format->color == PT_RGB ? 3 : 1); c++) {
+            double value = picture_get(image, i % format->width, i / format->width, c);
+            if (isfinite(value) && !is_transparent(image, i % format->width, i / format->width))
+                largest = fmax(largest, value), samples++, above_one += value > 1;
+        }
+    }
+    int bits = format->type == PT_U8 ? 8 : format->type == PT_F32 ? 1 : 12;
+    while (ldexp(1, bits) - 1 < largest && (format->type != PT_F32 || 100 * above_one > samples))
+        bits++;
+    return ldexp(1, bits) - 1;
+}
+
 static picture naive_luma(check *t, const picture *image) {
     const pt_format *format = &image->format;
     picture luma = picture_new(t, pt_format_make(format->width, format->height, 1, PT_U8));
-    double white = pt_type_maximum(format->type);
+    double white = naive_white(image);
     for (uint64_t i = 0; i < format->width * format->height; i++) {
         int bytes[3];
         for (uint32_t c = 0; c < 3; c++) {
@@ -54,9 +74,10 @@ static double cell_mean(const picture *image, const int64_t low[2], const int64_
     for (int64_t y = low[1]; y < high[1]; y++) {
         for (int64_t x = low[0]; x < high[0]; x++) {
             double value = picture_get(image, x, y, channel);
-            if (!isnan(value) &&
-                (!image->format.alpha || channel == last || picture_get(image, x, y, last) != 0))
-                sum += value, count++;
+            double weight =
+                image->format.alpha && channel != last ? picture_get(image, x, y, last) : 1;
+            if (!isnan(value) && weight > 0)
+                sum += value * weight, count += weight;
         }
     }
     double mean = count ? sum / count : 0;
@@ -65,7 +86,7 @@ static double cell_mean(const picture *image, const int64_t low[2], const int64_
 
 enum { PIXELATE, FILL, OUTLINE };
 
-static void cover_pixel(const picture *result, const picture *image, int style,
+static void cover_pixel(const picture *result, const picture *image, int style, double white,
                         const int64_t start[2], const int64_t size[2], const int64_t at[2]) {
     int64_t low[2], high[2], from_edge = INT64_MAX;
     for (int axis = 0; axis < 2; axis++) {
@@ -80,10 +101,11 @@ static void cover_pixel(const picture *result, const picture *image, int style,
         return;
     const pt_format *format = &image->format;
     for (uint32_t c = 0; c < format->channels; c++) {
-        bool full = (format->alpha && c == format->channels - 1) || (style == OUTLINE && c == 0);
+        double plain = format->alpha && c == format->channels - 1 ? pt_type_maximum(format->type)
+                       : style == OUTLINE && c == 0               ? white
+                                                                  : 0;
         picture_set(result, start[0] + at[0], start[1] + at[1], c,
-                    style == PIXELATE ? cell_mean(image, low, high, c)
-                                      : full * pt_type_maximum(format->type));
+                    style == PIXELATE ? cell_mean(image, low, high, c) : plain);
     }
 }
 
@@ -91,6 +113,7 @@ static picture naive_redact(check *t, const picture *image, pt_boxes boxes, int 
     const pt_format *format = &image->format;
     picture result = picture_new(t, *format);
     memcpy(result.pixels, image->pixels, pt_format_row_bytes(format) * format->height);
+    double white = naive_white(image);
     for (const pt_box *box = boxes.at; box < boxes.at + boxes.count; box++) {
         double dx = rint(box->width * margin / 100.0), dy = rint(box->height * margin / 100.0);
         const int64_t start[] = {(int64_t)fmax(0, box->x - dx), (int64_t)fmax(0, box->y - dy)};
@@ -98,7 +121,8 @@ static picture naive_redact(check *t, const picture *image, pt_boxes boxes, int 
                                 (int64_t)fmin(format->height, box->y + box->height + dy) -
                                     start[1]};
         for (int64_t i = 0; i < size[0] * size[1]; i++)
-            cover_pixel(&result, image, style, start, size, (int64_t[]){i % size[0], i / size[0]});
+            cover_pixel(&result, image, style, white, start, size,
+                        (int64_t[]){i % size[0], i / size[0]});
     }
     return result;
 }
@@ -132,8 +156,8 @@ CHECK(redact_and_detect_every_format) {
         outcome listed =
             check_run(t, check_chain(t, "detect %s", options), check_input(t, &image, 1));
         expect_table(t, &listed, boxes);
-        pt_chain *chain =
-            check_chain(t, "redact %s --style %s --margin %d", options, styles[style], margin);
+        pt_chain *chain = check_chain(t, "redact %s --if-none copy --style %s --margin %d", options,
+                                      styles[style], margin);
         outcome covered = check_run(t, chain, check_input(t, &image, 1));
         picture expected = naive_redact(t, &image, boxes, style, margin);
         check_same(t, &covered.frames[0], &expected);
@@ -156,7 +180,8 @@ static uint64_t searches_for(check *t, const char *path, const picture *image,
                              const char *options) {
     uint64_t recalls = 0;
     pt_context_set_log(t->context, count_recalls, &recalls);
-    check_run(t, check_chain(t, "redact --model '%s' %s", path, options), check_input(t, image, 1));
+    check_run(t, check_chain(t, "redact --if-none copy --model '%s' %s", path, options),
+              check_input(t, image, 1));
     pt_context_set_log(t->context, NULL, NULL);
     return 1 - recalls;
 }

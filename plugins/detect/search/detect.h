@@ -7,6 +7,7 @@
 #include "detect/search/boxes.h"
 #include "detect/search/digest.h"
 #include "detect/search/tables.h"
+#include "shared/presence.h"
 
 /* A model that is ready to run. Constant, so any number of threads may use it. */
 typedef struct pt_detector {
@@ -16,8 +17,8 @@ typedef struct pt_detector {
     pt_device_tables device;
 } pt_detector;
 
-/* From the text of a model. The last detector is kept, and shared if the same text comes again. The
- * caller releases the result. Both are thread-safe. */
+/* From the text of a model. The last few detectors are kept, and shared if the same text comes
+ * again. The caller releases the result. Both are thread-safe. */
 const pt_detector *pt_detector_open(const char *bytes, size_t size, pt_error **error);
 void pt_detector_release(const pt_detector *detector);
 
@@ -29,6 +30,8 @@ typedef struct pt_search {
     uint32_t min_neighbors;
     uint32_t min_size[2];
     uint32_t max_size[2]; /* 0: the image's */
+    /* A Haar model ignores windows whose standard deviation is no more; 0 is OpenCV's 10. */
+    uint32_t flat_deviation;
     /* The most pixels of the pyramid that a device holds at a time; 0 suits the device. */
     uint64_t batch_pixels;
     /* Asked now and then, on the caller's thread, unless NULL. */
@@ -36,11 +39,12 @@ typedef struct pt_search {
     void *user;
 } pt_search;
 
-/* Writes the 8-bit luma of `input` to the same rows of `luma`. */
-void pt_detect_luma(pt_queue *queue, const pt_band *luma, const pt_band *input);
+/* Writes the 8-bit luma of `input` to the same rows of `luma`. Missing pixels are black. */
+void pt_detect_luma(pt_queue *queue, const pt_band *luma, const pt_band *input, double white,
+                    pt_presence presence);
 
-/* Searches a whole 8-bit image that came from pt_band_new, and waits for the result. The boxes are
- * grouped, clipped and sorted; the caller frees them. */
+/* Searches a whole 8-bit image that came from pt_band_new or pt_alloc, and waits for the result.
+ * The boxes are grouped, clipped and sorted; the caller frees them. */
 pt_boxes pt_detect(pt_queue *queue, const pt_detector *detector, const pt_search *search,
                    const pt_band *luma);
 

@@ -9,9 +9,12 @@ typedef struct shared_detector {
     atomic_uint users;
 } shared_detector;
 
-/* An image editor builds a new chain each time that a slider moves. */
-static pthread_mutex_t last_lock = PTHREAD_MUTEX_INITIALIZER;
-static shared_detector *last;
+/* An image editor builds a new chain each time that a slider moves, and `faces` has several models.
+ */
+enum { KEPT = 4 };
+static pthread_mutex_t kept_lock = PTHREAD_MUTEX_INITIALIZER;
+static shared_detector *kept[KEPT];
+static unsigned oldest;
 
 void pt_detector_release(const pt_detector *detector) {
     shared_detector *shared = (shared_detector *)detector;
@@ -25,11 +28,14 @@ void pt_detector_release(const pt_detector *detector) {
 
 const pt_detector *pt_detector_open(const char *bytes, size_t size, pt_error **error) {
     pt_digest digest = pt_digest_of((pt_digest){0}, bytes, size);
-    pthread_mutex_lock(&last_lock);
-    shared_detector *shared = last && pt_digest_equal(last->detector.digest, digest) ? last : NULL;
+    pthread_mutex_lock(&kept_lock);
+    shared_detector *shared = NULL;
+    for (unsigned i = 0; i < KEPT; i++)
+        if (kept[i] && pt_digest_equal(kept[i]->detector.digest, digest))
+            shared = kept[i];
     if (shared)
         shared->users++;
-    pthread_mutex_unlock(&last_lock);
+    pthread_mutex_unlock(&kept_lock);
     if (shared)
         return &shared->detector;
 
@@ -46,10 +52,11 @@ const pt_detector *pt_detector_open(const char *bytes, size_t size, pt_error **e
         return NULL;
     }
     shared->users++;
-    pthread_mutex_lock(&last_lock);
-    shared_detector *replaced = last;
-    last = shared;
-    pthread_mutex_unlock(&last_lock);
+    pthread_mutex_lock(&kept_lock);
+    shared_detector *replaced = kept[oldest];
+    kept[oldest] = shared;
+    oldest = (oldest + 1) % KEPT;
+    pthread_mutex_unlock(&kept_lock);
     pt_detector_release((pt_detector *)replaced);
     return detector;
 }

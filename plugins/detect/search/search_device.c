@@ -212,8 +212,9 @@ static void run_batch(pt_queue *queue, const pt_pyramid *pyramid, batch *work, c
 }
 
 /* Bounds both the memory, about 10 bytes a pixel, and the time of a launch. */
-static uint64_t batch_pixels(const pt_device_info *device) {
+static uint64_t batch_pixels(const pt_device_info *device, const pt_context *context) {
     uint64_t by_memory = pt_min(device->max_buffer_bytes / 8, device->global_bytes / 64);
+    by_memory = pt_min(by_memory, pt_context_memory(context) / 32);
     return pt_min(by_memory, pt_clamp(device->compute_units * PT_MIB / 2, 4 * PT_MIB, 64 * PT_MIB));
 }
 
@@ -231,9 +232,10 @@ void pt_search_device(pt_queue *queue, const pt_pyramid *pyramid, const pt_band 
         .node_count = model->node_count,
         .has_trees = model->node_count > model->tree_count,
         .has_tilted = model->tilted,
-        .flat_from = pt_model_flat_from(model)};
-    uint64_t most_pixels =
-        pyramid->search->batch_pixels ? pyramid->search->batch_pixels : batch_pixels(device);
+        .flat_from = pt_model_flat_from(model, pyramid->search->flat_deviation)};
+    uint64_t most_pixels = pyramid->search->batch_pixels
+                               ? pyramid->search->batch_pixels
+                               : batch_pixels(device, pt_queue_context(queue));
     const pt_buffer *nodes = pt_buffer_constant(queue, detector->digest.words[0],
                                                 detector->device.data, detector->device.bytes);
 

@@ -136,7 +136,7 @@ static void search_strip(void *user, size_t index, unsigned worker) {
     pt_window_row row = {.detector = detector,
                          .layout = layout,
                          .nodes = detector->host.nodes[layer->step - 1],
-                         .flat_from = pt_model_flat_from(model)};
+                         .flat_from = pt_model_flat_from(model, pyramid->search->flat_deviation)};
     uint8_t skips[STRIP_PIXELS] = {0};
     for (uint32_t left = 0; left < layer->columns; left += layout->windows) {
         uint32_t columns = (uint32_t)pt_min(layout->windows, layer->columns - left);

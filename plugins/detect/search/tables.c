@@ -225,8 +225,9 @@ bool pt_device_tables_make(pt_device_tables *tables, const pt_model *model, pt_e
     return true;
 }
 
-float pt_model_flat_from(const pt_model *model) {
+float pt_model_flat_from(const pt_model *model, uint32_t deviation) {
+    double limit = deviation ? 1.0 / deviation : 0.1;
     double area = (model->width - 2.0) * (model->height - 2.0);
-    float factor = (float)(0.1 / area);
-    return area * factor < 0.1 ? nextafterf(factor, 1) : factor;
+    float factor = (float)(limit / area);
+    return area * factor < limit ? nextafterf(factor, 1) : factor;
 }

@@ -69,7 +69,7 @@ bool pt_host_tables_make(pt_host_tables *tables, const pt_model *model, pt_error
 void pt_host_tables_free(pt_host_tables *tables);
 bool pt_device_tables_make(pt_device_tables *tables, const pt_model *model, pt_error **error);
 
-/* The least factor of a window that is rejected for its low variance. */
-float pt_model_flat_from(const pt_model *model);
+/* The least factor of a window that is rejected for its low variance. See pt_search. */
+float pt_model_flat_from(const pt_model *model, uint32_t deviation);
 
 #endif
