@@ -35,7 +35,7 @@ bool pt_accumulate_choose_part(pt_step *step, uint32_t row, size_t row_bytes, ui
                        "makes; %s",
                        least_bytes, remedy);
     uint32_t rows = (uint32_t)pt_min(pt_min(budget, most_bytes) / layer_bytes, layers) * layer_rows;
-    part->top = row - row % rows;
+    part->top = row - (uint32_t)(row % pt_max(rows, 1));
     part->rows = (uint32_t)pt_min(rows, layers * layer_rows - part->top);
     return true;
 }

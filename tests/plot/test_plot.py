@@ -107,6 +107,7 @@ def test_many_curves_are_drawn_as_their_range_and_mean(pixtally, tmp_path):
     root = ElementTree.parse(tmp_path / "plot.svg").getroot()
     at = {t.text: numbers(t.get("transform")) for t in root.iter(SVG + "text")}
     assert {"mean of all 100", "range of all 100"} <= set(at)
+    assert len(list(root.iter(SVG + "path"))) < 20
 
     def values(path):
         heights = numbers(path.get("d"))[1::2] + 4  # a label's baseline is below its tick
