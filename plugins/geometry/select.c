@@ -242,6 +242,7 @@ static bool plan_bands(const selection *chosen, const pt_format *input, pt_plan 
         band = find_band(chosen->channels[i], input, plan->input_meaning);
         if (band == NO_CHANNEL)
             return refuse_band(chosen->channels[i], input, error);
+        pt_meaning_pick_band(plan->meaning, i, plan->input_meaning, input, band);
         has_color |= band < colors;
         in_place += band == i && band < colors;
     }

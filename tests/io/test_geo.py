@@ -260,3 +260,14 @@ def test_a_writer_without_a_reader_writes_the_meaning():
     tifffile.imwrite("a.tif", PIXELS, imagej=True, resolution=(4, 4), metadata={"unit": "um"})
     tags = pool_in_memory()["metadata"][""]
     assert float(tags["TIFFTAG_XRESOLUTION"]) == 20000 and "cm" in tags["TIFFTAG_RESOLUTIONUNIT"]
+
+
+def test_names_and_scales_go_with_picked_bands(pixtally):
+    items = "".join(f'<Item name="DESCRIPTION" sample="{n}" role="description">B{n}</Item>'
+                    f'<Item name="SCALE" sample="{n}" role="scale">{n + 2}</Item>'
+                    for n in range(5))
+    write("a.tif", noise((8, 6, 5)), [(42112, "s", 0, f"<GDALMetadata>{items}</GDALMetadata>")],
+          photometric="minisblack", planarconfig="contig")
+    pixtally(*"select --channels 4,1,3,0 then select --channels 2,0 a.tif -o b.tif".split())
+    assert [(band["description"], band["scale"]) for band in gdal_info("b.tif")["bands"]] == [
+        ("B3", 5), ("B4", 6)]
