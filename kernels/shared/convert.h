@@ -85,13 +85,17 @@ PT_SHARED void pt_convert_amend(const pt_conversion *rule, PT_GLOBAL const void 
     }
 }
 
-/* NaN is left out. */
+/* Both leave NaN out. */
+PT_SHARED void pt_census_count(pt_census *census, const pt_conversion *rule, double sample) {
+    double unclamped = rint(sample * rule->ratio);
+    census->counted += sample == sample ? 1 : 0;
+    census->clamped += ((unclamped < rule->lowest) | (unclamped > rule->highest)) ? 1 : 0;
+}
+
 PT_SHARED void pt_census_add(pt_census *census, const pt_conversion *rule, double sample) {
     uint64_t counts = sample == sample ? ~(uint64_t)0 : 0, bits = pt_double_bits(sample + 0.0);
-    double unclamped = rint(sample * rule->ratio);
     uint64_t result = pt_double_bits(pt_convert_to_whole(rule, sample) + 0x1p52) & 0xffff;
-    census->counted += counts & 1;
-    census->clamped += ((unclamped < rule->lowest) | (unclamped > rule->highest)) ? 1 : 0;
+    pt_census_count(census, rule, sample);
     census->ones |= bits & counts;
     census->zeros |= ~bits & counts;
     census->results |= (result << 16 | (result ^ 0xffff)) & counts;

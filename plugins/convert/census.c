@@ -38,8 +38,12 @@ bool pt_census_is_open(const pt_census *census, const pt_conversion *rule) {
 PT_INLINE void add_values_body(pt_conversion rule, const double *values, size_t count,
                                pt_census *total) {
     pt_census census = *total;
-    for (size_t i = 0; i < count; i++)
-        pt_census_add(&census, &rule, values[i]);
+    if (results_differ(&census))
+        for (size_t i = 0; i < count; i++)
+            pt_census_count(&census, &rule, values[i]);
+    else
+        for (size_t i = 0; i < count; i++)
+            pt_census_add(&census, &rule, values[i]);
     *total = census;
 }
 PT_VECTORIZE(add_values, (pt_conversion rule, const double *values, size_t count, pt_census *total),
