@@ -164,6 +164,8 @@ static bool start_file(pt_writer *writer, const pt_frame *frame, const pt_change
     pt_replacement *replacement = &writer->replacement;
     replacement->change = *change;
     replacement->bare = writer->strip || change->private;
+    replacement->needs_world_file =
+        is_named(writer->codec, "png") || is_named(writer->codec, "jpeg");
     replacement->meaning = *frame->meaning;
     replacement->meaning.profile = NULL;
     if (writer->reader) {

@@ -128,6 +128,19 @@ def test_the_sidecars_of_a_png_follow_it_in_place(pixtally, world_file):
     assert "geoTransform" not in gdal_info("a.png")
 
 
+@pytest.mark.parametrize("name", ["b.png", "b.JPEG"])
+def test_a_picture_hands_its_world_file_on(pixtally, name):
+    write("a.tif")
+    gdal_translate("a.tif", "a.png", "-co WORLDFILE=YES")
+    Path("a.png.aux.xml").unlink()
+    pixtally(*CROP_AND_POOL, "a.png", "-o", name)
+    assert gdal_info(name)["geoTransform"] == [500050, 40, 0, 3999940, 0, -80]
+    pixtally("convert", "a.png", "-o", "stripped.png", "--strip")
+    write("tagged.tif")
+    pixtally("convert", "tagged.tif", "-o", "preview.png")
+    assert not list(Path().glob("[sp]*w"))
+
+
 def test_an_inputs_sidecar_is_left_alone(pixtally):
     copy_cases("world.tif", "world.tfw")
     write("world.tiff")

@@ -68,13 +68,24 @@ static void add_if_there(pt_sidecars *sidecars, char *path, pt_sidecar_kind kind
         pt_free(path);
 }
 
+static const char *extension_dot(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') && strlen(dot) > 2 ? dot : NULL;
+}
+
+char *pt_world_file_name(const char *path) {
+    const char *dot = extension_dot(path);
+    return dot ? g_strdup_printf("%.*s.%c%cw", (int)(dot - path), path, g_ascii_tolower(dot[1]),
+                                 g_ascii_tolower(dot[strlen(dot) - 1]))
+               : NULL;
+}
+
 static bool find_beside(pt_sidecars *sidecars, const char *path, pt_sidecar_kind last,
                         pt_error **error) {
-    const char *dot = strrchr(path, '.'), *end = path + strlen(path);
-    bool has_extension = dot && !strchr(dot, '/') && end - dot > 2;
+    const char *dot = extension_dot(path), *end = path + strlen(path);
     for (size_t i = 0; i < 2 * PT_COUNT(names) && names[i / 2].kind <= last; i++) {
         name_base base = names[i / 2].base;
-        if (!has_extension && (base != WHOLE_NAME || names[i / 2].kind == PT_SIDECAR_WORLD))
+        if (!dot && (base != WHOLE_NAME || names[i / 2].kind == PT_SIDECAR_WORLD))
             continue;
         char suffix[SUFFIX_SIZE];
         if (base == SHORT_NAME)

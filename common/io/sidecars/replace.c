@@ -172,6 +172,26 @@ static bool remove_sidecar(const pt_sidecar *sidecar, pt_error **error) {
                    sidecar->path, g_strerror(errno));
 }
 
+/* A picture that a world file placed gets one too, though never in the place of another file. */
+static bool hand_on_world_file(const char *path, const pt_replacement *replacement,
+                               pt_error **error) {
+    if (!replacement->needs_world_file || replacement->bare || !replacement->input ||
+        !(replacement->meaning.flags & PT_MEANING_PLACED))
+        return true;
+    g_autofree char *name = pt_world_file_name(path);
+    pt_sidecars inputs = {0};
+    bool done = pt_sidecars_find_read(&inputs, replacement->input, error);
+    if (done && name && pt_sidecar_path(&inputs, PT_SIDECAR_WORLD) &&
+        !g_file_test(name, G_FILE_TEST_EXISTS) && !g_file_test(name, G_FILE_TEST_IS_SYMLINK)) {
+        pt_file *file =
+            rewrite(&(pt_sidecar){.path = name, .kind = PT_SIDECAR_WORLD}, replacement, error);
+        done = file && pt_file_commit(file, error);
+        pt_file_close(&file);
+    }
+    pt_sidecars_clear(&inputs);
+    return done;
+}
+
 /* Overviews can be made again, so they go first. All else changes only once the image has. */
 bool pt_sidecars_commit(pt_file *image, const char *path, const pt_replacement *replacement,
                         pt_error **error) {
@@ -187,7 +207,10 @@ bool pt_sidecars_commit(pt_file *image, const char *path, const pt_replacement *
     for (size_t i = 0; done && i < found.count; i++)
         if (fates[i] == REMOVE && found.list[i].kind == PT_SIDECAR_OVERVIEWS)
             done = remove_sidecar(&found.list[i], error);
-    done = done && pt_file_commit(image, error);
+    done = done &&
+           (pt_sidecar_path(&found, PT_SIDECAR_WORLD) ||
+            hand_on_world_file(path, replacement, error)) &&
+           pt_file_commit(image, error);
     for (size_t i = 0; i < found.count; i++) {
         if (done && fates[i] != KEEP)
             done =

@@ -37,6 +37,9 @@ bool pt_sidecars_find(pt_sidecars *sidecars, const char *path, pt_error **error)
 bool pt_sidecars_find_read(pt_sidecars *sidecars, const char *path, pt_error **error);
 void pt_sidecars_clear(pt_sidecars *sidecars);
 
+/* The usual name of an image's world file, or NULL if it has no extension. For g_free. */
+char *pt_world_file_name(const char *path);
+
 /* The first of that kind, or NULL. */
 const char *pt_sidecar_path(const pt_sidecars *sidecars, pt_sidecar_kind kind);
 
@@ -58,6 +61,7 @@ void pt_side_notes_clear(pt_side_notes *notes);
 typedef struct pt_replacement {
     bool in_place; /* it was made from that one */
     bool bare;
+    bool needs_world_file; /* its format has no room for a place */
     pt_change change;
     pt_meaning meaning; /* without its profile */
     char *input;        /* the path of the image that it was made from, or NULL */
