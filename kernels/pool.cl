@@ -7,8 +7,14 @@
 
 typedef union {
     uint4 whole;
+    uint words[4];
     BITS samples[PER_VECTOR];
 } vector;
+
+/* Narrow samples are cut from words, or a compiler may treat the vector as a 128-bit integer. */
+#define SAMPLE_IN(vector, k)                                                                       \
+    (BITS_BYTES > 2 ? (vector).samples[k]                                                          \
+                    : (BITS)((vector).words[(k)*BITS_BYTES / 4] >> (k)*BITS_BYTES % 4 * 8))
 
 static inline uint distance_to_alpha(uint sample, uint channels, uint has_alpha) {
     return has_alpha ? channels - 1 - sample % channels : 0;
@@ -49,7 +55,7 @@ kernel void pool_tiles(BAND(in), BAND(out), uint width, ulong rows, uint channel
         for (uint row = 0; row < tall; row++) {
             vector loaded = {*(global const uint4 *)(from + row * in_pitch)};
             EACH(k, PER_VECTOR) {
-                join_sample(&sums[k], loaded.samples[k], flip, true);
+                join_sample(&sums[k], SAMPLE_IN(loaded, k), flip, true);
             }
         }
         EACH(k, PER_VECTOR) {

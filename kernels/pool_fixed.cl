@@ -46,8 +46,9 @@ static inline void pool_edge(global const uchar *in, ulong in_pitch, global ucha
         uint wide = min((uint)SIZE, columns - block * SIZE);
         global const uchar *corner = in + block * SIZE * CHANNELS * BITS_BYTES;
 #if GAPS
-        BITS value = settled_alone(
-            gaps, channel, weighted_block(gaps, corner, in_pitch, wide, rows, channel, flip));
+        uchar status;
+        BITS value = weighted_block(gaps, corner, in_pitch, wide, rows, channel, flip, &status);
+        value = pt_settled(gaps, channel, value, status, pt_is_nodata(gaps, value));
 #else
         BITS value = pool_block(corner + channel * BITS_BYTES, in_pitch, wide, rows, CHANNELS,
                                 TO_ALPHA(channel), flip);
@@ -81,6 +82,9 @@ static inline BITS pool_narrow(const span source[SIZE], uint left, uint channel,
     return (IS_SUM ? pt_rounded_quotient32(all, SIZE * SIZE) : all) ^ flip;
 }
 
+#define SAMPLE_AT(row, x, channel) rank_at(&(row), x, channel, 0)
+#else
+#define SAMPLE_AT(row, x, channel) (row).pixels[x][channel]
 #endif
 
 static inline BITS pool_loaded(const span source[SIZE], uint left, uint channel, BITS flip,
@@ -91,7 +95,7 @@ static inline BITS pool_loaded(const span source[SIZE], uint left, uint channel,
     bool is_opaque = true;
     EACH(i, SIZE * SIZE) {
         is_opaque &=
-            rank_at(&source[i / SIZE], left + i % SIZE, CHANNELS - 1, 0) == (uint)gaps->opaque;
+            SAMPLE_AT(source[i / SIZE], left + i % SIZE, CHANNELS - 1) == (uint)gaps->opaque;
     }
     if (is_opaque)
         return pool_narrow(source, left, channel, flip);
@@ -100,14 +104,16 @@ static inline BITS pool_loaded(const span source[SIZE], uint left, uint channel,
     EACH(x, SIZE) {
         weighted_cell column = NO_SAMPLES;
         EACH(y, SIZE) {
-            const BITS *pixel = source[y].pixels[left + x];
-            bool is_nodata = GAPS & PT_GAPS_NODATA ? pt_is_nodata(gaps, pixel[channel]) : false;
-            join_in_block(&column, gaps, pixel[channel],
-                          pt_weight(gaps, channel, is_nodata, pixel[CHANNELS - 1]), flip);
+            BITS sample = SAMPLE_AT(source[y], left + x, channel);
+            BITS last = SAMPLE_AT(source[y], left + x, CHANNELS - 1);
+            bool is_nodata = (GAPS & PT_GAPS_NODATA) != 0 && pt_is_nodata(gaps, sample);
+            join_in_block(&column, gaps, sample, pt_weight(gaps, channel, is_nodata, last), flip);
         }
         join_weighted(&sum, column);
     }
-    return settled_alone(gaps, channel, outcome_of(sum, flip));
+    uchar status;
+    BITS value = result_of(sum, flip, &status);
+    return pt_settled(gaps, channel, value, status, pt_is_nodata(gaps, value));
 #elif BITS_BYTES <= 2
     return pool_narrow(source, left, channel, flip);
 #else

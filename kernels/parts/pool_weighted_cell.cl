@@ -23,8 +23,9 @@ static inline void join_weighted(weighted_cell *sum, weighted_cell other) {
     }
 }
 
-static inline weighted_cell cell_of(BITS sample, BITS weight, BITS flip, bool skips_nan) {
-    weighted_cell one = {{0}, weight != 0};
+static inline void join_weighted_sample(weighted_cell *sum, BITS sample, BITS weight,
+                                        bool is_visible, BITS flip, bool skips_nan) {
+    weighted_cell one = {{0}, is_visible};
 #if IS_FLOAT && IS_SUM
     double value = BITS_BYTES == 8 ? as_double((ulong)sample) : as_float((uint)sample);
     double real = BITS_BYTES == 8 ? pt_f64_weight(weight) : as_float((uint)weight);
@@ -39,36 +40,34 @@ static inline weighted_cell cell_of(BITS sample, BITS weight, BITS flip, bool sk
     one.planes[0] = IS_SUM ? (LANE)rank * weight : weight ? rank : 0;
     one.planes[1] = weight;
 #endif
-    return one;
+    join_weighted(sum, one);
 }
 
 /* Where only true alpha makes gaps, a block that is all transparent keeps its hidden colours. */
 static inline void join_in_block(weighted_cell *sum, const pt_gaps *gaps, BITS sample, BITS weight,
                                  BITS flip) {
-    bool keeps_hidden = gaps->flags == PT_GAPS_ALPHA;
-    weighted_cell one = cell_of(sample, weight || !keeps_hidden ? weight : gaps->full, flip, true);
-    one.is_visible = weight || !keeps_hidden;
-    join_weighted(sum, one);
+    bool is_hidden = gaps->flags == PT_GAPS_ALPHA && !weight;
+    join_weighted_sample(sum, sample, is_hidden ? gaps->full : weight, !is_hidden, flip, true);
 }
 
-static inline pt_outcome outcome_of(weighted_cell all, BITS flip) {
+static inline BITS result_of(weighted_cell all, BITS flip, uchar *status) {
     LANE value = all.planes[0], weight = all.planes[1];
+    *status = weight != 0;
 #if IS_FLOAT && IS_SUM
     double count = pt_weight_of_numbers(weight);
-    return pt_outcome_of(BITS_BYTES == 8 ? pt_f64_mean(value, count) : pt_f32_mean(value, count),
-                         weight != 0);
+    return BITS_BYTES == 8 ? pt_f64_mean(value, count) : pt_f32_mean(value, count);
 #elif PLANES == PT_WIDE_PLANES
-    return pt_wide_mean(all.planes, flip);
+    return pt_wide_mean(all.planes, flip, status);
 #elif IS_SUM
     if (sizeof(LANE) == 8)
-        return pt_weighted_mean(value, weight, flip);
+        return pt_weighted_mean(value, weight, flip, status);
     uint mean = pt_rounded_quotient32(value, weight + !weight);
-    return (pt_outcome){mean ^ flip, PT_MEAN_STATUS(mean, value, weight)};
+    *status = PT_MEAN_STATUS(mean, value, weight);
+    return mean ^ flip;
+#elif IS_FLOAT
+    return BITS_BYTES == 8 ? pt_f64_of_rank(value, flip) : pt_f32_of_rank(value, flip);
 #else
-    return pt_outcome_of(!IS_FLOAT         ? value ^ flip
-                         : BITS_BYTES == 8 ? pt_f64_of_rank(value, flip)
-                                           : pt_f32_of_rank(value, flip),
-                         weight != 0);
+    return value ^ flip;
 #endif
 }
 
@@ -83,20 +82,13 @@ static inline void join_weighted_column(weighted_cell *sum, const pt_gaps *gaps,
 }
 
 /* One channel of the block whose first pixel is at `corner`, in the order of pool_block. */
-static inline pt_outcome weighted_block(const pt_gaps *gaps, global const uchar *corner,
-                                        ulong pitch, uint columns, uint rows, uint channel,
-                                        BITS flip) {
+static inline BITS weighted_block(const pt_gaps *gaps, global const uchar *corner, ulong pitch,
+                                  uint columns, uint rows, uint channel, BITS flip, uchar *status) {
     weighted_cell sum = NO_SAMPLES;
     for (uint x = 0; x < columns; x++, corner += gaps->channels * BITS_BYTES) {
         weighted_cell column = NO_SAMPLES;
         join_weighted_column(&column, gaps, corner, pitch, rows, channel, flip);
         join_weighted(&sum, column);
     }
-    return outcome_of(sum, flip);
-}
-
-/* For results that are settled one sample at a time. */
-static inline BITS settled_alone(const pt_gaps *gaps, uint channel, pt_outcome outcome) {
-    return pt_settled(gaps, channel, outcome.bits, outcome.status,
-                      pt_is_nodata(gaps, outcome.bits));
+    return result_of(sum, flip, status);
 }

@@ -12,23 +12,14 @@
 #define PT_WIDE_PLANES 6
 #define PT_WIDE_WEIGHT 4 /* the first plane of the weight */
 
-typedef struct pt_outcome {
-    uint64_t bits;
-    uint8_t status;
-} pt_outcome;
-
-PT_SHARED pt_outcome pt_outcome_of(uint64_t bits, bool is_valid) {
-    pt_outcome outcome = {bits, is_valid ? PT_VALID : PT_MISSING};
-    return outcome;
-}
-
 /* Of a mean that was rounded to `mean`. */
 #define PT_MEAN_STATUS(mean, total, weight) (((weight) != 0) + ((mean) * (weight) < (total)))
 
-PT_SHARED pt_outcome pt_weighted_mean(uint64_t total, uint64_t weight, uint64_t flip) {
+PT_SHARED uint64_t pt_weighted_mean(uint64_t total, uint64_t weight, uint64_t flip,
+                                    uint8_t *status) {
     uint64_t mean = pt_rounded_quotient(total, weight + !weight);
-    pt_outcome outcome = {mean ^ flip, PT_MEAN_STATUS(mean, total, weight)};
-    return outcome;
+    *status = PT_MEAN_STATUS(mean, total, weight);
+    return mean ^ flip;
 }
 
 PT_SHARED void pt_wide_pieces(uint64_t rank, uint64_t weight, uint64_t pieces[PT_WIDE_PLANES]) {
@@ -64,12 +55,13 @@ PT_SHARED bool pt_exceeds(pt_two_words a, pt_two_words b) {
 
 /* Long division, a bit at a time. The mean fits in 64 bits, so the first remainder is all that lies
  * above the total's lowest word. */
-PT_SHARED pt_outcome pt_wide_mean(const uint64_t sums[PT_WIDE_PLANES], uint64_t flip) {
+PT_SHARED uint64_t pt_wide_mean(const uint64_t sums[PT_WIDE_PLANES], uint64_t flip,
+                                uint8_t *status) {
     pt_two_words weight = pt_join_halves(sums[PT_WIDE_WEIGHT + 1], sums[PT_WIDE_WEIGHT]);
     pt_two_words bottom = pt_join_halves(sums[1], sums[0]);
     pt_two_words rest = pt_join_halves(sums[3], sums[2] + bottom.high);
     if (!(rest.high | rest.low | weight.high | (bottom.low | weight.low) >> 62))
-        return pt_weighted_mean(bottom.low, weight.low, flip);
+        return pt_weighted_mean(bottom.low, weight.low, flip, status);
     uint64_t mean = 0;
     for (int32_t bit = 63; bit >= 0; bit--) {
         rest = pt_shift_in(rest, bottom.low >> bit & 1);
@@ -80,9 +72,8 @@ PT_SHARED pt_outcome pt_wide_mean(const uint64_t sums[PT_WIDE_PLANES], uint64_t 
         }
     }
     bool rounds_up = pt_exceeds(pt_shift_in(rest, mean & 1), weight);
-    pt_outcome outcome = {(mean + rounds_up) ^ flip,
-                          !rounds_up && (rest.high | rest.low) ? PT_ROUNDED_DOWN : PT_VALID};
-    return outcome;
+    *status = !rounds_up && (rest.high | rest.low) ? PT_ROUNDED_DOWN : PT_VALID;
+    return (mean + rounds_up) ^ flip;
 }
 
 #if PT_HAS_DOUBLES

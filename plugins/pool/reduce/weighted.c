@@ -52,10 +52,7 @@
     totals[i] += pt_weighted_count(value, real_weight, skips_nan)
 
 #define RESULT(bits) samples[i] = (bits), statuses[i] = weight != 0
-#define STORE(outcome) samples[i] = (outcome).bits, statuses[i] = (outcome).status
-#define QUOTIENT                                                                                   \
-    pt_outcome mean = pt_weighted_mean(value, weight, flip);                                       \
-    STORE(mean)
+#define QUOTIENT samples[i] = pt_weighted_mean(value, weight, flip, statuses + i)
 
 /* Vector units divide doubles, but not integers; lanes.c says why they round alike. */
 #define SMALL_QUOTIENT                                                                             \
@@ -103,8 +100,7 @@ WEIGHTED_LOOPS(sum_f64, uint64_t, double, pt_doubles,
             uint64_t sums[PT_WIDE_PLANES];                                                         \
             for (size_t p = 0; p < PT_WIDE_PLANES; p++)                                            \
                 sums[p] = ((const uint64_t *)lanes)[p * plane / sizeof *sums + i];                 \
-            pt_outcome mean = pt_wide_mean(sums, flip);                                            \
-            STORE(mean);                                                                           \
+            samples[i] = pt_wide_mean(sums, flip, statuses + i);                                   \
         }                                                                                          \
     }                                                                                              \
     static const pt_weighted_loops name = {&pt_sums64, PT_WIDE_PLANES, name##_add, name##_finish};
