@@ -155,7 +155,14 @@ kernel void pool_fixed(BAND(in), BAND(out), uint width, uint rows, uint fill, ul
     span source[SIZE];
     EACH(y, SIZE) {
         EACH(v, VECTORS) {
-            source[y].vectors[v] = ((global const uint4 *)(from + y * in_pitch))[v];
+            uint4 loaded = ((global const uint4 *)(from + y * in_pitch))[v];
+#if GAPS && BITS_BYTES <= 2
+            /* Stored whole, it would become a 128-bit integer, which not every driver has. */
+            uint *words = source[y].words + 4 * v;
+            words[0] = loaded.x, words[1] = loaded.y, words[2] = loaded.z, words[3] = loaded.w;
+#else
+            source[y].vectors[v] = loaded;
+#endif
         }
     }
     shrunk result;

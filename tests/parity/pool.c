@@ -270,9 +270,7 @@ static void check_fixed_size(check *t, pt_type type, uint32_t channels, uint32_t
 CHECK(pool_size_two) {
     check_fixed_size(t, PT_F32, 1, 0, false, 2, 0);
     check_fixed_size(t, PT_F32, 1, PT_MEANING_NODATA, false, 2, 5);
-    /* This build has 128-bit integers, which Oclgrind lacks. */
-    if (!t->small)
-        check_fixed_size(t, PT_U8, 4, 0, true, 2, 5);
+    check_fixed_size(t, PT_U8, 4, 0, true, 2, 5);
     check_fixed_size(t, PT_U8, 3, 0, false, 2, 0);
     for (pt_type type = 0; type < PT_TYPE_COUNT && !samples_builds(t); type++)
         for (uint32_t channels = 1; channels <= 4; channels++)
