@@ -121,7 +121,9 @@ class Graph:
 
 
 def choices(spec):
-    values = type(spec.get_default_value()).__enum_values__
+    # Debian 13's PyGObject gives the enum only through this method, which Debian 12's lacks.
+    default = spec.get_default_value() if hasattr(spec, "get_default_value") else spec.default_value
+    values = type(default).__enum_values__
     return [values[number].value_nick for number in range(len(values))]
 
 
