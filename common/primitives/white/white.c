@@ -25,19 +25,30 @@ double pt_white_known(const pt_format *format, const pt_meaning *meaning) {
     return meaning->white > 0 ? meaning->white : format->type == PT_U8 ? UINT8_MAX : 0;
 }
 
-PT_INLINE pt_white_tally count_samples(const void *samples, const uint8_t *counted, size_t count,
-                                       pt_type type) {
+/* Of integers only the largest matters, and that is much quicker to find. */
+PT_INLINE pt_white_tally find_largest(const uint16_t *samples, const uint8_t *counted, size_t count,
+                                      bool is_signed) {
+    uint16_t largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint16_t sample = samples[i] & (uint16_t)-counted[i];
+        sample = is_signed && sample > INT16_MAX ? 0 : sample;
+        largest = sample > largest ? sample : largest;
+    }
+    return (pt_white_tally){.largest_bits = pt_float_bits(largest)};
+}
+
+PT_INLINE pt_white_tally count_floats(const float *samples, const uint8_t *counted, size_t count) {
     pt_white_tally tally = {0};
     for (size_t i = 0; i < count; i++)
-        tally = pt_white_count(tally, pt_sample_as_float(samples, i, type), counted[i]);
+        tally = pt_white_count(tally, samples[i], counted[i]);
     return tally;
 }
 
 PT_INLINE void count_chunk_body(const void *samples, const uint8_t *counted, size_t count,
                                 pt_type type, pt_white_tally *tally) {
-    *tally = type == PT_U16   ? count_samples(samples, counted, count, PT_U16)
-             : type == PT_I16 ? count_samples(samples, counted, count, PT_I16)
-                              : count_samples(samples, counted, count, PT_F32);
+    *tally = type == PT_U16   ? find_largest(samples, counted, count, false)
+             : type == PT_I16 ? find_largest(samples, counted, count, true)
+                              : count_floats(samples, counted, count);
 }
 
 PT_VECTORIZE(count_chunk,
