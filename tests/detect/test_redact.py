@@ -8,7 +8,7 @@ import tifffile
 from PIL import Image
 
 from detect.boxes import needs_models
-from paths import IMAGES
+from paths import CASES, IMAGES
 
 HEAD = np.asarray(Image.open(IMAGES / "astronaut.png").convert("RGB"))[20:200, 130:320]
 WALL = np.full_like(HEAD, 128)
@@ -120,3 +120,14 @@ def test_no_data_stays_and_nothing_else_becomes_it(pixtally, tmp_path, style, va
     with tifffile.TiffFile(tmp_path / "out.tif") as tiff:
         assert tiff.pages[0].tags[GDAL_NODATA].value == "0"
         assert np.array_equal(tiff.asarray(), np.where(pixels, value, 0))
+
+
+@pytest.mark.parametrize("style", ["pixelate", "fill"])
+def test_a_mask_stays_as_it_is(pixtally, tmp_path, style):
+    source = CASES / "masked.tif"
+    (tmp_path / "t.csv").write_text("x,y,width,height\n-3,-3,9999,9999\n")
+    pixtally("redact", "--style", style, "--boxes", "t.csv", source, "-o", "out.png")
+    with tifffile.TiffFile(source) as tiff:
+        valid = tiff.pages[1].asarray() > 0
+    assert valid.any() and not valid.all()
+    assert np.array_equal(np.asarray(Image.open(tmp_path / "out.png"))[..., -1], valid * 255)
