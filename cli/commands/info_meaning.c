@@ -26,11 +26,14 @@ static double pixel_height(const pt_meaning *meaning) {
 static void add_axes(json_t *page, const pt_format *format, const pt_meaning *meaning) {
     g_autofree char *letters = axis_letters(format, meaning);
     json_t *stack = json_array();
-    for (const pt_stack_axis *axis = meaning->axes; axis < meaning->axes + meaning->axis_count; axis++)
-        json_array_append_new(stack, json_pack("{ss# sI so*}", "axis", &axis->letter, 1, "length", (json_int_t)axis->length, "spacing",
-                                               axis->spacing != 0 ? pt_json_number(axis->spacing) : NULL));
+    for (const pt_stack_axis *axis = meaning->axes; axis < meaning->axes + meaning->axis_count;
+         axis++)
+        json_array_append_new(stack,
+                              json_pack("{ss# sI so*}", "axis", &axis->letter, 1, "length",
+                                        (json_int_t)axis->length, "spacing",
+                                        axis->spacing != 0 ? pt_json_number(axis->spacing) : NULL));
     json_object_set_new(page, "axes", json_string(letters));
-    json_object_set_new(page, "stack", stack);
+    json_object_set_new(page, "stack_axes", stack);
 }
 
 static json_t *list_numbers(const double *numbers, size_t count) {
@@ -53,13 +56,18 @@ void cli_add_meaning(json_t *page, const pt_format *format, const pt_meaning *me
     if (meaning->axis_count)
         add_axes(page, format, meaning);
     if (pt_transform_is_known(*to))
-        json_object_set_new(page, "pixel_size", list_numbers((double[]){pixel_width(meaning), pixel_height(meaning)}, 2));
+        json_object_set_new(
+            page, "pixel_size",
+            list_numbers((double[]){pixel_width(meaning), pixel_height(meaning)}, 2));
     if (*meaning->unit)
         json_object_set_new(page, "unit", pt_json_text(meaning->unit));
     if (meaning->flags & PT_MEANING_PLACED)
-        json_object_set_new(page, "place", list_numbers((double[]){to->x0, to->xx, to->xy, to->y0, to->yx, to->yy}, 6));
+        json_object_set_new(
+            page, "place",
+            list_numbers((double[]){to->x0, to->xx, to->xy, to->y0, to->yx, to->yy}, 6));
     if (meaning->profile_bytes)
-        json_object_set_new(page, "profile_bytes", json_integer((json_int_t)meaning->profile_bytes));
+        json_object_set_new(page, "profile_bytes",
+                            json_integer((json_int_t)meaning->profile_bytes));
 }
 
 static void append_number(GString *line, const char *before, double number) {
@@ -80,10 +88,13 @@ void cli_append_meaning(GString *line, const pt_format *format, const pt_meaning
     for (uint32_t axis = 0; axis < meaning->axis_count; axis++) {
         if (!axis)
             g_string_append_printf(line, ", axes %s (", letters);
-        g_string_append_printf(line, "%" PRIu64 " %c%s", meaning->axes[axis].length, meaning->axes[axis].letter, axis + 1 < meaning->axis_count ? ", " : ")");
+        g_string_append_printf(line, "%" PRIu64 " %c%s", meaning->axes[axis].length,
+                               meaning->axes[axis].letter,
+                               axis + 1 < meaning->axis_count ? ", " : ")");
     }
     if (pt_transform_is_known(meaning->to_world)) {
-        g_string_append_printf(line, ", pixel size %.6g x %.6g%s", pixel_width(meaning), pixel_height(meaning), *meaning->unit ? " " : "");
+        g_string_append_printf(line, ", pixel size %.6g x %.6g%s", pixel_width(meaning),
+                               pixel_height(meaning), *meaning->unit ? " " : "");
         pt_append_printable(line, meaning->unit);
     }
     if (meaning->flags & PT_MEANING_PLACED) {

@@ -43,7 +43,9 @@ static int append_bytes(const char *bytes, size_t size, void *out) {
 static bool needs_all_digits(json_t *value) {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     double number = json_real_value(value);
-    bool needs = json_is_real(value) && g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", number), NULL) != number;
+    bool needs =
+        json_is_real(value) &&
+        g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", number), NULL) != number;
     for (size_t i = 0; !needs && i < json_array_size(value); i++)
         needs = needs_all_digits(json_array_get(value, i));
     for (void *at = json_object_iter(value); !needs && at; at = json_object_iter_next(value, at))

@@ -2,6 +2,7 @@
 #include "engine/filter.h"
 
 #include "base/adopt.h"
+#include "base/float_mode.h"
 
 static void forget_prepared(pt_filter *filter) {
     if (!filter->is_borrowed)
@@ -106,6 +107,7 @@ static void replace(pt_filter *filter, const pt_param *param, const pt_slot *fre
 }
 
 bool pt_filter_set(pt_filter *filter, const char *key, const char *value, pt_error **error) {
+    PT_DEFAULT_FLOAT_MODE;
     const pt_param *param = find_param(filter, key, error);
     if (!param)
         return false;
@@ -149,6 +151,7 @@ bool pt_filter_set_points(pt_filter *filter, const char *key, const pt_points *p
 }
 
 bool pt_filter_prepare(pt_filter *filter, pt_error **error) {
+    PT_DEFAULT_FLOAT_MODE;
     const pt_descriptor *descriptor = filter->descriptor;
     for (size_t i = 0; i < filter->slot_count; i++)
         if (descriptor->params[i]->flags & PT_PARAM_REQUIRED && !filter->slots[i].present)

@@ -2,6 +2,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "base/words.h"
 #include "engine/builtin.h"
 #include "engine/filter.h"
@@ -81,6 +82,7 @@ static size_t unset(pt_chain *chain, const char *key) {
 }
 
 bool pt_chain_set(pt_chain *chain, const char *key, const char *value, pt_error **error) {
+    PT_DEFAULT_FLOAT_MODE;
     const pt_param *option = NULL;
     const pt_param *const *const *groups = ALL_GROUPS;
     for (size_t i = 0; !option && groups[i]; i++)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/adopt.h"
+#include "base/float_mode.h"
 #include "base/meaning.h"
 #include "base/sizes.h"
 
@@ -119,6 +120,7 @@ static bool plan_stages(const pt_stages *stages, const pt_format *input, pt_form
 
 bool pt_chain_plan(const pt_chain *chain, const pt_format *input, pt_format *output,
                    pt_error **error) {
+    PT_DEFAULT_FLOAT_MODE;
     pt_stages stages;
     bool planned =
         pt_chain_expand(chain, &stages, error) && plan_stages(&stages, input, output, error);

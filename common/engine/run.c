@@ -178,7 +178,9 @@ static bool apply_reading_options(pt_run_state *run, const pt_chain *chain, pt_e
             run->feed.overrides_nodata = true;
             run->feed.nodata = value;
         } else if (strcmp(key, "page") != 0) {
-            return pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} is for a file; set it on the reader, or give the image a meaning", key);
+            return pt_fail(
+                error, PT_ERROR_ARGUMENT,
+                "{{%s}} is for a file; set it on the reader, or give the image a meaning", key);
         } else if (!pt_feed_choose(&run->feed, (uint64_t)value.whole, error)) {
             return false;
         }

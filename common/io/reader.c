@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/adopt.h"
+#include "base/float_mode.h"
 #include "base/meaning.h"
 #include "base/text.h"
 #include "io/adapters.h"
@@ -210,8 +211,8 @@ pt_reader *pt_reader_from_source(pt_context *context, pt_infile *source, const c
 static bool read_sidecars(pt_reader *reader, const char *path, pt_error **error) {
     pt_context *context = reader->contents.context;
     pt_sidecars sidecars = {0};
-    bool done = pt_sidecars_find_read(&sidecars, path, error) &&
-                pt_side_notes_read(&reader->notes, &sidecars, error);
+    pt_sidecars_find_read(&sidecars, path);
+    bool done = pt_side_notes_read(&reader->notes, &sidecars, error);
     const char *mask = pt_sidecar_path(&sidecars, PT_SIDECAR_MASK);
     if (done && mask && reader->contents.pages == 1) {
         reader->mask =
@@ -332,6 +333,7 @@ bool pt_reader_is_at(const pt_reader *reader, const char *path) {
 }
 
 bool pt_reader_page(pt_reader *reader, uint64_t frame, pt_page *page, pt_error **error) {
+    PT_DEFAULT_FLOAT_MODE;
     pt_rows *rows = open_page(reader, frame, page, error);
     if (!rows)
         return name_error(reader, error);

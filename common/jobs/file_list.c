@@ -136,7 +136,8 @@ static bool check_two_writes(const claim *a, const claim *b, pt_error **error) {
 }
 
 static bool check_read(const claim *read, const claim *write, pt_error **error) {
-    if ((read->is_own_image && write->is_own_image && read->owner == write->owner) || (read->use == PT_CONSULTS && write->use == PT_DELETES))
+    if ((read->is_own_image && write->is_own_image && read->owner == write->owner) ||
+        (read->use == PT_CONSULTS && write->use == PT_DELETES))
         return true;
     const char *name = pt_path_is_standard(read->path) ? "standard input" : read->path;
     if (write->use == PT_DELETES)

@@ -8,7 +8,7 @@
 
 typedef enum pt_file_use {
     PT_READS,
-    PT_CONSULTS, /* a sidecar, which the writer may remove when it is no longer true */
+    PT_CONSULTS,   /* a sidecar, which the writer may remove when it is no longer true */
     PT_REPLACES,   /* with a new file under its name, so its other hard links are safe */
     PT_OVERWRITES, /* as a log does */
     PT_DELETES,

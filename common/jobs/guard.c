@@ -11,7 +11,7 @@
 static void list_sidecars(pt_file_list *files, pt_file_use use, const char *image) {
     pt_sidecars sidecars = {0};
     if (image)
-        (use == PT_DELETES ? pt_sidecars_find : pt_sidecars_find_read)(&sidecars, image, NULL);
+        (use == PT_DELETES ? pt_sidecars_find : pt_sidecars_find_read)(&sidecars, image);
     for (size_t i = 0; i < sidecars.count; i++)
         pt_file_list_add(files, use, sidecars.list[i].path, NULL, false);
     pt_sidecars_clear(&sidecars);

@@ -4,6 +4,7 @@
 #include <pixtally/image.h>
 
 #include "base/adopt.h"
+#include "base/float_mode.h"
 #include "base/value.h"
 #include "jobs/journal.h"
 #include "jobs/side_inputs.h"
@@ -60,7 +61,8 @@ static void end(pt_job *job, bool finished) {
 static bool check_inputs(const pt_job *job, pt_error **error) {
     size_t length = pt_chain_length(job->given);
     if (job->together && job->inputs.unreadable)
-        return pt_fail(error, PT_ERROR_IO, "the result depends on all inputs, and some cannot be listed");
+        return pt_fail(error, PT_ERROR_IO,
+                       "the result depends on all inputs, and some cannot be listed");
     return job->inputs.list->len || job->generates ||
            pt_fail(error, PT_ERROR_ARGUMENT,
                    "%s needs an input: a file, a folder, or - for standard input",
@@ -163,6 +165,7 @@ static bool run(pt_job *job, pt_error **error) {
 
 bool pt_run_job(pt_context *context, const pt_chain *chain, const char *const *inputs,
                 const char *const *settings, const pt_job_observer *observer, pt_error **error) {
+    PT_DEFAULT_FLOAT_MODE;
     const pt_param *const *lists[] = {pt_job_options(PT_JOB_OUTPUT), pt_job_options(PT_JOB_INPUTS),
                                       pt_job_options(PT_JOB_BATCH), NULL};
     if (!pt_settings_check(settings, lists, error))

@@ -38,7 +38,7 @@ def test_axes(info, name):
     with tifffile.TiffFile(CASES / name) as file:
         series = file.series[0]
     assert about["axes"] == series.axes and f"axes {series.axes}" in text
-    assert tuple(axis["length"] for axis in about["stack"]) == series.shape[:-2]
+    assert tuple(axis["length"] for axis in about["stack_axes"]) == series.shape[:-2]
 
 
 def test_white_level_and_profile(info):

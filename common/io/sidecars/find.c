@@ -65,7 +65,7 @@ static void add_if_there(pt_sidecars *sidecars, char *path, pt_sidecar_kind kind
     if (is_new)
         sidecars->list[sidecars->count++] = (pt_sidecar){path, kind, identity};
     else
-        pt_free(path);
+        g_free(path);
 }
 
 static const char *extension_dot(const char *path) {
@@ -80,8 +80,7 @@ char *pt_world_file_name(const char *path) {
                : NULL;
 }
 
-static bool find_beside(pt_sidecars *sidecars, const char *path, pt_sidecar_kind last,
-                        pt_error **error) {
+static void find_beside(pt_sidecars *sidecars, const char *path, pt_sidecar_kind last) {
     const char *dot = extension_dot(path), *end = path + strlen(path);
     for (size_t i = 0; i < 2 * PT_COUNT(names) && names[i / 2].kind <= last; i++) {
         name_base base = names[i / 2].base;
@@ -94,36 +93,31 @@ static bool find_beside(pt_sidecars *sidecars, const char *path, pt_sidecar_kind
             g_strlcpy(suffix, names[i / 2].suffix, sizeof suffix);
         for (char *letter = suffix; *letter; letter++)
             *letter = i % 2 ? g_ascii_toupper(*letter) : g_ascii_tolower(*letter);
-        char *name =
-            pt_print(error, "%.*s%s", (int)((base == WHOLE_NAME ? end : dot) - path), path, suffix);
-        if (!name)
-            return false;
-        add_if_there(sidecars, name, names[i / 2].kind);
+        int length = (int)((base == WHOLE_NAME ? end : dot) - path);
+        add_if_there(sidecars, g_strdup_printf("%.*s%s", length, path, suffix), names[i / 2].kind);
     }
-    return true;
 }
 
-static bool find_up_to(pt_sidecars *sidecars, const char *path, pt_sidecar_kind last,
-                       pt_error **error) {
+static void find_up_to(pt_sidecars *sidecars, const char *path, pt_sidecar_kind last) {
     char target[PATH_MAX];
     if (strcmp(path, "-") == 0 || !pt_identity_of(path).inode)
-        return true;
-    return find_beside(sidecars, path, last, error) &&
-           (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) || !realpath(path, target) ||
-            find_beside(sidecars, target, last, error));
+        return;
+    find_beside(sidecars, path, last);
+    if (g_file_test(path, G_FILE_TEST_IS_SYMLINK) && realpath(path, target))
+        find_beside(sidecars, target, last);
 }
 
-bool pt_sidecars_find(pt_sidecars *sidecars, const char *path, pt_error **error) {
-    return find_up_to(sidecars, path, PT_SIDECAR_MODEL, error);
+void pt_sidecars_find(pt_sidecars *sidecars, const char *path) {
+    find_up_to(sidecars, path, PT_SIDECAR_MODEL);
 }
 
-bool pt_sidecars_find_read(pt_sidecars *sidecars, const char *path, pt_error **error) {
-    return find_up_to(sidecars, path, PT_SIDECAR_MASK, error);
+void pt_sidecars_find_read(pt_sidecars *sidecars, const char *path) {
+    find_up_to(sidecars, path, PT_SIDECAR_MASK);
 }
 
 void pt_sidecars_clear(pt_sidecars *sidecars) {
     while (sidecars->count)
-        pt_free(sidecars->list[--sidecars->count].path);
+        g_free(sidecars->list[--sidecars->count].path);
 }
 
 const char *pt_sidecar_path(const pt_sidecars *sidecars, pt_sidecar_kind kind) {

@@ -133,8 +133,9 @@ static bool choose_fates(fate *fates, const pt_sidecars *found, const pt_replace
                          pt_error **error) {
     /* Images that differ only in their extensions can share a sidecar. */
     pt_sidecars inputs = {0};
-    bool done = replacement->in_place || !replacement->input ||
-                pt_sidecars_find(&inputs, replacement->input, error);
+    if (!replacement->in_place && replacement->input)
+        pt_sidecars_find(&inputs, replacement->input);
+    bool done = true;
     for (size_t i = 0; done && i < found->count; i++) {
         const pt_sidecar *sidecar = &found->list[i];
         fates[i] = belongs_to(sidecar, &inputs) ? KEEP : choose_fate(sidecar->kind, replacement);
@@ -180,8 +181,9 @@ static bool hand_on_world_file(const char *path, const pt_replacement *replaceme
         return true;
     g_autofree char *name = pt_world_file_name(path);
     pt_sidecars inputs = {0};
-    bool done = pt_sidecars_find_read(&inputs, replacement->input, error);
-    if (done && name && pt_sidecar_path(&inputs, PT_SIDECAR_WORLD) &&
+    pt_sidecars_find_read(&inputs, replacement->input);
+    bool done = true;
+    if (name && pt_sidecar_path(&inputs, PT_SIDECAR_WORLD) &&
         !g_file_test(name, G_FILE_TEST_EXISTS) && !g_file_test(name, G_FILE_TEST_IS_SYMLINK)) {
         pt_file *file =
             rewrite(&(pt_sidecar){.path = name, .kind = PT_SIDECAR_WORLD}, replacement, error);
@@ -198,8 +200,8 @@ bool pt_sidecars_commit(pt_file *image, const char *path, const pt_replacement *
     pt_sidecars found = {0};
     fate fates[PT_MAX_SIDECARS] = {KEEP};
     pt_file *files[PT_MAX_SIDECARS] = {NULL};
-    bool done = pt_sidecars_find(&found, path, error) &&
-                (!found.count || choose_fates(fates, &found, replacement, error));
+    pt_sidecars_find(&found, path);
+    bool done = !found.count || choose_fates(fates, &found, replacement, error);
     for (size_t i = 0; done && i < found.count; i++) {
         files[i] = fates[i] == REWRITE ? rewrite(&found.list[i], replacement, error) : NULL;
         done = files[i] || fates[i] != REWRITE;

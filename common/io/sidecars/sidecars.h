@@ -29,12 +29,11 @@ typedef struct pt_sidecars {
 } pt_sidecars;
 
 /* Lists those that exist beside the image at `path` and, if that is a link, beside its target; none
- * if it is no regular file. For an output, they are all that its commit may remove or rewrite.
- * Clear the list whatever the outcome. */
-bool pt_sidecars_find(pt_sidecars *sidecars, const char *path, pt_error **error);
+ * if it is no regular file. For an output, they are all that its commit may remove or rewrite. */
+void pt_sidecars_find(pt_sidecars *sidecars, const char *path);
 
 /* Only the kinds that a reader uses, which takes fewer looks. */
-bool pt_sidecars_find_read(pt_sidecars *sidecars, const char *path, pt_error **error);
+void pt_sidecars_find_read(pt_sidecars *sidecars, const char *path);
 void pt_sidecars_clear(pt_sidecars *sidecars);
 
 /* The usual name of an image's world file, or NULL if it has no extension. For g_free. */

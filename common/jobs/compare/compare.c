@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "base/text.h"
 #include "jobs/paths.h"
 
@@ -85,6 +86,7 @@ static bool write_junit(const pt_comparison *run, const char *path, pt_error **e
 bool pt_compare(pt_context *context, const char *expected, const char *actual,
                 const char *const *settings, const pt_job_observer *observer,
                 pt_comparison **result, pt_error **error) {
+    PT_DEFAULT_FLOAT_MODE;
     const pt_param *const *lists[] = {pt_job_options(PT_JOB_COMPARE),
                                       pt_chain_options(PT_CHAIN_READING), NULL};
     *result = NULL;

@@ -2,6 +2,7 @@
 
 #include <pixtally/host.h>
 
+#include "base/float_mode.h"
 #include "base/sizes.h"
 #include "runtime/queue.h"
 
@@ -44,6 +45,7 @@ pt_histogram *pt_histogram_new_by_key(pt_queue *queue, const pt_format *format,
 
 pt_histogram *pt_histogram_new(pt_queue *queue, const pt_format *format,
                                const pt_histogram_options *options) {
+    PT_DEFAULT_FLOAT_MODE;
     static const pt_histogram_options defaults = {.size = sizeof defaults};
     return pt_histogram_new_tiled(queue, format, options ? options : &defaults,
                                   (pt_tiling){.columns = 1, .rows = 1});
@@ -77,6 +79,7 @@ pt_tile_layout pt_histogram_layout(const pt_histogram *histogram, const pt_band 
 }
 
 void pt_histogram_add(pt_histogram *histogram, const pt_band *band, const pt_band *mask) {
+    PT_DEFAULT_FLOAT_MODE;
     if (!histogram || !pt_tones_accept(&histogram->tones, band, mask))
         return;
     if (pt_queue_device(histogram->tones.queue)) {

@@ -3,8 +3,10 @@
 
 #include <inttypes.h>
 
+#include "base/float_mode.h"
 #include "base/sizes.h"
 #include "primitives/sums/back_ends.h"
+#include "runtime/queue.h"
 
 pt_type pt_sum_type(pt_type type) {
     return pt_type_is_float(type) ? PT_F64 : pt_type_is_signed(type) ? PT_I64 : PT_U64;
@@ -29,18 +31,34 @@ static bool has_room(pt_queue *queue, const pt_buffer *sums, size_t offset, uint
     return true;
 }
 
+typedef struct one_band {
+    void (*sum)(pt_queue *queue, const pt_band *band, pt_buffer *sums, size_t first);
+    const pt_band *band;
+    pt_buffer *sums;
+    size_t offset;
+} one_band;
+
+static void sum_band(pt_queue *queue, const void *user) {
+    const one_band *job = user;
+    job->sum(queue, job->band, job->sums, job->offset / sizeof(uint64_t));
+}
+
 void pt_sum_rows(pt_queue *queue, const pt_band *band, pt_buffer *sums, size_t offset) {
+    PT_DEFAULT_FLOAT_MODE;
     if (is_usable(queue, &band->format) &&
         has_room(queue, sums, offset, band->rows * band->format.channels) && band->rows)
-        back_end(queue)->rows(queue, band, sums, offset / sizeof(uint64_t));
+        pt_queue_fit_groups(queue, sum_band,
+                            &(one_band){back_end(queue)->rows, band, sums, offset});
 }
 
 void pt_sum_columns(pt_queue *queue, const pt_band *band, pt_buffer *sums, size_t offset) {
+    PT_DEFAULT_FLOAT_MODE;
     uint64_t count = band->format.width * band->format.channels;
     if (!is_usable(queue, &band->format) || !has_room(queue, sums, offset, count))
         return;
     if (band->rows)
-        back_end(queue)->columns(queue, band, sums, offset / sizeof(uint64_t));
+        pt_queue_fit_groups(queue, sum_band,
+                            &(one_band){back_end(queue)->columns, band, sums, offset});
     else
         pt_buffer_zero(queue, sums, offset, count * sizeof(uint64_t));
 }
@@ -57,6 +75,7 @@ pt_column_sums *pt_column_sums_new(pt_queue *queue, const pt_format *format) {
 }
 
 void pt_column_sums_add(pt_queue *queue, pt_column_sums *totals, const pt_band *band) {
+    PT_DEFAULT_FLOAT_MODE;
     if (pt_queue_failed(queue) || !band->rows)
         return;
     const pt_format *format = &totals->format;
@@ -73,6 +92,7 @@ void pt_column_sums_add(pt_queue *queue, pt_column_sums *totals, const pt_band *
 }
 
 void pt_column_sums_get(pt_queue *queue, pt_column_sums *totals, pt_buffer *sums, size_t offset) {
+    PT_DEFAULT_FLOAT_MODE;
     if (pt_queue_failed(queue) || !has_room(queue, sums, offset, totals->samples))
         return;
     if (totals->rows)
