@@ -30,9 +30,9 @@ static inline double load_one(global const uchar *row, uint at, uint type) {
     return at & 1 ? two.y : two.x;
 }
 
-/* `at` counts the colour samples alone. */
-static inline double load_flat(global const uchar *row, uint type, const pt_conversion *rule,
-                               uint colors, uint at) {
+/* `at` counts the colour samples alone. PoCL 6 aborts in its optimizer if this is inlined. */
+__attribute__((noinline)) static double load_flat(global const uchar *row, uint type,
+                                                  const pt_conversion *rule, uint colors, uint at) {
     uint pixel = at / colors;
     return pt_convert_over_white(rule, load_one(row, at + pixel, type),
                                  load_one(row, pixel * (colors + 1) + colors, type));

@@ -49,6 +49,7 @@ def breaks(described: Path) -> str:
     rules = described.with_name("rules")
     rules.write_text(
         f"[suppress_type]\nname_regexp = ^({growing})$\nhas_data_member_inserted_at = end\n"
+        "has_size_change = yes\n"
     )
     command = ["abidiff", "--no-added-syms", "--suppr", str(rules), str(STORED), str(described)]
     done = subprocess.run(command, capture_output=True, text=True)

@@ -75,7 +75,9 @@ static bool read_ranges(const pt_param *param, const char *text, pt_value *value
 
 static bool read_nodata(const char *text, pt_value *value) {
     value->count = g_ascii_strcasecmp(text, "none") != 0;
-    return !value->count || pt_parse_real(text, value->numbers);
+    value->numbers[0] = value->count ? NAN : 0;
+    return !value->count || g_ascii_strcasecmp(text, "nan") == 0 ||
+           pt_parse_real(text, value->numbers);
 }
 
 bool pt_value_parse(const pt_param *param, const char *text, pt_value *value, pt_error **error) {

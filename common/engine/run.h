@@ -54,7 +54,7 @@ struct pt_step {
     pt_window window;
     uint64_t last_top; /* of the rows that `apply` was given */
     uint64_t frame, input_frame;
-    uint32_t pass;
+    uint32_t pass, passes;
     void *state; /* not NULL between `begin` and `end` */
     pt_buffer **buffers;
     size_t buffer_count;

@@ -109,6 +109,7 @@ void pt_step_end(pt_step *step) {
 static void begin(pt_step *step) {
     const pt_descriptor *descriptor = step->filter->descriptor;
     step->pass = 0;
+    step->passes = step->plan->passes;
     step->first_input = step->input;
     if (!step->run->queue->error)
         step->state = pt_alloc_zeroed(1, descriptor->state_size, pt_step_error(step));
@@ -126,12 +127,14 @@ static void check_alike(pt_step *step) {
         next->color == first->color && next->alpha == first->alpha &&
         (same_size || !pt_filter_is(step->filter, PT_FILTER_FOLDS)))
         return;
+    const pt_provenance *from = &step->upstream->provenance;
     pt_fail(pt_step_error(step), PT_ERROR_DATA,
-            "%s: frame %" PRIu64 " is %" PRIu64 " x %" PRIu64 " with %u channel%s of %s, unlike "
+            "%s: %s %" PRIu64 " is %" PRIu64 " x %" PRIu64 " with %u channel%s of %s, unlike "
             "the first, which is %" PRIu64 " x %" PRIu64 " with %u of %s",
-            step->filter->descriptor->name, step->input_frame, next->width, next->height,
-            next->channels, next->channels == 1 ? "" : "s", pt_type_name(next->type), first->width,
-            first->height, first->channels, pt_type_name(first->type));
+            step->filter->descriptor->name, from->file ? "page" : "frame",
+            from->file ? from->page : step->input_frame, next->width, next->height, next->channels,
+            next->channels == 1 ? "" : "s", pt_type_name(next->type), first->width, first->height,
+            first->channels, pt_type_name(first->type));
     if (step->run->feed.input.name)
         pt_error_prefix(pt_step_error(step), "%s: ", step->run->feed.input.name);
 }
@@ -186,10 +189,10 @@ static void accumulate_frame(pt_step *step) {
 
 static void run_passes(pt_step *step, uint64_t frame) {
     pt_queue *queue = step->run->queue;
-    for (uint32_t passes = step->plan->passes; step->pass < passes && !queue->error; step->pass++) {
+    for (; step->pass < step->passes && !queue->error; step->pass++) {
         if (step->upstream && pt_step_frames(step) == 1) {
             accumulate_frame(step);
-            if (step->pass + 1 < passes || reads_in_apply(step))
+            if (step->pass + 1 < step->passes || reads_in_apply(step))
                 pt_window_rewind(&step->window);
         } else if (step->upstream) {
             for (uint64_t member = 0, count = pt_step_frames(step); member < count; member++) {

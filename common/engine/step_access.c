@@ -29,6 +29,10 @@ uint32_t pt_step_pass(const pt_step *step) {
     return step->pass;
 }
 
+void pt_step_end_passes(pt_step *step) {
+    step->passes = step->pass + 1;
+}
+
 uint64_t pt_step_frame(const pt_step *step) {
     return step->frame;
 }

@@ -219,7 +219,7 @@ const pt_descriptor pt_builtin_cascade = {
             "accepted pixels is reported too.",
     .params = (const pt_param *const[]){&model_param, &stages_param, &threshold_param,
                                         &points_param, &stats_param, &strategy_param, NULL},
-    .flags = PT_FILTER_MAKES_IMAGE,
+    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_MAKES_CLASSES,
     .types = PT_TYPES_COMMON,
     .max_channels = 4,
     .table = "count",

@@ -76,8 +76,7 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *resul
         return pt_fail(error, PT_ERROR_LIMIT,
                        "the tables of %u x %u tiles would be too large: use fewer tiles or bins",
                        tiling.columns, tiling.rows);
-    /* Floats with outliers take a pass for the exact range of the rest. Others leave the last idle.
-     */
+    /* Floats with outliers take a pass for the exact range of the rest. */
     uint32_t passes = parts.are_scaled + (bins_for(filter, type) > 0) + (type == PT_F32) + 1;
     double planes = (double)planes_of_part(filter, &parts.format) * parts.count;
     pt_survey_plan(&parts, input, passes, result);
@@ -166,6 +165,7 @@ static void finalize(pt_step *step) {
             open_tiles(step, survey);
     } else {
         make_tables(step, pt_step_state(step));
+        pt_step_end_passes(step);
     }
 }
 

@@ -284,7 +284,8 @@ def test_tags_that_are_cut_off(refuse, decode, tags):
 def test_absent_tiles_are_background(pixtally, nodata):
     tile = noise((16, 16, 1), "u2")[..., 0]
     tags = [(42113, "s", 0, str(nodata))] if nodata else []
-    tifffile.imwrite("a.tif", iter([None, tile, tile, None]), shape=(21, 30), dtype="u2",
+    coded = zlib.compress(tile.tobytes())
+    tifffile.imwrite("a.tif", iter([b"", coded, coded, b""]), shape=(21, 30), dtype="u2",
                      tile=(16, 16), compression="zlib", extratags=tags)
     pixtally("convert", "a.tif", "-o", "b.npy")
     blank = np.full_like(tile, nodata or 0)

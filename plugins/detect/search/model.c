@@ -346,7 +346,7 @@ bool pt_model_parse(pt_model *model, const char *bytes, size_t size, pt_error **
     in->bytes = bytes;
     in->model = model;
     pt_xml document;
-    if (pt_xml_parse(&document, bytes, size, &in->error))
+    if (pt_cascade_xml_parse(&document, bytes, size, &in->error))
         read_document(in, document.root);
     pt_xml_free(&document);
     bool done = pt_error_move(error, &in->error);

@@ -107,7 +107,7 @@ unsigned pt_element_line(const pt_element *element, const char *bytes) {
     return 1 + count_of('\n', bytes, element->offset);
 }
 
-bool pt_xml_parse(pt_xml *document, const char *bytes, size_t size, pt_error **error) {
+bool pt_cascade_xml_parse(pt_xml *document, const char *bytes, size_t size, pt_error **error) {
     *document = (pt_xml){0};
     if (size > INT_MAX / 2)
         return pt_fail(error, PT_ERROR_LIMIT, "too large for a cascade");

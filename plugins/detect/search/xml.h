@@ -19,7 +19,7 @@ typedef struct pt_xml {
 } pt_xml;
 
 /* Messages start with the line. The caller frees the document, even after a failure. */
-bool pt_xml_parse(pt_xml *document, const char *bytes, size_t size, pt_error **error);
+bool pt_cascade_xml_parse(pt_xml *document, const char *bytes, size_t size, pt_error **error);
 void pt_xml_free(pt_xml *document);
 
 /* Counted only when a message needs it, as that takes another pass over the file. */
