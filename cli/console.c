@@ -7,6 +7,7 @@
 
 #include "base/escape.h"
 #include "base/os.h"
+#include "signals.h"
 
 #define REDRAW_SECONDS 0.1
 #define LONG_FILE_SECONDS 0.5
@@ -86,11 +87,17 @@ static void show_report(void *user, pt_report_level level, const char *message) 
             "%s", message);
 }
 
+static void finish(void *user) {
+    (void)user;
+    cli_stop_heeding_signals();
+}
+
 pt_job_observer cli_job_observer(void) {
     return (pt_job_observer){
         .size = sizeof(pt_job_observer),
         .progress = shown >= CLI_NOTE && isatty(STDERR_FILENO) ? show_progress : NULL,
         .report = show_report,
         .details = shown >= CLI_DETAIL,
+        .finishing = finish,
     };
 }

@@ -1,7 +1,5 @@
 #include <fcntl.h>
 #include <pixtally/files.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 #ifdef __GLIBC__
@@ -12,6 +10,7 @@
 #include "command.h"
 #include "console.h"
 #include "help/help.h"
+#include "signals.h"
 
 /* A leak checker needs the context freed; anyone else would only wait for the driver to close. */
 #if defined(__SANITIZE_ADDRESS__)
@@ -19,25 +18,6 @@
 #else
 #define TIDY_EXIT false
 #endif
-
-static atomic_bool signalled;
-
-static void abandon_and_end(int number) {
-    signalled = true;
-    pt_files_abandon();
-    raise(number);
-}
-
-static void handle_signals(void) {
-    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
-    struct sigaction action = {.sa_handler = abandon_and_end, .sa_flags = SA_RESETHAND}, before;
-    for (size_t i = 0; i < PT_COUNT(endings); i++)
-        if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(endings[i], &action, NULL);
-    /* The write then fails, and is reported like any other. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-}
 
 /* Otherwise an output file could get a closed stream's number, and messages would land in it. */
 static void occupy_closed_streams(void) {
@@ -115,7 +95,7 @@ static int dispatch(cli_call *call, pt_error **error) {
 
 int main(int argc, char **argv) {
     occupy_closed_streams();
-    handle_signals();
+    cli_handle_signals();
     keep_freed_memory();
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION,
                       end_without_memory, NULL);
@@ -130,9 +110,7 @@ int main(int argc, char **argv) {
         cli_say(CLI_NOTE, "warning: %s", pt_plugin_problem(i));
 
     int status = parsed ? dispatch(&call, &error) : CLI_FAILED;
-    /* A handler on another thread has cut the work short, and is about to end the process. */
-    while (signalled)
-        pause();
+    cli_stop_heeding_signals();
     if (fflush(stdout) != 0 || ferror(stdout))
         pt_fail(&error, PT_ERROR_IO, "cannot write to standard output");
     if (error) {

@@ -41,7 +41,8 @@ kernel void blend_tiles(BAND(in), BAND(mask), BAND(out), pt_tone_rule given_rule
     if (y >= rows)
         return;
 
-    pixel_run next = load_run(ROW(in, y), x);
+    pixel_run next;
+    load_run(&next, ROW(in, y), x);
     float weights[RUN];
     uint starts[RUN];
     EACH(i, RUN) {
@@ -53,7 +54,7 @@ kernel void blend_tiles(BAND(in), BAND(mask), BAND(out), pt_tone_rule given_rule
     for (; y < end; y++) {
         pixel_run run = next;
         if (y + 1 < end)
-            next = load_run(ROW(in, y + 1), x);
+            load_run(&next, ROW(in, y + 1), x);
         float place = pt_clahe_place(top + y, clahe.per_height);
         int cell = pt_clahe_cell(place, clahe.rows);
         float down = pt_clahe_weight(place, cell);

@@ -163,7 +163,8 @@ count_levels(BAND(in), BAND(mask), pt_tone_rule given_rule, global const float *
         uint step_x = items % across, step_y = items / across;
         uint ragged_first = left % RUN ? 0 : across, ragged_last = across - (right % RUN != 0);
         /* Each run is fetched while the one before is counted. */
-        pixel_run next = load_run(ROW(in, min(y, end - 1)), first + x);
+        pixel_run next;
+        load_run(&next, ROW(in, min(y, end - 1)), first + x);
         while (y < end) {
             pixel_run run = next;
             uint wanted = load_mask(mask, mask_offset, mask_pitch, y, first + x);
@@ -175,7 +176,7 @@ count_levels(BAND(in), BAND(mask), pt_tone_rule given_rule, global const float *
             y += step_y + (x >= across);
             x -= x >= across ? across : 0;
             if (y < end)
-                next = load_run(ROW(in, y), first + x);
+                load_run(&next, ROW(in, y), first + x);
             count_run(slots, counts, rule, edges, &run, wanted);
         }
     }
@@ -202,7 +203,8 @@ kernel void find_range(BAND(in), BAND(mask), pt_tone_rule given_rule, uint width
     uint across = (width + RUN - 1) / RUN, least = ~0U, most = 0;
     for (uint at = get_global_id(0); at < across * rows; at += get_global_size(0)) {
         uint x = at % across, y = at / across;
-        pixel_run run = load_run(ROW(in, y), x);
+        pixel_run run;
+        load_run(&run, ROW(in, y), x);
         uint wanted = load_mask(mask, mask_offset, mask_pitch, y, x) & bits_within(x, 0, width);
         EACH(i, RUN) {
             pixel p = pixel_of(&run, i, &rule, wanted);

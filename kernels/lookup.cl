@@ -18,7 +18,7 @@ kernel void look_up(BAND(in), BAND(mask), BAND(out), pt_tone_rule given_rule,
     pixel_run runs[RUNS];
     EACH(k, RUNS) {
         uint at = min(first + k * GROUP_SIZE, across * rows - 1);
-        runs[k] = load_run(ROW(in, at / across), at % across);
+        load_run(&runs[k], ROW(in, at / across), at % across);
     }
 #if TABLE_IS_LOCAL
     local OUT table[PLANES * BINS];

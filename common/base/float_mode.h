@@ -7,24 +7,24 @@
 
 /* Rounds to nearest, keeps denormals and traps nothing, on this thread. */
 static inline void pt_float_mode_reset(void) {
-    fesetenv(FE_DFL_ENV);
+    fesetmode(FE_DFL_MODE);
 }
 
 /* The same, and returns the mode that was in force. */
-static inline fenv_t pt_float_mode_enter(void) {
-    fenv_t before;
-    fegetenv(&before);
+static inline femode_t pt_float_mode_enter(void) {
+    femode_t before;
+    fegetmode(&before);
     pt_float_mode_reset();
     return before;
 }
 
-static inline void pt_float_mode_leave(const fenv_t *before) {
-    fesetenv(before);
+static inline void pt_float_mode_leave(const femode_t *before) {
+    fesetmode(before);
 }
 
 /* Holds the default mode from here to the end of the block. */
 #define PT_DEFAULT_FLOAT_MODE                                                                      \
-    __attribute__((cleanup(pt_float_mode_leave), unused)) const fenv_t callers_float_mode =        \
+    __attribute__((cleanup(pt_float_mode_leave), unused)) const femode_t callers_float_mode =      \
         pt_float_mode_enter()
 
 #endif

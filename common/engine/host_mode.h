@@ -8,7 +8,7 @@
 #include <fenv.h>
 
 typedef struct pt_host_mode {
-    fenv_t mode;
+    femode_t mode;
     pt_observer observer;
 } pt_host_mode;
 

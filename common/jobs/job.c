@@ -44,6 +44,9 @@ static void start(pt_job *job, pt_context *context, const pt_chain *chain,
 }
 
 static void end(pt_job *job, bool finished) {
+    const pt_job_observer *observer = &job->reporter.observer;
+    if (finished && observer->finishing)
+        observer->finishing(observer->user);
     pt_journal_close(job, finished);
     pt_chain_free(&job->chain);
     pt_point_reader_close(&job->points);

@@ -36,16 +36,15 @@ typedef struct pixel {
     bool counts;
 } pixel;
 
-static inline pixel_run load_run(global const uchar *row, uint index) {
-    pixel_run run;
+/* Oclgrind cannot run a kernel into which a function that returns a struct was inlined. */
+static inline void load_run(pixel_run *run, global const uchar *row, uint index) {
     EACH(k, CHANNELS) {
         uint4 vector = ((global const uint4 *)row)[index * CHANNELS + k];
-        run.words[4 * k] = vector.x;
-        run.words[4 * k + 1] = vector.y;
-        run.words[4 * k + 2] = vector.z;
-        run.words[4 * k + 3] = vector.w;
+        run->words[4 * k] = vector.x;
+        run->words[4 * k + 1] = vector.y;
+        run->words[4 * k + 2] = vector.z;
+        run->words[4 * k + 3] = vector.w;
     }
-    return run;
 }
 
 /* One bit for each pixel of the run that the mask lets through. */

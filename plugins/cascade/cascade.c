@@ -50,8 +50,9 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *plan,
     plan->output = pt_format_make(input->width, input->height, 1, PT_U8);
     plan->flags = PT_FRAME_NEW_VALUES | PT_FRAME_NEW_COLOR;
     plan->keeps_levels = true;
-    plan->meaning->flags &= ~(uint32_t)(PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN);
-    plan->meaning->flags |= PT_MEANING_CLASSES;
+    /* Unlike class codes, 0 and 255 have a mean: the share that was selected. */
+    plan->meaning->flags &=
+        ~(uint32_t)(PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN | PT_MEANING_CLASSES);
     plan->meaning->white = 0;
     plan->passes = fit.white ? 0 : 1;
     plan->halo = fit.reach_y;

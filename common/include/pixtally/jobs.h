@@ -26,9 +26,7 @@ typedef enum pt_report_level {
     PT_REPORT_DETAIL,
 } pt_report_level;
 
-/* Watches a job. Calls come from any thread, one at a time. The caller sets `size`; grows at the
- * end.
- */
+/* Watches a job, from any thread but one at a time. The caller sets `size`; grows at the end. */
 typedef struct pt_job_observer {
     size_t size;
     void *user;
@@ -39,6 +37,9 @@ typedef struct pt_job_observer {
     void (*report)(void *user, pt_report_level level, const char *message);
     /* Also report details, such as each filter's device and time. That costs some speed. */
     bool details;
+    /* All is written, and a job over its own inputs is about to forget that. If the process is
+     * killed from here on, repeating the job would filter them twice. */
+    void (*finishing)(void *user);
 } pt_job_observer;
 
 /* Runs the chain over files and folders; `inputs` ends with NULL. The settings are those of
