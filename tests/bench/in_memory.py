@@ -64,14 +64,16 @@ def tone_row(device, work, data, target=None):
 
 
 def color_row(device, operation, data, target=None):
-    times = {}
-    for channels in ("color", "luma"):
+    """The two take turns, as they differ by less than a shared host does from time to time."""
+    times = {"color": [], "luma": []}
+    for channels in [*times] * 9:
         work = f"{operation} --channels {channels}"
-        ours = timing.ours(device, work, data)
-        same(ours.values("u1"), timing.ours("cpu", work, data, "--seconds", 0).values("u1"))
-        times[channels] = ours.host
-    peers = {"our `luma`": lambda: times["luma"]}
-    return versus(f"`{operation}`, {data}", times["color"], peers, target)
+        ours = timing.ours(device, work, data, "--seconds", 0.2)
+        if not times[channels]:
+            same(ours.values("u1"), timing.ours("cpu", work, data, "--seconds", 0).values("u1"))
+        times[channels].append(ours.host)
+    peers = {"our `luma`": partial(np.median, times["luma"])}
+    return versus(f"`{operation}`, {data}", np.median(times["color"]), peers, target)
 
 
 def integer_sums_row(device, axis, data, target=None):
