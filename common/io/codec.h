@@ -102,6 +102,8 @@ typedef struct pt_codec {
      * the caller clears its metadata whatever the outcome. */
     pt_rows *(*open)(const pt_contents *contents, uint64_t index, pt_page *page, pt_error **error);
 
+    bool reads_cmyk;
+
     const pt_compression *compressions; /* the default comes first, and NULL last */
     /* What a file can hold: */
     uint32_t types; /* a bit for each pt_type */

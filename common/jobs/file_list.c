@@ -23,7 +23,7 @@ typedef struct claim {
 struct pt_file_list {
     GArray *claims;
     GStringChunk *strings;
-    bool is_sorted;
+    bool is_sorted, changes_a_file;
     char *folder, *real_folder; /* the latest, since neighbours share theirs */
 };
 
@@ -75,6 +75,7 @@ static size_t identify(pt_file_list *list, pt_file_use use, const char *path, id
         found[count++] = (identity){.place = "-"};
     if (exists && !S_ISREG(status.st_mode))
         return count;
+    list->changes_a_file |= exists && use != PT_READS;
     bool one_name = exists && status.st_nlink == 1;
     if (one_name || (exists && (use == PT_READS || use == PT_OVERWRITES)))
         found[count++] = (identity){status.st_dev, status.st_ino, NULL};
@@ -98,6 +99,10 @@ void pt_file_list_add(pt_file_list *list, pt_file_use use, const char *path, con
     for (size_t i = 0; i < count; i++)
         g_array_append_vals(list->claims, &(claim){found[i], kept, owner, use, is_own_image}, 1);
     list->is_sorted = false;
+}
+
+bool pt_file_list_changes_a_file(const pt_file_list *list) {
+    return list->changes_a_file;
 }
 
 static int by_identity(const void *left, const void *right) {

@@ -26,6 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(pt_file_list, pt_file_list_free)
 void pt_file_list_add(pt_file_list *list, pt_file_use use, const char *path, const char *owner,
                       bool is_own_image);
 
+/* Whether anything that exists already is to be written or deleted. */
+bool pt_file_list_changes_a_file(const pt_file_list *list);
+
 /* Refuses a file that would be written twice, or written or deleted though it is read. */
 bool pt_file_list_check(pt_file_list *list, pt_error **error);
 

@@ -52,7 +52,9 @@ static void list_inputs(const pt_job *job, pt_file_list *files) {
     for (size_t i = 0; i < inputs->list->len; i++) {
         const char *path = pt_inputs_at(inputs, i)->path;
         pt_file_list_add(files, PT_READS, path, path, true);
-        list_sidecars(files, PT_CONSULTS, path);
+        /* Looking for them takes a dozen system calls, and new files cannot harm them. */
+        if (pt_file_list_changes_a_file(files))
+            list_sidecars(files, PT_CONSULTS, path);
     }
     for (size_t s = 0; s < job->sides->len; s++) {
         const pt_side_input *side = &g_array_index(job->sides, pt_side_input, s);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "io/reader.h"
 #include "jobs/destination.h"
 #include "jobs/journal.h"
 #include "jobs/paths.h"
@@ -31,6 +32,8 @@ static const char *name_file(void *self, size_t file) {
 static bool convert_inks(const pt_job *job, pt_reader *reader, pt_error **error) {
     pt_page_info page = {.size = sizeof page};
     pt_format result;
+    if (!pt_reader_codec(reader)->reads_cmyk)
+        return true;
     if (!pt_reader_describe(reader, 0, &page, error))
         return false;
     return page.format.color != PT_CMYK || pt_chain_plan(job->chain, &page.format, &result, NULL) ||

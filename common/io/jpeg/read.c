@@ -277,6 +277,7 @@ const pt_codec pt_jpeg_codec = {
     .extensions = {"jpg", "jpeg", "jpe", "jfif"},
     .recognize = recognize,
     .open = open_page,
+    .reads_cmyk = true,
     .compressions = (const pt_compression[]){{"jpeg", 0}, {0}},
     .types = 1u << PT_U8,
     .max_side = PT_JPEG_MAX_SIDE,

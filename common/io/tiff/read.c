@@ -165,6 +165,7 @@ const pt_codec pt_tiff_codec = {
     .recognize = recognize,
     .scan = pt_tiff_scan,
     .open = open_page,
+    .reads_cmyk = true,
     .compressions = (const pt_compression[]){{"none", 0},
                                              {"deflate", 9},
                                              {"lzw", 0},
