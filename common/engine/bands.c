@@ -103,8 +103,8 @@ static uint64_t least_bytes(const pt_step *step) {
                              pt_times(rows, step->input.width * plan->scratch));
     if (!pt_filter_is(step->filter, PT_FILTER_MAKES_IMAGE))
         return bytes;
-    return pt_plus(
-        bytes, pt_times(2 * pt_divide_up(rows, plan->shrink), pt_format_row_bytes(&plan->output)));
+    return pt_plus(bytes, pt_times(2 * pt_divide_up(rows, pt_max(plan->shrink, 1)),
+                                   pt_format_row_bytes(&plan->output)));
 }
 
 bool pt_step_check_memory(pt_step *step) {

@@ -38,7 +38,7 @@ char *pt_journal_folder(const pt_job *job) {
             const char *folder = real_folder(known, path);
             const char *own =
                 follows_input ? real_folder(known, pt_inputs_at(inputs, i)->path) : NULL;
-            if (pt_path_is_within(folder, own))
+            if (own && pt_path_is_within(folder, own))
                 folder = own;
             /* The shallowest, since an earlier try may have added inputs below it. */
             if (g_hash_table_contains(with_inputs, folder) &&
