@@ -28,10 +28,9 @@ json_t *pt_table_to_json(const pt_table *part, pt_error **error) {
 
 bool pt_rowset_add_json(pt_rowset *rows, const pt_table_origin *origin, json_t *packed,
                         pt_error **error) {
-    g_autofree pt_column *columns = g_new0(pt_column, json_array_size(packed));
+    g_autoptr(GArray) columns = g_array_new(false, false, sizeof(pt_column));
     g_autoptr(GPtrArray) decoded = g_ptr_array_new_with_free_func(g_free);
-    pt_table part = {
-        .size = sizeof part, .columns = columns, .column_count = (uint32_t)json_array_size(packed)};
+    pt_table part = {.size = sizeof part, .column_count = (uint32_t)json_array_size(packed)};
     for (uint32_t c = 0; c < part.column_count; c++) {
         const char *name = "", *values = "";
         int type = -1;
@@ -42,7 +41,9 @@ bool pt_rowset_add_json(pt_rowset *rows, const pt_table_origin *origin, json_t *
             (c && bytes / sizeof(uint64_t) != part.rows))
             return pt_fail(error, PT_ERROR_DATA, "a table's rows are damaged");
         part.rows = bytes / sizeof(uint64_t);
-        columns[c] = (pt_column){name, (pt_type)type, decoded->pdata[c], sizeof(uint64_t)};
+        pt_column column = {name, (pt_type)type, decoded->pdata[c], sizeof(uint64_t)};
+        g_array_append_val(columns, column);
     }
+    part.columns = (const pt_column *)columns->data;
     return pt_rowset_add(rows, origin, &part, error);
 }
