@@ -64,6 +64,18 @@ static bool same_time(struct timespec a, struct timespec b) {
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
+static const char *descriptor_path(int descriptor, char path[32]) {
+    snprintf(path, 32, "/proc/self/fd/%d", descriptor);
+    return path;
+}
+
+/* Another link may have been made meanwhile, so the count of links does not tell. */
+static bool has_lost_its_name(int descriptor) {
+    char path[32];
+    g_autofree char *name = g_file_read_link(descriptor_path(descriptor, path), NULL);
+    return name && g_str_has_suffix(name, " (deleted)");
+}
+
 /* A writer can put the modification time back, but not the change time. That also moves with the
  * links and permissions, as when another file takes this one's name, which does no harm. */
 static bool check_unchanged(const pt_os_input *input, pt_error **error) {
@@ -74,7 +86,8 @@ static bool check_unchanged(const pt_os_input *input, pt_error **error) {
     bool explained = now.st_nlink != then->st_nlink || now.st_mode != then->st_mode ||
                      now.st_uid != then->st_uid || now.st_gid != then->st_gid;
     return (now.st_size == then->st_size && same_time(now.st_mtim, then->st_mtim) &&
-            (explained || same_time(now.st_ctim, then->st_ctim))) ||
+            (explained || same_time(now.st_ctim, then->st_ctim) ||
+             has_lost_its_name(input->descriptor))) ||
            pt_fail(error, PT_ERROR_IO, "the file changed while it was being read");
 }
 
@@ -178,11 +191,6 @@ static int folder_length(const char *path) {
 static bool join_path(char to[PATH_MAX], const char *sibling, const char *name) {
     errno = ENAMETOOLONG;
     return snprintf(to, PATH_MAX, "%.*s%s", folder_length(sibling), sibling, name) < PATH_MAX;
-}
-
-static const char *descriptor_path(int descriptor, char path[32]) {
-    snprintf(path, 32, "/proc/self/fd/%d", descriptor);
-    return path;
 }
 
 static bool link_nameless(const pt_os_output *output, const char *name) {

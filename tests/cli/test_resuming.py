@@ -109,7 +109,7 @@ def test_skipping_leaves_no_row_out(pixtally, picture, tmp_path, output):
 
 
 def test_a_device_that_fails_finds_the_originals(pixtally, picture, pixels, tmp_path):
-    frames = np.array([picture(f"start/{n}.png") for n in range(4)])
+    frames = np.array([picture(f"start/{n}.png", (200, 300)) for n in range(4)])
     counts = np.cumsum(np.bincount(frames.ravel()))
     above = (counts - counts[frames.min()]).astype(np.float32)
     expected = np.rint(above * (np.float32(255) / above[-1]))[frames]
@@ -119,5 +119,5 @@ def test_a_device_that_fails_finds_the_originals(pixtally, picture, pixels, tmp_
         env = {"PIXTALLY_AUTO": "eager", "PIXTALLY_FAULT": f"launch:{launch}"}
         done = pixtally("equalize", "--across", "in", "-o", "in/", "--verbose", env=env)
         assert np.array_equal([pixels(f"in/{n}.png") for n in range(4)], expected)
-        late_failures += 0 < done.stderr.count("equalize on cpu") < 4
+        late_failures += 0 < done.stderr.count("equalize on cpu:") < 4
     assert late_failures

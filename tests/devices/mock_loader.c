@@ -135,7 +135,11 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
     (void)ids;
     if (getenv("MOCK_TRACE"))
         fprintf(stderr, "mock: build %s\n", options);
-    return real.BuildProgram(program, count, &real_device, options, notify, user);
+    /* PTX does nothing here. Given the real thing, PoCL 3 miscompiles it and PoCL 6 aborts. */
+    char without_ptx[4096];
+    snprintf(without_ptx, sizeof without_ptx, "%s%s", options,
+             strstr(options, "-DIS_NVIDIA=1") ? " -D__asm__= -Dvolatile(...)=" : "");
+    return real.BuildProgram(program, count, &real_device, without_ptx, notify, user);
 }
 
 static cl_int get_build_info(cl_program program, cl_device_id id, cl_program_build_info key,
