@@ -9,18 +9,28 @@
 
 static const pt_param *const format_options[] = {
     PT_OPTION("format", PT_PARAM_TEXT, "NAME",
-              .help = "The output's format, whatever its extension: png, tiff, jpeg or npy for an "
+              .help = "The output's format, whatever its extension: png, tiff, jpeg, webp, avif or "
+                      "npy for an "
                       "image; csv, json, npy, png or svg for a table.",
-              PT_CHOICES("png", "tiff", "jpeg", "npy", "csv", "json", "svg")),
+              PT_CHOICES("png", "tiff", "jpeg", "webp", "avif", "npy", "csv", "json", "svg")),
     NULL,
 };
 
 static const pt_param *const encoding_options[] = {
     PT_OPTION("compression", PT_PARAM_TEXT, "NAME",
-              .help = "How PNG or TIFF output is compressed, such as none, deflate, deflate:9 or, "
-                      "in TIFF, lzw or zstd."),
-    PT_OPTION("quality", PT_PARAM_INT, "N", .help = "The quality of JPEG output, by default 90.",
+              .help = "How the output is compressed: none, deflate, deflate:9 or small in PNG and "
+                      "TIFF; also lzw, zstd, jpeg or g4 in TIFF; lossless in WebP and AVIF."),
+    PT_OPTION("quality", PT_PARAM_INT, "N",
+              .help = "The quality of JPEG, WebP or AVIF output; for JPEG by default 90.",
               .minimum = 1, .maximum = 100),
+    PT_OPTION("tile-size", PT_PARAM_INT, "N",
+              .help = "Write TIFF in square tiles of this side, a multiple of 16; 0 writes strips.",
+              .maximum = 8192),
+    PT_OPTION("pyramid", PT_PARAM_CHOICE, "NAME",
+              .help = "Add smaller levels to a tiled TIFF, each pooled 2 x 2 from the one before.",
+              PT_CHOICES("mean", "max", "min", "nearest", "none")),
+    PT_OPTION("keep-time", PT_PARAM_BOOL, NULL,
+              .help = "Give the output its input's modification time."),
     PT_OPTION("strip", PT_PARAM_BOOL, NULL,
               .help = "Leave the input's metadata out, except what the pixels mean, such as a "
                       "profile that is not sRGB."),

@@ -1,7 +1,10 @@
 #include "io/derive.h"
 
+#include <string.h>
+
 #include "base/adopt.h"
 #include "base/meaning.h"
+#include "base/sizes.h"
 #include "io/metadata/color.h"
 #include "io/metadata/geo.h"
 
@@ -83,5 +86,26 @@ bool pt_derive_metadata(pt_page *source, const pt_change *change, const pt_forma
         pt_color_drop_all(metadata);
     meaning->profile = metadata->profile.data;
     meaning->profile_bytes = metadata->profile.size;
+    return true;
+}
+
+bool pt_drops_parse(const char *list, unsigned *result, pt_error **error) {
+    static const struct {
+        const char *word;
+        unsigned drop;
+    } words[] = {{"profile", PT_DROP_PROFILE}};
+    unsigned drops = 0;
+    for (const char *word = list, *end; word; word = *end ? end + 1 : NULL) {
+        size_t length = strcspn(word, ","), i = 0;
+        end = word + length;
+        while (i < PT_COUNT(words) &&
+               (strlen(words[i].word) != length || strncmp(word, words[i].word, length) != 0))
+            i++;
+        if (i == PT_COUNT(words))
+            return pt_fail(error, PT_ERROR_ARGUMENT, "{{drop}} takes profile, not '%.*s'",
+                           (int)length, word);
+        drops |= words[i].drop;
+    }
+    *result = drops;
     return true;
 }

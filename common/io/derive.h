@@ -7,6 +7,9 @@
 /* What the caller asks to leave out. */
 enum { PT_DROP_PROFILE = 1 << 0, PT_DROP_DESCRIPTIONS = 1 << 1 };
 
+/* Reads words between commas; NULL has none. */
+bool pt_drops_parse(const char *list, unsigned *result, pt_error **error);
+
 /* `pages` is their number in the source's file. */
 pt_change pt_change_of(const pt_frame *frame, const pt_page *source, uint64_t pages);
 

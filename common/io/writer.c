@@ -276,12 +276,12 @@ static const pt_codec *choose_codec(const char *path, const char *name, pt_error
     const char *extension = strrchr(path, '.');
     const pt_codec *codec = name || extension ? pt_codec_by_name(name ? name : extension) : NULL;
     if (!codec && name)
-        pt_fail(error, PT_ERROR_ARGUMENT, "'%s' is not an image format; use png, tiff, jpeg or npy",
-                name);
+        pt_fail(error, PT_ERROR_ARGUMENT,
+                "'%s' is not an image format; use png, tiff, jpeg, webp, avif or npy", name);
     else if (!codec)
         pt_fail(error, PT_ERROR_ARGUMENT,
-                "the name does not say which image format to write; end it with .png, .tif, .jpg "
-                "or .npy, or give {{format}}");
+                "the name does not say which image format to write; end it with .png, .tif, .jpg, "
+                ".webp, .avif or .npy, or give {{format}}");
     return codec;
 }
 
@@ -336,32 +336,11 @@ static bool set_compression(pt_writer *writer, const char *value, pt_error **err
     return true;
 }
 
-static bool set_drops(pt_writer *writer, const char *list, pt_error **error) {
-    static const struct {
-        const char *word;
-        unsigned drop;
-    } words[] = {{"profile", PT_DROP_PROFILE}};
-    unsigned drops = 0;
-    for (const char *word = list, *end; word; word = *end ? end + 1 : NULL) {
-        size_t length = strcspn(word, ","), i = 0;
-        end = word + length;
-        while (i < PT_COUNT(words) &&
-               (strlen(words[i].word) != length || strncmp(word, words[i].word, length) != 0))
-            i++;
-        if (i == PT_COUNT(words))
-            return pt_fail(error, PT_ERROR_ARGUMENT, "{{drop}} takes profile, not '%.*s'",
-                           (int)length, word);
-        drops |= words[i].drop;
-    }
-    writer->drops = drops;
-    return true;
-}
-
 static bool set_key(pt_writer *writer, const char *key, const char *value, pt_error **error) {
     if (strcmp(key, "compression") == 0)
         return set_compression(writer, value, error);
     if (strcmp(key, "drop") == 0)
-        return set_drops(writer, value, error);
+        return pt_drops_parse(value, &writer->drops, error);
     if (strcmp(key, "strip") == 0)
         return pt_parse_bool(value ? value : "false", &writer->strip) ||
                pt_fail(error, PT_ERROR_ARGUMENT, "strip is true or false, not '%s'", value);

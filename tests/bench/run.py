@@ -1,6 +1,7 @@
 """Runs tables of benchmarks, and writes them into docs/performance.md."""
 
 import argparse
+import importlib
 import json
 import os
 import subprocess
@@ -33,6 +34,8 @@ TABLES = {
     "auto": (whole_commands.automatic, "gpu", "gpu"),
     "scaling": (whole_commands.scaling, "cpu", "gpu"),
 }
+for module in sorted(HERE.glob("tables_*.py")):
+    TABLES.update(importlib.import_module(module.stem).TABLES)
 
 
 def gpu_name():

@@ -1,9 +1,10 @@
 """Each filter still makes its image in expected/.
 
 After a change made on purpose, run with PIXTALLY_UPDATE_GOLDEN=1 to accept the new images. They
-must still agree with the oracles in recipes.py.
+must still agree with the oracles in recipes*.py.
 """
 
+import importlib
 import json
 import os
 from pathlib import Path
@@ -11,10 +12,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from golden.recipes import RECIPES, write_inputs
+from golden.recipes import write_inputs
 from oracles import read_image
 
 EXPECTED = Path(__file__).parent / "expected"
+RECIPES = {
+    name: recipe
+    for path in sorted(Path(__file__).parent.glob("recipes*.py"))
+    for name, recipe in importlib.import_module(f"golden.{path.stem}").RECIPES.items()
+}
 
 
 # The parity checks hold OpenCL to the same bits; building every kernel again here is slow.
