@@ -1,0 +1,9 @@
+/* The settings that pt_compare takes. */
+#ifndef PT_JOBS_COMPARE_OPTIONS_H
+#define PT_JOBS_COMPARE_OPTIONS_H
+
+#include <pixtally/jobs.h>
+
+extern const pt_param *const compare_options[];
+
+#endif
