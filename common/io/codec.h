@@ -10,7 +10,7 @@
 #include "io/metadata/stack.h"
 
 #define PT_MAX_PAGES ((uint64_t)1 << 20)
-#define PT_MAGIC_BYTES 8
+#define PT_MAGIC_BYTES 64 /* enough for the list of brands in an ISO base media file */
 
 /* The pages of a file. */
 typedef struct pt_contents {
@@ -39,6 +39,7 @@ typedef struct pt_page {
     bool transposed;      /* the rows that come are the image's columns */
     bool adapted;         /* the reader has turned or converted what the codec delivers */
     bool nodata_replaced; /* by the caller */
+    bool may_narrow;      /* a photograph of 10 or 12 bits, which a format of 8 takes rounded */
     uint64_t index;       /* in its file */
     pt_metadata metadata;
     pt_meaning meaning; /* the reader points its profile at the metadata's */
@@ -66,6 +67,7 @@ typedef struct pt_encoding {
     const pt_page *source_page;
     const pt_change *change; /* never NULL; lives for `begin` */
     bool bare;               /* nothing that describes the source may be copied */
+    unsigned drops;          /* PT_DROP_ flags: what the caller asks to leave out */
     bool replaces_source;    /* the output takes the place of that file */
     bool unchanged;          /* the frame's pixels are those that the source's codec delivers */
 } pt_encoding;
@@ -109,13 +111,15 @@ typedef struct pt_codec {
     uint32_t types; /* a bit for each pt_type */
     uint64_t max_side;
     bool has_pages, has_alpha, has_bands, has_cmyk, has_orientation;
-    bool keeps_compression; /* of an input in the same format */
-    pt_encoder *(*create)(pt_error **error);
+    bool has_code_points;                    /* it can name a colour space as PNG's cICP does */
+    bool keeps_compression;                  /* of an input in the same format */
+    pt_encoder *(*create)(pt_error **error); /* NULL, like `compressions`, if it is only read */
 } pt_codec;
 
 #define PT_ALL_TYPES ((1u << PT_TYPE_COUNT) - 1)
 
 extern const pt_codec pt_png_codec, pt_tiff_codec, pt_jpeg_codec, pt_npy_codec;
+extern const pt_codec pt_webp_codec, pt_avif_codec, pt_heif_codec;
 
 const pt_codec *pt_codec_by_name(const char *extension);
 const pt_codec *pt_codec_by_content(pt_infile *source, pt_error **error);
