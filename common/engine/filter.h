@@ -77,6 +77,7 @@ void pt_stages_clear(pt_stages *stages);
 typedef struct pt_planning {
     pt_plan plan;
     pt_meaning input_meaning, meaning;
+    const void *state; /* what the next plan is to see */
 } pt_planning;
 
 /* plan.c: puts the value of a PT_PARAM_NODATA in the place of an input's own. */

@@ -36,6 +36,14 @@ static void pass_timing(void *user, const pt_timing *timing) {
     host->mode = pt_float_mode_enter();
 }
 
+static bool pass_document(void *user, const void *bytes, size_t size, pt_error **error) {
+    pt_host_mode *host = user;
+    pt_host_mode_resume(host);
+    bool taken = host->observer.document(host->observer.user, bytes, size, error);
+    host->mode = pt_float_mode_enter();
+    return taken;
+}
+
 void pt_host_mode_suspend(pt_host_mode *host, pt_observer *observer) {
     *host = (pt_host_mode){pt_float_mode_enter(), *observer};
     *observer = (pt_observer){
@@ -45,5 +53,6 @@ void pt_host_mode_suspend(pt_host_mode *host, pt_observer *observer) {
         .table = host->observer.table ? pass_table : NULL,
         .note = host->observer.note ? pass_note : NULL,
         .timing = host->observer.timing ? pass_timing : NULL,
+        .document = host->observer.document ? pass_document : NULL,
     };
 }

@@ -84,7 +84,8 @@ bool pt_filter_plan(const pt_filter *filter, const pt_format *input, const pt_me
                       .input_meaning = &planning->input_meaning,
                       .input_frames = frames,
                       .meaning = &planning->meaning,
-                      .fold = 1};
+                      .fold = 1,
+                      .state = planning->state};
     if (input) {
         plan->output = *input;
         plan->needs = input->type == PT_F32 ? PT_FEATURE_DENORMALS : 0;
@@ -107,7 +108,7 @@ static bool plan_stages(const pt_stages *stages, const pt_format *input, pt_form
     pt_format format = generates ? (pt_format){0} : *input;
     pt_meaning meaning = {.size = sizeof meaning};
     for (size_t i = 0; i < stages->count; i++) {
-        pt_planning planning;
+        pt_planning planning = {0};
         if (!pt_filter_plan(stages->list[i].filter, generates && i == 0 ? NULL : &format, &meaning,
                             1, &planning, error))
             return false;

@@ -28,6 +28,13 @@ bool pt_step_continue(pt_step *step) {
     return !step->run->queue->error;
 }
 
+bool pt_step_progress(pt_step *step, double done) {
+    pt_run_state *run = step->run;
+    double before = fmin(run->work_done / run->work_total, 1);
+    run->progress = fmax(run->progress, fmin(before + done * (1 - before), 0.999));
+    return pt_step_continue(step);
+}
+
 void pt_reported_restart(pt_reported *reported) {
     for (size_t i = 0; i < PT_MAX_TABLES; i++)
         reported->frame.tables[i].seen = 0;
@@ -109,6 +116,14 @@ void pt_step_table(pt_step *step, const char *name, const pt_column *columns, ui
          (pt_table){sizeof(pt_table), name, columns, column_count, rows, step->place,
                     frame_of(step)},
          skipped);
+}
+
+void pt_step_document(pt_step *step, const void *bytes, size_t size) {
+    const pt_observer *observer = &step->run->observer;
+    pt_error **error = pt_step_error(step);
+    if (observer->document && is_news(step))
+        pt_callback_result(observer->document(observer->user, bytes, size, error), "document",
+                           error);
 }
 
 void pt_step_note(pt_step *step, const char *format, ...) {

@@ -34,11 +34,17 @@ static bool plan_steps(pt_run_state *run, uint64_t frame, pt_error **error) {
         return false;
     double work = 0;
     for (pt_step *step = run->steps; step < run->steps + run->step_count; step++) {
-        if (!pt_step_make_plan(step, error))
+        pt_original_follow(step->kept_input);
+        if (!pt_step_make_plan(step, error) ||
+            (step->plan->reads_original && !pt_step_find_original(step, error)))
             return false;
         if (step->upstream)
             work += (double)step->plan->passes * (double)step->upstream->frames;
     }
+    /* Making a document takes most of its time after the passes. */
+    if (run->step_count &&
+        pt_filter_is(run->steps[run->step_count - 1].filter, PT_FILTER_MAKES_DOCUMENT))
+        work *= 4;
     if (frame == 0)
         run->work_total = work + (makes_image(run) || !work ? (double)last_source(run)->frames : 0);
     return true;
@@ -199,8 +205,10 @@ static bool run_stages(pt_run_state *run, const pt_stages *stages, pt_queue **qu
     bool done = run_frames(run, queue, error);
     leave_queue(run);
     run->context->runs--;
-    for (size_t i = 0; i < stages->count; i++)
+    for (size_t i = 0; i < stages->count; i++) {
         pt_free(run->steps[i].reported.complete);
+        pt_free(run->steps[i].kept_input);
+    }
     return done;
 }
 

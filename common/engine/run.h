@@ -6,6 +6,7 @@
 
 #include "engine/feed.h"
 #include "engine/filter.h"
+#include "engine/original.h"
 #include "engine/window.h"
 
 typedef struct pt_run_state pt_run_state;
@@ -59,6 +60,9 @@ struct pt_step {
     pt_buffer **buffers;
     size_t buffer_count;
     pt_side_image *side_images;
+    pt_original
+        *kept_input;       /* its upstream, if this step or a later one reads that as PT_ORIGINAL */
+    pt_original *original; /* the one that it reads; borrowed */
     pt_reported reported;
 };
 

@@ -78,18 +78,28 @@ static pt_side_image *find(pt_step *step, const char *key) {
     return image->feed.index == frame_for(step, image) || start(step, image) ? image : NULL;
 }
 
+static pt_original *original_for(pt_step *step, const char *key) {
+    return !*pt_step_error(step) && strcmp(key, PT_ORIGINAL) == 0 ? step->original : NULL;
+}
+
 const pt_format *pt_step_image_format(pt_step *step, const char *key) {
+    if (original_for(step, key))
+        return &step->original->format;
     const pt_side_image *image = find(step, key);
     return image ? &image->feed.source.format : NULL;
 }
 
 const pt_meaning *pt_step_image_meaning(pt_step *step, const char *key) {
+    if (original_for(step, key))
+        return &step->original->source.provenance.meaning;
     const pt_side_image *image = find(step, key);
     return image ? &image->feed.source.provenance.meaning : NULL;
 }
 
 bool pt_step_image_rows(pt_step *step, const char *key, uint64_t top, uint64_t rows,
                         pt_band *band) {
+    if (original_for(step, key))
+        return pt_original_rows(step->original, top, rows, band);
     pt_side_image *image = find(step, key);
     if (!image)
         return pt_fail(pt_step_error(step), PT_ERROR_ARGUMENT, "no image was given for %s", key);

@@ -98,6 +98,7 @@ void pt_step_end(pt_step *step) {
         step->filter->descriptor->end(step);
     pt_step_close_side_images(step);
     pt_window_close(&step->window);
+    pt_original_close(step->kept_input);
     for (size_t i = 0; i < step->buffer_count; i++)
         pt_buffer_free(step->run->queue, &step->buffers[i]);
     pt_free(step->buffers);
@@ -122,6 +123,8 @@ static bool reads_in_apply(const pt_step *step) {
 
 static void check_alike(pt_step *step) {
     const pt_format *first = &step->first_input, *next = &step->upstream->format;
+    if (pt_filter_is(step->filter, PT_FILTER_MAKES_DOCUMENT))
+        return;
     bool same_size = next->width == first->width && next->height == first->height;
     if (next->type == first->type && next->channels == first->channels &&
         next->color == first->color && next->alpha == first->alpha &&
@@ -205,6 +208,16 @@ static void run_passes(pt_step *step, uint64_t frame) {
     }
 }
 
+static void plan_again(pt_step *step) {
+    if (!step->plan->plans_again || !step->upstream || pt_step_frames(step) > 1 ||
+        *pt_step_error(step))
+        return;
+    step->planning.state = step->state;
+    if (pt_step_make_plan(step, pt_step_error(step)))
+        pt_step_size_bands(step);
+    step->planning.state = NULL;
+}
+
 static void finish_frame(pt_step *step) {
     bool is_last = step->frame + 1 >= step->source.frames;
     if (!step->spans || is_last)
@@ -228,6 +241,7 @@ static void open_frame(pt_source *source, uint64_t frame) {
         begin(step);
         run_passes(step, frame);
         source->provenance = of_first;
+        plan_again(step);
     }
     if (!step->upstream)
         source->provenance.origin = frame;

@@ -14,6 +14,7 @@ typedef struct pt_target {
     const char *format; /* as it was given, or NULL */
     /* For a table: */
     const char *table; /* NULL for the image */
+    bool is_document;  /* a filter's text stands in the table's place */
     size_t step;
     const pt_descriptor *filter;
     bool implied;    /* printed because no option sent it elsewhere */

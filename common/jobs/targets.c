@@ -23,6 +23,11 @@ static bool check_format(const pt_job *job, const pt_target *target, pt_error **
     static const pt_named_input example = {.path = "a.png", .relative = "a.png"};
     g_autofree char *path = pt_target_path(job, target, &example);
     const char *name = target->format ? target->format : pt_path_extension(path);
+    if (target->is_document)
+        return (!pt_codec_find(name) &&
+                strcmp(pt_table_codec(name) ? pt_table_codec(name) : "json", "json") == 0) ||
+               pt_fail(error, PT_ERROR_ARGUMENT, "%s: %s writes JSON, not '%s'",
+                       target->implied ? "standard output" : path, target->filter->name, name);
     const char *codec = target->table ? table_codec(target, path, error) : pt_codec_find(name);
     if (target->table && !codec)
         return false;
@@ -34,13 +39,15 @@ static bool check_format(const pt_job *job, const pt_target *target, pt_error **
     if (codec || (!target->format && pt_path_is_standard(path)))
         return true;
     if (target->format)
-        return pt_fail(error, PT_ERROR_ARGUMENT,
-                       "{{format}}: an image is written as png, tiff, jpeg or npy, not as '%s'",
-                       name);
-    return pt_fail(error, PT_ERROR_ARGUMENT,
-                   "%s: the extension names no image format; use .png, .tif, .jpg or .npy, give "
-                   "{{format}}, or end a folder's name with /",
-                   target->pattern.text);
+        return pt_fail(
+            error, PT_ERROR_ARGUMENT,
+            "{{format}}: an image is written as png, tiff, jpeg, webp, avif or npy, not as '%s'",
+            name);
+    return pt_fail(
+        error, PT_ERROR_ARGUMENT,
+        "%s: the extension names no image format; use .png, .tif, .jpg, .webp, .avif or .npy, give "
+        "{{format}}, or end a folder's name with /",
+        target->pattern.text);
 }
 
 /* Whether the target can take what this many inputs make. */
@@ -69,7 +76,7 @@ static void add(pt_job *job, pt_target target, const char *path) {
     if (!target.table && target.pattern.kind == PT_ONE_FILE && job->inputs.several && !job->folds &&
         unclaimed)
         target.pattern.kind = PT_FOLDER;
-    if (target.table && target.pattern.kind == PT_ONE_FILE)
+    if (target.table && !target.is_document && target.pattern.kind == PT_ONE_FILE)
         target.rows = pt_rowset_new(job->context);
     g_array_append_val(job->targets, target);
 }
@@ -78,6 +85,9 @@ static void add(pt_job *job, pt_target target, const char *path) {
 static pt_target main_table(const pt_job *job) {
     for (size_t step = pt_chain_length(job->given); step--;) {
         const pt_descriptor *filter = pt_job_filter(job, step);
+        if (filter->flags & PT_FILTER_MAKES_DOCUMENT)
+            return (pt_target){
+                .table = "document", .is_document = true, .step = step, .filter = filter};
         if (filter->table)
             return (pt_target){.table = filter->table, .step = step, .filter = filter};
     }
@@ -164,7 +174,8 @@ char *pt_target_path(const pt_job *job, const pt_target *target, const pt_named_
     g_autofree char *given = target->format ? g_ascii_strdown(target->format, -1) : NULL;
     const char *own = input ? pt_path_extension(input->relative) : "";
     /* TIFF holds whatever an input without a telling name may turn out to be. */
-    const char *extension = target->table        ? "csv"
+    const char *extension = target->is_document  ? "json"
+                            : target->table      ? "csv"
                             : pt_codec_find(own) ? inherited_format(job, own)
                                                  : "tif";
     return pt_pattern_path(target->pattern, input, given ? given : extension);
@@ -224,4 +235,13 @@ bool pt_target_write_table(const pt_job *job, const pt_target *target, pt_rowset
     };
     return style.codec && pt_target_make_room(target, path, error) &&
            pt_rowset_write(rows, job->context, &style, path, error);
+}
+
+bool pt_target_write_document(const pt_job *job, const pt_target *target, const void *bytes,
+                              size_t size, const pt_named_input *input, pt_error **error) {
+    g_autofree char *path = pt_target_path(job, target, input);
+    pt_file *file = pt_target_make_room(target, path, error) ? pt_file_create(path, error) : NULL;
+    bool done = file && pt_file_write(file, bytes, size, error) && pt_file_commit(file, error);
+    pt_file_close(&file);
+    return done;
 }

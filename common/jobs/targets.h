@@ -24,5 +24,7 @@ pt_writer *pt_target_open_writer(const pt_job *job, const pt_named_input *input,
 /* `input` is NULL for a table of all inputs. */
 bool pt_target_write_table(const pt_job *job, const pt_target *target, pt_rowset *rows,
                            const pt_named_input *input, pt_error **error);
+bool pt_target_write_document(const pt_job *job, const pt_target *target, const void *bytes,
+                              size_t size, const pt_named_input *input, pt_error **error);
 
 #endif

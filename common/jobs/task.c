@@ -117,6 +117,18 @@ static bool take_table(void *user, const pt_table *part, pt_error **error) {
     return !job->observer.table || job->observer.table(job->observer.user, part, error);
 }
 
+static bool take_document(void *user, const void *bytes, size_t size, pt_error **error) {
+    const task *self = user;
+    const pt_job *job = self->job;
+    for (size_t i = 0; i < job->targets->len; i++)
+        if (pt_job_target(job, i)->is_document &&
+            !pt_target_write_document(job, pt_job_target(job, i), bytes, size,
+                                      self->files ? input_of(self, 0) : NULL, error))
+            return false;
+    return !job->observer.document ||
+           job->observer.document(job->observer.user, bytes, size, error);
+}
+
 /* What goes before a message about the frame. */
 static char *frame_label(const task *self, uint64_t frame, bool folded) {
     pt_table_origin origin = origin_of(self, frame, folded);
@@ -177,6 +189,7 @@ static bool run_chain(task *self, pt_error **error) {
         .table = take_table,
         .note = take_note,
         .timing = job->reporter.observer.details || job->observer.timing ? take_timing : NULL,
+        .document = take_document,
     };
     pt_input input = self->sequence ? *pt_sequence_input(self->sequence) : (pt_input){0};
     input.expected_frames = job->inputs.list->len;
@@ -209,9 +222,11 @@ bool pt_job_run_task(pt_job *job, const pt_task_order *order, pt_error **error) 
     size_t targets = job->targets->len;
     task self = {job, *order, job->generates ? 0 : order->count,
                  .own_rows = g_new0(pt_rowset *, targets)};
-    for (size_t i = 0; i < targets && !order->rows_only; i++)
-        if (pt_job_target(job, i)->table && !pt_job_target(job, i)->rows)
+    for (size_t i = 0; i < targets && !order->rows_only; i++) {
+        const pt_target *target = pt_job_target(job, i);
+        if (target->table && !target->rows && !target->is_document)
             self.own_rows[i] = pt_rowset_new(job->context);
+    }
     bool done = open_inputs(&self, error) && run_chain(&self, error) && write_results(&self, error);
     if (!done)
         name_input(&self, error);

@@ -68,7 +68,8 @@ PT_API bool pt_chain_prepare(const pt_chain *chain, pt_error **error);
  */
 PT_API bool pt_chain_spans_frames(const pt_chain *chain);
 
-/* Stores the format that `input` would come out in, or says why it is refused. Thread-safe. */
+/* Stores the format that `input` would come out in, or says why it is refused. Where the pixels
+ * decide the size, as in trim, this is the largest. Thread-safe. */
 PT_API bool pt_chain_plan(const pt_chain *chain, const pt_format *input, pt_format *output,
                           pt_error **error);
 

@@ -60,6 +60,8 @@ enum {
         1 << 6,                     /* turning the input only turns the result, so a tag may stay */
     PT_FILTER_NAMES_FILES = 1 << 7, /* its table names the file even if there is only one */
     PT_FILTER_MAKES_CLASSES = 1 << 8, /* a mask or labels, which never inherit a lossy format */
+    /* It folds frames of any formats into a JSON document, such as a model, and ends a chain. */
+    PT_FILTER_MAKES_DOCUMENT = 1 << 9,
 };
 
 #define PT_TYPE_BIT(type) (1u << (type))

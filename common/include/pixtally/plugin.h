@@ -7,6 +7,7 @@
  *   begin       once a frame
  *   accumulate  for each band of input, top to bottom  \  `passes` times; over all frames if
  *   finalize    after the last band                    /  the filter spans or folds them
+ *   plan        once more, with the state, if the plan has `plans_again`
  *   apply       for each band of output, top to bottom, if it makes an image
  *   finish      after the last band of output, or else the last pass
  *   end         always, if `begin` was called: free what the state holds
@@ -56,7 +57,20 @@ struct pt_plan {
     pt_transform
         to_input;  /* from output to input pixel coordinates; unknown leaves it to `shrink` */
     uint64_t fold; /* with `input_frame` and PT_FILTER_FOLDS: input frames for each of the output */
+
+    /* For a filter that takes one frame at a time, and whose passes decide its geometry. The first
+     * plan gives the largest output. After the passes `plan` is called again with the step's state,
+     * and the rest of the chain follows that plan. */
+    bool plans_again;
+    const void *state; /* NULL but in that call */
+    /* The filter will read the image PT_ORIGINAL, which the engine must therefore keep. */
+    bool reads_original;
 };
+
+/* A key for pt_step_image_format and the like: the chain's own input with all its channels, or else
+ * the output of the last filter before this one that folded frames or may have moved pixels. If a
+ * channel of a stack was picked since, the stack's channels are this image's. */
+#define PT_ORIGINAL "(original)"
 
 /* Parameter values, already checked. An unknown key or unset value gives 0 or NULL. Pure; results
  * are borrowed from the filter. */
@@ -110,6 +124,9 @@ PT_API bool pt_step_image_rows(pt_step *step, const char *key, uint64_t top, uin
 PT_API void pt_step_table(pt_step *step, const char *name, const pt_column *columns,
                           uint32_t column_count, uint64_t rows);
 
+/* From the `finish` of a filter with PT_FILTER_MAKES_DOCUMENT: hands its text to the host. */
+PT_API void pt_step_document(pt_step *step, const void *bytes, size_t size);
+
 /* Tells the user something, without failing. */
 PT_API void pt_step_note(pt_step *step, const char *format, ...) PT_PRINTF(2, 3);
 
@@ -120,6 +137,9 @@ PT_API void pt_step_require(pt_step *step, bool met, const char *format, ...) PT
 
 /* For long work inside one call: false once the run has failed or was cancelled. */
 PT_API bool pt_step_continue(pt_step *step);
+
+/* Likewise in the last `finalize` of such a filter, of whose work `done` (0 to 1) is behind it. */
+PT_API bool pt_step_progress(pt_step *step, double done);
 
 /* Raised only if old plugins could no longer work. */
 #define PT_PLUGIN_VERSION 1

@@ -143,6 +143,8 @@ typedef struct pt_observer {
     void (*note)(void *user, uint64_t frame, const char *message);
     /* Setting this makes the run wait for the device after each stage, which costs some speed. */
     void (*timing)(void *user, const pt_timing *timing);
+    /* The whole result of a filter that makes a document, such as a model. */
+    bool (*document)(void *user, const void *bytes, size_t size, pt_error **error);
 } pt_observer;
 
 PT_END_DECLS
