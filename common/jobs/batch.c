@@ -35,6 +35,8 @@ static bool proves_done(const batch *self, const pt_target *target) {
 static bool outputs_exist(const batch *self, const pt_task_order *order) {
     const pt_job *job = self->job;
     size_t files = 0;
+    if (job->image && job->image->pattern.has_page) /* only the run tells how many there are */
+        return false;
     for (size_t t = 0; t < job->targets->len; t++) {
         const pt_target *target = pt_job_target(job, t);
         size_t paths = target->pattern.kind == PT_ONE_FILE ? 1 : order->count;

@@ -1,4 +1,5 @@
-/* The image files that a task's frames go to: one for all, or one for each input. */
+/* The image files that a task's frames go to: one for all, one for each input, or one for each
+ * page. */
 #ifndef PT_JOBS_DESTINATION_H
 #define PT_JOBS_DESTINATION_H
 
@@ -16,6 +17,8 @@ typedef struct pt_destination {
     const pt_sequence_file *model; /* whose reader is kept open, or NULL */
     pt_writer *writer;             /* NULL while frames are discarded */
     bool ends_file;
+    char *path;       /* if {page} has named it */
+    GPtrArray *pages; /* the files that {page} has made of this input so far, or NULL */
 } pt_destination;
 
 /* It must not move after this. */
@@ -27,6 +30,10 @@ bool pt_destination_is_apart(const pt_job *job, size_t count);
 
 /* After the run has succeeded: puts the last file in place. */
 bool pt_destination_commit(pt_destination *self, pt_error **error);
+
+/* After a failure, which may condemn them too: removes the pages written of the unfinished input.
+ */
+void pt_destination_withdraw_pages(pt_destination *self);
 
 /* Discards what was not committed. */
 void pt_destination_close(pt_destination *self);

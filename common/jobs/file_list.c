@@ -186,22 +186,39 @@ bool pt_file_list_check(pt_file_list *list, pt_error **error) {
     return true;
 }
 
+/* The first of the sorted claims on the file, or else on those after it. */
+static size_t find_claims(pt_file_list *list, const identity *file) {
+    const claim *claims = sorted_claims(list);
+    size_t low = 0, high = list->claims->len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (by_identity(&claims[middle], file) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static bool writes(pt_file_list *list, const char *path, const char *owner, bool for_owner) {
     const claim *claims = sorted_claims(list);
     identity found[2];
-    for (size_t count = identify(list, PT_READS, path, found); count--;) {
-        size_t low = 0, high = list->claims->len;
-        while (low < high) {
-            size_t middle = low + (high - low) / 2;
-            if (by_identity(&claims[middle], &found[count]) < 0)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        for (; low < list->claims->len && by_identity(&claims[low], &found[count]) == 0; low++)
-            if (claims[low].use == PT_REPLACES && (claims[low].owner == owner) == for_owner)
+    for (size_t count = identify(list, PT_READS, path, found); count--;)
+        for (size_t i = find_claims(list, &found[count]);
+             i < list->claims->len && by_identity(&claims[i], &found[count]) == 0; i++)
+            if (claims[i].use == PT_REPLACES && (claims[i].owner == owner) == for_owner)
                 return true;
-    }
+    return false;
+}
+
+bool pt_file_list_reads(pt_file_list *list, const char *path) {
+    const claim *claims = sorted_claims(list);
+    identity found[2];
+    for (size_t count = identify(list, PT_REPLACES, path, found); count--;)
+        for (size_t i = find_claims(list, &found[count]);
+             i < list->claims->len && by_identity(&claims[i], &found[count]) == 0; i++)
+            if (claims[i].use == PT_READS)
+                return true;
     return false;
 }
 

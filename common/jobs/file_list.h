@@ -32,6 +32,9 @@ bool pt_file_list_changes_a_file(const pt_file_list *list);
 /* Refuses a file that would be written twice, or written or deleted though it is read. */
 bool pt_file_list_check(pt_file_list *list, pt_error **error);
 
+/* Whether replacing this file would change what the job reads. */
+bool pt_file_list_reads(pt_file_list *list, const char *path);
+
 /* Whether the job writes this file: for that input, or else for anything but that input. */
 bool pt_file_list_writes_for(pt_file_list *list, const char *path, const char *owner);
 bool pt_file_list_writes_for_other(pt_file_list *list, const char *path, const char *owner);

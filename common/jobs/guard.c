@@ -17,12 +17,31 @@ static void list_sidecars(pt_file_list *files, pt_file_use use, const char *imag
     pt_sidecars_clear(&sidecars);
 }
 
+/* How many there will be is not known yet, but only those that exist can be lost. */
+static void list_pages(const pt_job *job, pt_file_list *files, const pt_named_input *input) {
+    for (uint64_t frame = 0;; frame++) {
+        g_autofree char *path = pt_target_page_path(job, job->image, input, frame);
+        if (frame && !g_file_test(path, G_FILE_TEST_EXISTS))
+            return;
+        pt_file_list_add(files, PT_REPLACES, path, input ? input->path : NULL, false);
+        list_sidecars(files, PT_DELETES, path);
+    }
+}
+
 static void list_outputs(const pt_job *job, pt_file_list *files) {
     const pt_inputs *inputs = &job->inputs;
     bool has_one_image =
         inputs->list->len == 1 && !job->generates && !pt_inputs_at(inputs, 0)->found;
     for (size_t t = 0; t < job->targets->len; t++) {
         const pt_target *target = pt_job_target(job, t);
+        if (target->pattern.has_page) {
+            if (target->pattern.kind == PT_ONE_FILE)
+                list_pages(job, files, NULL);
+            for (size_t i = 0; target->pattern.kind != PT_ONE_FILE && i < inputs->list->len; i++)
+                if (!pt_inputs_at(inputs, i)->is_foreign)
+                    list_pages(job, files, pt_inputs_at(inputs, i));
+            continue;
+        }
         if (target->pattern.kind == PT_ONE_FILE && (target->table || !has_one_image)) {
             pt_file_list_add(files, PT_REPLACES, target->pattern.text, NULL, false);
             list_sidecars(files, PT_DELETES, target->table ? NULL : target->pattern.text);
@@ -120,7 +139,21 @@ bool pt_job_guard_files(pt_job *job, pt_error **error) {
     g_autoptr(pt_file_list) files = pt_file_list_new();
     list_outputs(job, files);
     list_inputs(job, files);
-    return pt_file_list_check(files, error) &&
-           check_log_name(pt_setting(job->settings, "log"), error) &&
-           mark_in_place(job, files, skips, error);
+    if (!pt_file_list_check(files, error) ||
+        !check_log_name(pt_setting(job->settings, "log"), error) ||
+        !mark_in_place(job, files, skips, error))
+        return false;
+    if (job->image && job->image->pattern.has_page)
+        job->guarded = g_steal_pointer(&files);
+    return true;
+}
+
+bool pt_job_guard_page(const pt_job *job, const char *path, pt_error **error) {
+    static GMutex lock;
+    g_mutex_lock(&lock);
+    bool is_read = pt_file_list_reads(job->guarded, path);
+    g_mutex_unlock(&lock);
+    return !is_read ||
+           pt_fail(error, PT_ERROR_ARGUMENT,
+                   "%s is an input, but a page would replace it; choose another output", path);
 }

@@ -6,6 +6,7 @@
 #include "base/adopt.h"
 #include "base/float_mode.h"
 #include "base/value.h"
+#include "jobs/file_list.h"
 #include "jobs/journal.h"
 #include "jobs/side_inputs.h"
 #include "jobs/targets.h"
@@ -40,7 +41,8 @@ static void start(pt_job *job, pt_context *context, const pt_chain *chain,
         job->folds |= folds_inputs(pt_chain_filter(chain, step));
     }
     job->generates = pt_job_has(job, PT_FILTER_GENERATES);
-    job->together = job->folds || pt_chain_spans_frames(chain);
+    job->joins = pt_setting_flag(settings, "join");
+    job->together = job->folds || job->joins || pt_chain_spans_frames(chain);
 }
 
 static void end(pt_job *job, bool finished) {
@@ -49,6 +51,7 @@ static void end(pt_job *job, bool finished) {
         observer->finishing(observer->user);
     pt_journal_close(job, finished);
     pt_chain_free(&job->chain);
+    g_clear_pointer(&job->guarded, pt_file_list_free);
     pt_point_reader_close(&job->points);
     for (size_t i = 0; i < job->sides->len; i++)
         pt_reader_close(&g_array_index(job->sides, pt_side_input, i).reader);
@@ -145,7 +148,7 @@ static bool try_encoding(const pt_job *job, pt_error **error) {
     for (size_t i = 0; pt_chain_get(job->given, "compression") && i < job->inputs.list->len; i++) {
         const pt_named_input *input = pt_inputs_at(&job->inputs, i);
         pt_writer *writer =
-            input->is_foreign ? NULL : pt_target_open_writer(job, input, NULL, error);
+            input->is_foreign ? NULL : pt_target_open_writer(job, input, 0, NULL, error);
         if (!writer && !input->is_foreign)
             return false;
         pt_writer_close(&writer);

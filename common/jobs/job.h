@@ -41,11 +41,13 @@ typedef struct pt_job {
     const pt_target *image; /* NULL if none is written */
     GArray *sides;          /* of pt_side_input */
     pt_point_reader *points;
-    struct pt_journal *journal; /* NULL unless results land among the inputs */
+    struct pt_file_list *guarded; /* its files, if pages yet to be counted may add to them */
+    struct pt_journal *journal;   /* NULL unless results land among the inputs */
 
     bool upright;   /* orientation tags are applied, whatever the output can hold */
     bool generates; /* the inputs are not images */
     bool folds;     /* one result comes of all inputs */
+    bool joins;     /* all inputs become the pages of one image */
     bool together;  /* all inputs go into one task */
 
     /* For pt_run_files, whose output is a plain name and whose tables go to the caller: */
@@ -67,6 +69,9 @@ bool pt_job_has(const pt_job *job, uint32_t flags);
 /* guard.c: refuses a job that would write a file twice or lose one, and marks the inputs that their
  * own images replace. Leaves out the inputs that are results of an earlier try. */
 bool pt_job_guard_files(pt_job *job, pt_error **error);
+
+/* guard.c: refuses a page's file that is one that the job reads. Thread-safe. */
+bool pt_job_guard_page(const pt_job *job, const char *path, pt_error **error);
 
 /* batch.c: runs the tasks side by side. One that fails is reported, and the rest go on. */
 bool pt_job_run_tasks(pt_job *job, pt_error **error);

@@ -175,14 +175,19 @@ static bool flush_folder_of(const char *path, pt_error **error) {
     return pt_path_flush(folder, error);
 }
 
+bool pt_journal_note_result(const pt_job *job, const char *path, pt_error **error) {
+    g_autofree char *key = job->journal ? key_of(path) : NULL;
+    return !key ||
+           append(job->journal, json_pack("{ss ss}", "event", "makes", "file", key), false, error);
+}
+
 static bool note_outputs(const pt_job *job, const pt_named_input *input, pt_error **error) {
     for (size_t t = 0; t < job->targets->len && !input->is_foreign; t++) {
         const pt_target *target = pt_job_target(job, t);
         if (target->pattern.kind == PT_ONE_FILE || (!target->table && input->in_place))
             continue;
-        g_autofree char *path = pt_target_path(job, target, input), *key = key_of(path);
-        if (!append(job->journal, json_pack("{ss ss}", "event", "makes", "file", key), false,
-                    error))
+        g_autofree char *path = pt_target_path(job, target, input);
+        if (!pt_journal_note_result(job, path, error))
             return false;
     }
     return true;

@@ -16,6 +16,9 @@ bool pt_journal_find(pt_job *job, pt_error **error);
 /* Before any work. */
 bool pt_journal_start(pt_job *job, pt_error **error);
 
+/* Before a file is made whose name was not known then. */
+bool pt_journal_note_result(const pt_job *job, const char *path, pt_error **error);
+
 /* Whether the job continues an earlier try. */
 bool pt_journal_resumes(const pt_job *job);
 

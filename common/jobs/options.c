@@ -7,7 +7,8 @@
 static const pt_param *const output_options[] = {
     PT_OPTION("output", PT_PARAM_TEXT, "PATH",
               .help = "Where the result goes: a file, - for standard output, a folder, or a "
-                      "template with {dir}, {stem} and {ext}."),
+                      "template with {dir}, {stem}, {ext} and {page}."),
+    PT_OPTION("join", PT_PARAM_BOOL, NULL, .help = "Make all inputs the pages of one output."),
     NULL,
 };
 

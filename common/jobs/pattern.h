@@ -13,6 +13,7 @@ typedef enum pt_pattern_kind {
 typedef struct pt_pattern {
     pt_pattern_kind kind;
     const char *text; /* borrowed */
+    bool has_page;    /* each of its files is one for each page */
 } pt_pattern;
 
 pt_pattern pt_pattern_of(const char *text);
@@ -21,7 +22,8 @@ pt_pattern pt_pattern_of(const char *text);
 bool pt_pattern_check(pt_pattern pattern, const pt_inputs *inputs, pt_error **error);
 
 /* The rest return what the caller frees with g_free. `input` may be NULL for PT_ONE_FILE. */
-char *pt_pattern_path(pt_pattern pattern, const pt_named_input *input, const char *extension);
+char *pt_pattern_path(pt_pattern pattern, const pt_named_input *input, const char *extension,
+                      uint64_t page);
 
 /* The part before a template's first field, up to a slash; for any other pattern, all of it. */
 char *pt_pattern_folder(pt_pattern pattern);

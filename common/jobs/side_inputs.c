@@ -11,6 +11,10 @@ static bool names_file(const pt_param *param) {
 }
 
 static bool check_side(const pt_job *job, const pt_side_input *side, pt_error **error) {
+    if (side->pattern.has_page)
+        return pt_fail(error, PT_ERROR_ARGUMENT,
+                       "{{%s}} cannot have a file for each page; give it one with as many pages",
+                       side->param->key);
     if (side->pattern.kind == PT_ONE_FILE)
         return true;
     if (job->generates ||
@@ -85,7 +89,7 @@ static bool find_among(const pt_side_input *side, const pt_named_input *input,
     for (; *extensions; extensions++) {
         g_autofree char *extension =
             capitals ? g_ascii_strup(*extensions, -1) : g_strdup(*extensions);
-        g_autofree char *path = pt_pattern_path(side->pattern, input, extension);
+        g_autofree char *path = pt_pattern_path(side->pattern, input, extension, 0);
         if (!g_file_test(path, G_FILE_TEST_EXISTS))
             continue;
         if (*found)
@@ -99,11 +103,12 @@ static bool find_among(const pt_side_input *side, const pt_named_input *input,
 }
 
 char *pt_side_input_path(const pt_side_input *side, const pt_named_input *input, pt_error **error) {
-    static const char *const images[] = {"png", "tif", "tiff", "npy", "jpg", "jpeg", NULL},
+    static const char *const images[] = {"png",  "tif",  "tiff", "npy", "jpg",
+                                         "jpeg", "webp", "avif", NULL},
                              *const tables[] = {"csv", "json", NULL};
     bool is_image = side->param->type == PT_PARAM_IMAGE;
     g_autofree char *namesake = pt_pattern_path(
-        side->pattern, input, is_image ? pt_path_extension(input->relative) : *tables);
+        side->pattern, input, is_image ? pt_path_extension(input->relative) : *tables, 0);
     if (!pt_pattern_takes_extension(side->pattern) || g_file_test(namesake, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&namesake);
     g_autofree char *found = NULL;

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/value.h"
+#include "io/codec.h"
 #include "jobs/paths.h"
 
 static const char *table_codec(const pt_target *target, const char *path, pt_error **error) {
@@ -17,6 +18,10 @@ static const char *table_codec(const pt_target *target, const char *path, pt_err
             target->implied ? "standard output" : path, target->filter->name,
             plots ? "csv, json, npy, png or svg" : "csv, json or npy", name);
     return NULL;
+}
+
+static bool can_write(const char *format) {
+    return pt_codec_by_name(format)->create != NULL;
 }
 
 static bool check_format(const pt_job *job, const pt_target *target, pt_error **error) {
@@ -36,6 +41,10 @@ static bool check_format(const pt_job *job, const pt_target *target, pt_error **
         return pt_fail(
             error, PT_ERROR_ARGUMENT,
             "standard output is a terminal; redirect it, or give {{output}} a file's name");
+    if (codec && !target->table && !can_write(codec))
+        return pt_fail(error, PT_ERROR_ARGUMENT,
+                       "%s: %s can only be read; write JPEG, AVIF or another format",
+                       target->pattern.text, pt_codec_by_name(codec)->title);
     if (codec || (!target->format && pt_path_is_standard(path)))
         return true;
     if (target->format)
@@ -54,6 +63,16 @@ static bool check_format(const pt_job *job, const pt_target *target, pt_error **
 static bool check_count(const pt_job *job, const pt_target *target, pt_error **error) {
     const pt_inputs *inputs = &job->inputs;
     bool many = inputs->list->len > 1, one_for_all = job->folds || target->table;
+    if (target->table && target->pattern.has_page)
+        return pt_fail(
+            error, PT_ERROR_ARGUMENT,
+            "%s: only an image can be written page by page; a table has a column for the page",
+            target->pattern.text);
+    if (job->joins && !target->table && target->pattern.kind != PT_ONE_FILE)
+        return pt_fail(
+            error, PT_ERROR_ARGUMENT,
+            "%s: {{join}} makes one file, so name a file rather than a folder or template",
+            target->pattern.text);
     if (target->pattern.kind != PT_ONE_FILE && job->together && one_for_all &&
         (many || job->generates || (job->folds && inputs->several)))
         return pt_fail(error, PT_ERROR_ARGUMENT,
@@ -64,17 +83,18 @@ static bool check_count(const pt_job *job, const pt_target *target, pt_error **e
         return pt_fail(
             error, PT_ERROR_ARGUMENT,
             "%s and %s would both be written to %s; give {{output}} a folder (out/) or a "
-            "template ('{stem}-new.{ext}'), or join commands with 'then'",
+            "template ('{stem}-new.{ext}'), give {{join}} to make them its pages, or join commands "
+            "with 'then'",
             pt_inputs_at(inputs, 0)->path, pt_inputs_at(inputs, 1)->path, target->pattern.text);
     return true;
 }
 
 static void add(pt_job *job, pt_target target, const char *path) {
-    target.pattern = job->is_plain ? (pt_pattern){PT_ONE_FILE, path} : pt_pattern_of(path);
+    target.pattern = job->is_plain ? (pt_pattern){PT_ONE_FILE, path, false} : pt_pattern_of(path);
     bool unclaimed =
         !*pt_path_extension(path) && !pt_path_is_standard(path) && access(path, F_OK) != 0;
     if (!target.table && target.pattern.kind == PT_ONE_FILE && job->inputs.several && !job->folds &&
-        unclaimed)
+        !job->joins && !target.pattern.has_page && unclaimed)
         target.pattern.kind = PT_FOLDER;
     if (target.table && !target.is_document && target.pattern.kind == PT_ONE_FILE)
         target.rows = pt_rowset_new(job->context);
@@ -117,7 +137,8 @@ static bool refuse_encoding(const pt_job *job, pt_error **error) {
         if (pt_chain_get(job->given, (*option)->key))
             return pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} is for an image, but none is written",
                            (*option)->key);
-    return true;
+    return !job->joins ||
+           pt_fail(error, PT_ERROR_ARGUMENT, "{{join}} is for an image, but none is written");
 }
 
 static bool list_targets(pt_job *job, pt_error **error) {
@@ -166,11 +187,14 @@ bool pt_targets_choose(pt_job *job, pt_error **error) {
 
 /* A lossy format would blur a mask's edges into values that select other pixels. */
 static const char *inherited_format(const pt_job *job, const char *extension) {
+    if (!can_write(extension))
+        extension = "jpg";
     bool is_lossy = g_strcmp0(pt_codec_find(extension), "jpeg") == 0;
     return is_lossy && pt_job_has(job, PT_FILTER_MAKES_CLASSES) ? "png" : extension;
 }
 
-char *pt_target_path(const pt_job *job, const pt_target *target, const pt_named_input *input) {
+char *pt_target_page_path(const pt_job *job, const pt_target *target, const pt_named_input *input,
+                          uint64_t frame) {
     g_autofree char *given = target->format ? g_ascii_strdown(target->format, -1) : NULL;
     const char *own = input ? pt_path_extension(input->relative) : "";
     /* TIFF holds whatever an input without a telling name may turn out to be. */
@@ -178,7 +202,17 @@ char *pt_target_path(const pt_job *job, const pt_target *target, const pt_named_
                             : target->table      ? "csv"
                             : pt_codec_find(own) ? inherited_format(job, own)
                                                  : "tif";
-    return pt_pattern_path(target->pattern, input, given ? given : extension);
+    /* One page of one file keeps its number. */
+    const char *chosen = job->joins ? NULL : pt_chain_get(job->given, "page");
+    int64_t page = 0;
+    if (chosen && !job->folds)
+        pt_parse_int(chosen, &page);
+    return pt_pattern_path(target->pattern, input, given ? given : extension,
+                           (uint64_t)page + frame);
+}
+
+char *pt_target_path(const pt_job *job, const pt_target *target, const pt_named_input *input) {
+    return pt_target_page_path(job, target, input, 0);
 }
 
 bool pt_target_exists(const pt_job *job, const pt_target *target, const pt_named_input *input) {
@@ -187,12 +221,13 @@ bool pt_target_exists(const pt_job *job, const pt_target *target, const pt_named
 }
 
 bool pt_target_make_room(const pt_target *target, const char *path, pt_error **error) {
-    return target->pattern.kind == PT_ONE_FILE || pt_path_make_parents(path, error);
+    return (target->pattern.kind == PT_ONE_FILE && !target->pattern.has_page) ||
+           pt_path_make_parents(path, error);
 }
 
-pt_writer *pt_target_open_writer(const pt_job *job, const pt_named_input *input, pt_reader *model,
-                                 pt_error **error) {
-    g_autofree char *path = pt_target_path(job, job->image, input);
+pt_writer *pt_target_open_writer(const pt_job *job, const pt_named_input *input, uint64_t frame,
+                                 pt_reader *model, pt_error **error) {
+    g_autofree char *path = pt_target_page_path(job, job->image, input, frame);
     const char *codec = job->image->format;
     pt_page_info page = {.size = sizeof page, .codec = "npy"};
     if (!codec && pt_path_is_standard(path)) {

@@ -10,6 +10,10 @@ bool pt_targets_choose(pt_job *job, pt_error **error);
 /* The file for this input, which may be NULL for PT_ONE_FILE. The caller frees it with g_free. */
 char *pt_target_path(const pt_job *job, const pt_target *target, const pt_named_input *input);
 
+/* Where the pattern has {page}, that is the file of the first frame, and this of any. */
+char *pt_target_page_path(const pt_job *job, const pt_target *target, const pt_named_input *input,
+                          uint64_t frame);
+
 /* Whether that file is there already. */
 bool pt_target_exists(const pt_job *job, const pt_target *target, const pt_named_input *input);
 
@@ -18,8 +22,8 @@ bool pt_target_make_room(const pt_target *target, const char *path, pt_error **e
 
 /* Opens the writer of an input's image, with the chain's encoding options. It takes its metadata
  * from `model`, unless that is NULL. */
-pt_writer *pt_target_open_writer(const pt_job *job, const pt_named_input *input, pt_reader *model,
-                                 pt_error **error);
+pt_writer *pt_target_open_writer(const pt_job *job, const pt_named_input *input, uint64_t frame,
+                                 pt_reader *model, pt_error **error);
 
 /* `input` is NULL for a table of all inputs. */
 bool pt_target_write_table(const pt_job *job, const pt_target *target, pt_rowset *rows,

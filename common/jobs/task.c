@@ -44,10 +44,10 @@ static bool convert_inks(const pt_job *job, pt_reader *reader, pt_error **error)
 static bool suit_output(const task *self, size_t file, pt_reader *reader, pt_error **error) {
     const pt_job *job = self->job;
     bool apart = job->image && pt_destination_is_apart(job, self->files);
-    if (!job->image || (!apart && !job->folds))
+    if (!job->image || (!apart && !job->folds && !job->joins))
         return true;
     pt_writer *writer =
-        pt_target_open_writer(job, apart ? input_of(self, file) : NULL, reader, error);
+        pt_target_open_writer(job, apart ? input_of(self, file) : NULL, 0, reader, error);
     bool suits = writer != NULL;
     pt_writer_close(&writer);
     return suits;
@@ -235,6 +235,8 @@ bool pt_job_run_task(pt_job *job, const pt_task_order *order, pt_error **error) 
         if (!done && pt_job_target(job, i)->rows)
             pt_rowset_drop(pt_job_target(job, i)->rows, order->first);
     }
+    if (!done && pt_error_status(*error) != PT_ERROR_CANCELLED)
+        pt_destination_withdraw_pages(&self.destination);
     pt_destination_close(&self.destination);
     pt_pairing_clear(&self.pairing);
     pt_sequence_close(self.sequence);
