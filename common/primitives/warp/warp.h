@@ -63,4 +63,9 @@ void pt_warp_set_map(pt_warp *warp, const pt_warp_map *map);
  * fastest from top to bottom. */
 void pt_warp_get(pt_warp *warp, const pt_band *output);
 
+/* Copies pixels by a map that leads to none outside `input`, such as a mirror from left to right.
+ * That needs no pt_warp and no pass. */
+void pt_warp_within_rows(pt_queue *queue, pt_transform to_input, const pt_band *input,
+                         const pt_band *output);
+
 #endif

@@ -1,0 +1,108 @@
+/* Expanding and settling rows on the CPU. floats.c and doubles.c each compile this. */
+#ifndef PT_PRIMITIVES_WARP_MIX_LOOPS_H
+#define PT_PRIMITIVES_WARP_MIX_LOOPS_H
+
+#include "base/simd.h"
+#include "primitives/warp/mix.h"
+
+typedef struct mix_row {
+    bool settles;
+    char *pixels;
+    pt_real *planes;
+    const pt_real *under;
+    size_t count;
+} mix_row;
+
+PT_INLINE void expand_pixels(const pt_mixing *mixing, pt_real *restrict planes,
+                             const char *restrict pixels, size_t count) {
+    size_t step = pt_mix_planes(mixing), pixel_bytes = pt_mix_pixel_bytes(mixing);
+    for (size_t x = 0; x < count; x++)
+#pragma GCC unroll 8
+        for (uint32_t plane = 0; plane < step; plane++)
+            planes[x * step + plane] = pt_mix_expand(mixing, pixels + x * pixel_bytes, plane);
+}
+
+PT_INLINE void settle_pixels(const pt_mixing *mixing, char *restrict pixels,
+                             const pt_real *restrict sums, const pt_real *restrict under,
+                             size_t count) {
+    size_t step = pt_mix_planes(mixing), pixel_bytes = pt_mix_pixel_bytes(mixing);
+    uint32_t channels = mixing->gaps.channels;
+    for (size_t x = 0; x < count; x++)
+#pragma GCC unroll 4
+        for (uint32_t channel = 0; channel < channels; channel++) {
+            pt_mix_sums all = pt_mix_sums_at(mixing, sums + x * step, channel);
+            pt_mix_settle(mixing, pixels + x * pixel_bytes, channel, all,
+                          mixing->weighing == PT_MIX_GAPS
+                              ? pt_mix_sums_at(mixing, under + x * step, channel)
+                              : all);
+        }
+}
+
+PT_INLINE void mix_pixels(const pt_mixing *mixing, mix_row row) {
+    if (row.settles)
+        settle_pixels(mixing, row.pixels, row.planes, row.under, row.count);
+    else
+        expand_pixels(mixing, row.planes, row.pixels, row.count);
+}
+
+/* The loops vectorise once the compiler knows these as constants. */
+PT_INLINE void mix_as(const pt_mixing *given, mix_row row, uint32_t type, uint32_t weighing,
+                      uint32_t channels, uint32_t flags) {
+    pt_mixing mixing = *given;
+    mixing.type = type;
+    mixing.weighing = weighing;
+    mixing.gaps.channels = channels;
+    mixing.gaps.flags = flags;
+    if (weighing != PT_MIX_PLAIN)
+        mixing.is_bilevel = false;
+    row.count *= given->gaps.channels / channels;
+    mix_pixels(&mixing, row);
+}
+
+/* False if the layout is too rare to have a loop of its own. */
+PT_INLINE bool mix_common(const pt_mixing *mixing, mix_row row, uint32_t type) {
+    const uint32_t whole = PT_GAPS_NODATA | PT_GAPS_WHOLE_PIXEL;
+    uint32_t channels = mixing->gaps.channels, flags = mixing->gaps.flags;
+    bool is_usual = !mixing->is_bilevel, is_photograph = !PT_WIDE && type != PT_MIX_I16;
+    if (mixing->weighing == PT_MIX_PLAIN)
+        mix_as(mixing, row, type, PT_MIX_PLAIN, 1, 0);
+    else if (is_usual && channels == 1)
+        mix_as(mixing, row, type, PT_MIX_GAPS, 1, PT_GAPS_NODATA);
+    else if (is_usual && is_photograph && mixing->weighing == PT_MIX_ALPHA && channels == 4)
+        mix_as(mixing, row, type, PT_MIX_ALPHA, 4, PT_GAPS_ALPHA);
+    else if (is_usual && is_photograph && channels == 3 &&
+             flags == (type == PT_MIX_F32 ? 0 : whole))
+        mix_as(mixing, row, type, PT_MIX_GAPS, 3, type == PT_MIX_F32 ? 0 : whole);
+    else
+        return false;
+    return true;
+}
+
+PT_INLINE void mix_vectors_body(const pt_mixing *mixing, mix_row row, bool *done) {
+    *done = mixing->type == PT_MIX_U8    ? mix_common(mixing, row, PT_MIX_U8)
+            : mixing->type == PT_MIX_U16 ? mix_common(mixing, row, PT_MIX_U16)
+            : mixing->type == PT_MIX_I16
+                ? mix_common(mixing, row, PT_MIX_I16)
+                : mixing->type == PT_MIX_F32 && mix_common(mixing, row, PT_MIX_F32);
+}
+PT_VECTORIZE(mix_vectors, (const pt_mixing *mixing, mix_row row, bool *done), (mixing, row, done))
+
+static void mix_any(const pt_mixing *given, mix_row row) {
+    const pt_mixing mixing = *given;
+    bool done;
+    mix_vectors(given, row, &done);
+    if (!done)
+        mix_pixels(&mixing, row);
+}
+
+void pt_mix_expand_reals(const pt_mixing *mixing, pt_real *planes, const void *pixels,
+                         size_t count) {
+    mix_any(mixing, (mix_row){false, (char *)pixels, planes, NULL, count});
+}
+
+void pt_mix_settle_reals(const pt_mixing *mixing, void *pixels, const pt_real *sums,
+                         const pt_real *under, size_t count) {
+    mix_any(mixing, (mix_row){true, pixels, (pt_real *)sums, under, count});
+}
+
+#endif
