@@ -164,7 +164,8 @@ def test_a_refused_submission_is_told_from_a_failed_shard(picture, recipe_with, 
 
 # Each job goes to dash, as over ssh to a host with that shell.
 PARALLEL = 'while read -r job; do (cd / && dash -c "${7//\\{\\}/$job}") || exit 1; done'
-SSH = 'while [ "$1" != -- ]; do shift; done; shift; cd / && exec dash -c "$*"'
+# Like sshd, it sets $SHELL, with which GNU parallel starts the job.
+SSH = 'while [ "$1" != -- ]; do shift; done; shift; cd / && SHELL=dash exec dash -c "$*"'
 
 
 @pytest.mark.parametrize("locale", ["C", "C.UTF-8"])

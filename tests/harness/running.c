@@ -215,7 +215,8 @@ outcome check_try(check *t, const pt_chain *chain, const pt_input *input) {
     bool makes_image = !length || pt_filter_descriptor(pt_chain_filter(chain, length - 1))->flags &
                                       PT_FILTER_MAKES_IMAGE;
     pt_output output = {sizeof output, &out, begin_frame, write_rows, end_frame};
-    pt_observer observer = {sizeof observer, &out, take_progress, take_table, take_note, NULL};
+    pt_observer observer = {sizeof observer, &out,      take_progress,
+                            take_table,      take_note, .timing = NULL};
     pt_error *error = NULL;
     choose_band_rows(t);
     bool done = pt_run(t->context, chain, input, makes_image ? &output : NULL, &observer, &error);
