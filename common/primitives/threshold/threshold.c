@@ -11,8 +11,15 @@
 #define NOISE_PIXELS ((uint64_t)1 << 19)
 /* Noise this many deviations out comes in lone pixels, and not in streaks. */
 #define STREAK_DEVIATIONS 4
+#define SMOOTH_STREAK_DEVIATIONS 6 /* where neighbours share their noise */
 #define LEAST_STREAKS 3
 #define PIXELS_A_CHANCE_STREAK 10000000
+/* As shares of white. */
+#define PAPER_DARKEST 0.55
+#define PAPER_LIGHTEST 1.05
+#define GRAIN_CONTRAST 0.05
+/* The share of the variance between the classes: 0.64 for a bell, and 0.75 for a slope. */
+#define ONE_HUMP 0.8
 
 typedef enum stage { FINDS_RANGE, COUNTS_LEVELS, SEEKS_STREAKS, IS_DONE } stage;
 
@@ -27,6 +34,8 @@ struct pt_threshold {
     uint64_t *counts;
     pt_bin_class all;
     pt_luma_classes classes;
+    uint32_t mean_side;
+    double paper_white;
 };
 
 uint32_t pt_threshold_passes(const pt_format *format) {
@@ -52,6 +61,7 @@ pt_threshold *pt_threshold_new(pt_queue *queue, const pt_format *format,
     if (!self)
         return NULL;
     self->queue = queue;
+    self->mean_side = 1;
     self->options = (pt_histogram_options){
         .size = sizeof self->options,
         .planes = PT_PLANES_LUMA,
@@ -83,6 +93,16 @@ void pt_threshold_free(pt_threshold **threshold) {
     pt_free(self->counts);
     pt_free(self);
     *threshold = NULL;
+}
+
+void pt_threshold_expect_means(pt_threshold *self, uint32_t side) {
+    if (self)
+        self->mean_side = side;
+}
+
+void pt_threshold_expect_paper(pt_threshold *self, double white) {
+    if (self)
+        self->paper_white = white;
 }
 
 void pt_threshold_add(pt_threshold *self, const pt_band *band, const pt_band *mask) {
@@ -137,6 +157,20 @@ static void end_range(pt_threshold *self) {
     start_counting(self);
 }
 
+/* Whether the classes are two halves of one narrow hump near white. */
+static bool cuts_paper(const pt_threshold *self) {
+    const pt_luma_classes *classes = &self->classes;
+    double white = self->paper_white, contrast = classes->light_mean - classes->dark_mean;
+    if (classes->dark_mean < PAPER_DARKEST * white || classes->light_mean > PAPER_LIGHTEST * white)
+        return false;
+    double light = (double)classes->light_pixels / (double)classes->pixels;
+    double in_bins = contrast / bin_width(self);
+    bool is_one_hump = light * (1 - light) * in_bins * in_bins < ONE_HUMP * self->all.variance;
+    /* Writing is the smaller class by far, but so is grain that white has clipped. */
+    bool is_balanced = fmin(light, 1 - light) > 0.2;
+    return is_one_hump && contrast < white * (is_balanced ? GRAIN_CONTRAST : GRAIN_CONTRAST / 2);
+}
+
 static void end_counting(pt_threshold *self) {
     pt_luma_classes *classes = &self->classes;
     uint64_t totals[PT_NEIGHBOUR_TOTALS];
@@ -158,15 +192,21 @@ static void end_counting(pt_threshold *self) {
         classes->dark_mean = classes->light_mean = classes->greatest;
         return;
     }
-    double noise = sqrt((double)totals[PT_SQUARED_STEPS] / 2 / (double)pt_max(totals[PT_PAIRS], 1));
+    double noise = sqrt((double)totals[PT_SQUARED_STEPS] * self->mean_side / 2 /
+                        (double)pt_max(totals[PT_PAIRS], 1));
     uint32_t cut = pt_otsu_bin(self->counts, &all);
     cut_after(self, cut);
     classes->otsu = classes->threshold;
     classes->noise = noise * bin_width(self);
-    classes->has_objects = !pt_cuts_noise(self->counts, &all, cut, noise, classes->least == 0);
+    bool cuts_noise = pt_cuts_noise(self->counts, &all, cut, noise, classes->least == 0);
+    bool is_paper = cuts_paper(self);
+    classes->has_objects = !cuts_noise && !is_paper;
     if (classes->has_objects)
         return;
-    double reach = STREAK_DEVIATIONS * sqrt(all.variance) + all.step;
+    bool is_smooth = self->mean_side > 1 || is_paper;
+    double reach =
+        (is_smooth ? SMOOTH_STREAK_DEVIATIONS : STREAK_DEVIATIONS) * sqrt(all.variance) + all.step;
+    reach = is_paper ? fmax(reach, GRAIN_CONTRAST * self->paper_white / bin_width(self)) : reach;
     self->neighbours.stride = 1;
     self->neighbours.dark_below = (int32_t)ceil(all.mean - reach);
     self->neighbours.light_above = (int32_t)(all.mean + reach);

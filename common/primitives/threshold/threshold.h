@@ -40,6 +40,12 @@ uint32_t pt_threshold_passes(const pt_format *format);
 pt_threshold *pt_threshold_new(pt_queue *queue, const pt_format *format, const pt_meaning *meaning);
 void pt_threshold_free(pt_threshold **threshold);
 
+/* Both come before the first band. The first says that the image holds the means of windows of this
+ * side, whose neighbours differ by less than their noise. The second gives the level of white, so
+ * that the grain of blank paper counts as noise too, although scanners and JPEG smooth it. */
+void pt_threshold_expect_means(pt_threshold *threshold, uint32_t side);
+void pt_threshold_expect_paper(pt_threshold *threshold, double white);
+
 /* `mask` is as for pt_histogram_add. */
 void pt_threshold_add(pt_threshold *threshold, const pt_band *band, const pt_band *mask);
 

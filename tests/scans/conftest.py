@@ -1,0 +1,1 @@
+from tones.conftest import filtered  # noqa: F401
