@@ -1,15 +1,23 @@
-# Helpers without state, linked into each library and program that uses them.
+# Only the header is needed to build: base/lcms.c opens the library when it is first used.
+lcms_headers = dependency('lcms2', include_type: 'system').partial_dependency(compile_args: true)
+
+# Helpers of which each library and program that uses them has its own copy.
+support_deps = [
+  glib_dep, jansson_dep, math_dep, threads_dep, lcms_headers,
+  cc.find_library('dl', required: false),
+]
 support_lib = static_library('support',
-  'base/escape.c', 'base/meaning.c', 'base/os.c', 'base/text.c', 'base/value.c', 'base/words.c',
+  'base/color_transform.c', 'base/escape.c', 'base/lcms.c', 'base/library.c', 'base/meaning.c',
+  'base/os.c', 'base/profile.c', 'base/text.c', 'base/value.c', 'base/words.c',
   include_directories: includes,
-  dependencies: [glib_dep, jansson_dep, math_dep],
+  dependencies: support_deps,
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )
 support_dep = declare_dependency(
   link_with: support_lib,
   include_directories: includes,
-  dependencies: [glib_dep, jansson_dep, math_dep, threads_dep],
+  dependencies: support_deps,
 )
 
 filter_sources = run_command(find_files, 'plugins/**/*.c', '!plugins/gegl/**/*.c',
@@ -27,10 +35,7 @@ cairo_headers = dependency('cairo', include_type: 'system').partial_dependency(c
 # xxHash is compiled in from its header.
 xxhash_headers = dependency('libxxhash', include_type: 'system').partial_dependency(compile_args: true)
 
-core_deps = [
-  support_dep, dependency('expat'), cc.find_library('dl', required: false),
-  cairo_headers, xxhash_headers,
-]
+core_deps = [support_dep, dependency('expat'), cairo_headers, xxhash_headers]
 core_sources = files(
   'base/copy.c', 'base/error.c', 'base/fault.c', 'base/format.c', 'base/memory.c', 'base/message.c',
   'base/simd.c',

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
+#include "base/color_transform.h"
 #include "base/sizes.h"
-#include "io/inks.h"
 #include "io/samples.h"
 
 #define INK_BYTES PT_MIB
@@ -26,7 +26,7 @@ typedef struct adapter {
     /* For CMYK. The transform is costly, so it is not made for a page that is only described. */
     pt_bytes profile;
     double white;
-    pt_inks *inks;
+    pt_color_transform inks;
     pt_turn turn;
 } adapter;
 
@@ -34,7 +34,7 @@ static void close_adapter(pt_rows *base) {
     adapter *self = (adapter *)base;
     self->inner->close(self->inner);
     pt_store_free(&self->store);
-    pt_inks_close(&self->inks);
+    pt_color_transform_close(&self->inks);
     pt_bytes_clear(&self->profile);
     pt_free(self->slab);
     pt_free(self->turned);
@@ -75,17 +75,28 @@ static void convert_inks(void *user, size_t first, size_t end, unsigned worker) 
     const adapter *self = job->self;
     for (size_t y = first; y < end; y++) {
         const uint8_t *from = self->slab + y * pt_format_row_bytes(&self->from);
-        if (self->inks)
-            pt_inks_to_rgb(self->inks, job->pixels + y * job->pitch, from, self->from.width);
+        if (self->inks.handle)
+            pt_color_transform_row(&self->inks, job->pixels + y * job->pitch, from);
         else
             pt_cmyk_to_rgb(job->pixels + y * job->pitch, from, &self->from, self->from.width);
     }
 }
 
+/* A profile that is damaged or not for CMYK leaves the transform closed. */
+static bool open_inks(adapter *self, pt_error **error) {
+    if (!self->profile.size || self->inks.handle)
+        return true;
+    if (!pt_profiles_load(error))
+        return false;
+    pt_color_transform_open(&self->inks, &self->from, &(pt_meaning){.white = self->white},
+                            (pt_profile){self->profile.data, self->profile.size}, PT_RGB, PT_SRGB);
+    return true;
+}
+
 static bool read_rgb(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixels, size_t pitch,
                      pt_error **error) {
     adapter *self = (adapter *)base;
-    if (!top && !pt_inks_open(&self->inks, &self->profile, &self->from, self->white, error))
+    if (!top && !open_inks(self, error))
         return false;
     for (uint64_t y = 0; y < rows; y += self->slab_rows) {
         uint64_t count = pt_min(self->slab_rows, rows - y);

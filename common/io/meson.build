@@ -3,7 +3,6 @@ io_deps = [
   dependency('libpng', version: '>= 1.6.32', include_type: 'system'),
   dependency('libjpeg', include_type: 'system'),
   dependency('libisal', include_type: 'system'),
-  cc.find_library('dl', required: false),
   dependency('expat'),
   dependency('zlib', include_type: 'system'),
 ]
@@ -11,7 +10,6 @@ io_deps = [
 # These are loaded on first use, by the soname that goes with their headers.
 loaded_on_use = {
   'tiff': dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
-  'lcms2': dependency('lcms2', include_type: 'system'),
 }
 sonames = []
 foreach name, library : loaded_on_use
@@ -24,7 +22,7 @@ foreach name, library : loaded_on_use
 endforeach
 
 io_lib = static_library('io',
-  '../base/library.c', '../base/os_file.c',
+  '../base/os_file.c',
   run_command(find_files, 'common/io/**/*.c', 'common/jobs/**/*.c', check: true).stdout().split(),
   report_page,
   c_args: sonames,

@@ -10,7 +10,7 @@ static void expand_output(const char *const *settings) {
     pt_inputs_init(&inputs, NULL);
     pt_inputs_add(&inputs, "in/sub/a.png");
     if (output && pt_pattern_check(pt_pattern_of(output), &inputs, NULL)) {
-        g_free(pt_pattern_path(pt_pattern_of(output), pt_inputs_at(&inputs, 0), "png"));
+        g_free(pt_pattern_path(pt_pattern_of(output), pt_inputs_at(&inputs, 0), "png", 0));
         g_free(pt_pattern_folder(pt_pattern_of(output)));
     }
     pt_inputs_shard(&inputs, pt_setting(settings, "shard"), NULL);

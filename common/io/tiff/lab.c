@@ -2,8 +2,8 @@
 
 #include <pixtally/host.h>
 
+#include "base/lcms.h"
 #include "base/sizes.h"
-#include "io/lcms.h"
 
 struct pt_lab {
     cmsHTRANSFORM transform;

@@ -1,0 +1,108 @@
+#include "base/profile.h"
+
+#include <pixtally/host.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/lcms.h"
+
+enum { SPACE_AT = 16, DATE_AT = 24, SIGNATURE_AT = 36, HEADER_BYTES = 128 };
+
+pt_color pt_profile_color(pt_profile profile) {
+    static const char *const spaces[] = {[PT_GRAY] = "GRAY", [PT_RGB] = "RGB ", [PT_CMYK] = "CMYK"};
+    const char *header = profile.data;
+    if (profile.bytes < HEADER_BYTES || memcmp(header + SIGNATURE_AT, "acsp", 4) != 0)
+        return PT_BANDS;
+    pt_color color = PT_GRAY;
+    while (color != PT_BANDS && memcmp(header + SPACE_AT, spaces[color], 4) != 0)
+        color++;
+    return color;
+}
+
+bool pt_profiles_load(pt_error **error) {
+    return pt_library_load(&pt_lcms, "the colour profile", error);
+}
+
+static cmsHPROFILE open_srgb_gray(void) {
+    enum { SRGB_CURVE_TYPE = 4 };
+    static const double terms[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
+    cmsToneCurve *curve = cmsBuildParametricToneCurve(NULL, SRGB_CURVE_TYPE, terms);
+    if (!curve)
+        return NULL;
+    cmsHPROFILE profile = cmsCreateGrayProfile(cmsD50_xyY(), curve);
+    cmsFreeToneCurve(curve);
+    return profile;
+}
+
+void *pt_profile_open(pt_profile profile, pt_color color) {
+    if (!profile.bytes)
+        return color == PT_RGB    ? cmsCreate_sRGBProfile()
+               : color == PT_GRAY ? open_srgb_gray()
+                                  : NULL;
+    return color != PT_BANDS && pt_profile_color(profile) == color
+               ? cmsOpenProfileFromMem(profile.data, (cmsUInt32Number)profile.bytes)
+               : NULL;
+}
+
+enum { STEPS = 6, PROBES = STEPS * STEPS * STEPS };
+
+/* The colours of a ramp of greys or a cube of RGB, in XYZ, where none is clipped. */
+static bool probe(pt_profile profile, bool grays_only, uint16_t shown[PROBES][3]) {
+    bool is_gray = profile.bytes && pt_profile_color(profile) == PT_GRAY;
+    size_t channels = is_gray ? 1 : 3;
+    uint8_t samples[3 * PROBES];
+    for (size_t i = 0; i < PROBES; i++)
+        for (size_t c = 0, rest = i; c < channels; c++, rest /= STEPS)
+            samples[i * channels + c] =
+                (uint8_t)(grays_only ? i * 255 / (PROBES - 1) : rest % STEPS * 255 / (STEPS - 1));
+    cmsHPROFILE from = pt_profile_open(profile, is_gray ? PT_GRAY : PT_RGB);
+    cmsHPROFILE xyz = cmsCreateXYZProfile();
+    uint32_t layout =
+        COLORSPACE_SH(is_gray ? PT_LCMS_GRAY : PT_LCMS_RGB) | CHANNELS_SH(channels) | BYTES_SH(1);
+    cmsHTRANSFORM transform =
+        from && xyz ? cmsCreateTransform(from, layout, xyz, TYPE_XYZ_16,
+                                         INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE)
+                    : NULL;
+    if (from)
+        cmsCloseProfile(from);
+    if (xyz)
+        cmsCloseProfile(xyz);
+    if (!transform)
+        return false;
+    cmsDoTransform(transform, samples, shown, PROBES);
+    cmsDeleteTransform(transform);
+    return true;
+}
+
+bool pt_profiles_look_alike(pt_profile a, pt_profile b) {
+    enum { TOLERANCE = 100 }; /* of 32768 */
+    if (a.bytes == b.bytes && (!a.bytes || memcmp(a.data, b.data, a.bytes) == 0))
+        return true;
+    bool grays_only = pt_profile_color(a) == PT_GRAY || pt_profile_color(b) == PT_GRAY;
+    uint16_t of_a[PROBES][3], of_b[PROBES][3];
+    bool alike = probe(a, grays_only, of_a) && probe(b, grays_only, of_b);
+    for (size_t i = 0; alike && i < (size_t)3 * PROBES; i++)
+        alike = abs(of_a[i / 3][i % 3] - of_b[i / 3][i % 3]) <= TOLERANCE;
+    return alike;
+}
+
+void *pt_profile_make_srgb(size_t *bytes, pt_error **error) {
+    /* Little CMS writes the time of day, which would make each run's files differ. */
+    static const uint8_t first_day_of_2020[12] = {2020 >> 8, 2020 & 255, 0, 1, 0, 1};
+    enum { ROOM = 2048 };
+    cmsUInt32Number size = ROOM;
+    uint8_t *data = pt_alloc(ROOM, 1, error);
+    cmsHPROFILE profile = cmsCreate_sRGBProfile();
+    bool saved = data && profile && cmsSaveProfileToMem(profile, data, &size);
+    if (profile)
+        cmsCloseProfile(profile);
+    if (!saved) {
+        pt_free(data);
+        pt_fail(error, PT_ERROR_MEMORY, "out of memory");
+        return NULL;
+    }
+    memcpy(data + DATE_AT, first_day_of_2020, sizeof first_day_of_2020);
+    *bytes = size;
+    return data;
+}
