@@ -4,6 +4,7 @@
 #include "cascade/cpu.h"
 #include "cascade/device.h"
 #include "cascade/tables.h"
+#include "cascade/trained/step.h"
 #include "primitives/white/white.h"
 
 #include <float.h>
@@ -15,10 +16,15 @@ typedef struct cascade_state {
     pt_buffer *white_totals;
     cascade_cpu cpu;
     cascade_device device;
+    trained_step *trained; /* in place of all those, for a trained model */
 } cascade_state;
 
 static cascade_strategy strategy_of(const pt_filter *filter) {
     return (cascade_strategy)pt_filter_int(filter, "strategy");
+}
+
+static const trained_model *trained_of(const pt_filter *filter) {
+    return ((const cascade_model *)pt_filter_prepared(filter))->trained;
 }
 
 static bool prepare(const pt_filter *filter, void **prepared, pt_error **error) {
@@ -42,22 +48,24 @@ static void estimate(const cascade_fit *fit, pt_plan *plan) {
     plan->gpu_seconds = 40e-6 + pixels * (1e-12 + 0.35e-12 * bytes + 0.3e-12 * taps);
 }
 
-static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *plan, pt_error **error) {
+static bool plan_taps(const pt_filter *filter, const pt_format *input, pt_plan *plan,
+                      pt_error **error) {
+    if (input->channels > 4)
+        return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                       "it takes up to 4 channels, not %u, unless the model is a trained one",
+                       input->channels);
+    if (!(PT_TYPES_COMMON & PT_TYPE_BIT(input->type)))
+        return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                       "it takes samples of u8, u16, i16, f32, not %s; put convert with "
+                       "{{depth=8|16|float}} before it",
+                       pt_type_name(input->type));
     cascade_fit fit;
     if (!cascade_fit_model(&fit, pt_filter_prepared(filter), input, plan->input_meaning, error))
         return false;
-    cascade_strategy strategy = strategy_of(filter);
-    plan->output = pt_format_make(input->width, input->height, 1, PT_U8);
-    plan->flags = PT_FRAME_NEW_VALUES | PT_FRAME_NEW_COLOR;
-    plan->keeps_levels = true;
-    /* Unlike class codes, 0 and 255 have a mean: the share that was selected. */
-    plan->meaning->flags &=
-        ~(uint32_t)(PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN | PT_MEANING_CLASSES);
-    plan->meaning->white = 0;
     plan->passes = fit.white ? 0 : 1;
     plan->halo = fit.reach_y;
     plan->needs = fit.has_floats ? PT_FEATURE_DENORMALS : 0;
-    if (strategy == CASCADE_NESTED) {
+    if (strategy_of(filter) == CASCADE_NESTED) {
         plan->needs |= PT_FEATURE_NESTING;
         plan->device_only = true;
     }
@@ -67,6 +75,18 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *plan,
         (uint32_t)(planes + planes * 2 * fit.reach_x / input->width + 1 + 2 * sizeof(uint32_t));
     estimate(&fit, plan);
     return true;
+}
+
+static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *plan, pt_error **error) {
+    plan->output = pt_format_make(input->width, input->height, 1, PT_U8);
+    plan->flags = PT_FRAME_NEW_VALUES | PT_FRAME_NEW_COLOR;
+    plan->keeps_levels = true;
+    /* Unlike class codes, 0 and 255 have a mean: the share that was selected. */
+    plan->meaning->flags &=
+        ~(uint32_t)(PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN | PT_MEANING_CLASSES);
+    plan->meaning->white = 0;
+    return trained_of(filter) ? trained_step_plan(trained_of(filter), input, plan, error)
+                              : plan_taps(filter, input, plan, error);
 }
 
 /* The thresholds follow the level of white, so this waits until that is known. */
@@ -84,12 +104,20 @@ static void open_back_end(pt_step *step) {
 static void begin(pt_step *step) {
     cascade_state *state = pt_step_state(step);
     const pt_filter *filter = pt_step_filter(step);
-    if (!cascade_fit_model(&state->fit, pt_filter_prepared(filter), pt_step_input(step),
-                           pt_step_plan(step)->input_meaning, pt_step_error(step)))
-        return;
     if (!pt_filter_int(filter, "stages") &&
         pt_filter_real(filter, "threshold") != DEFAULT_THRESHOLD)
         pt_step_note(step, "{{threshold}} has no effect without {{stages}}");
+    double sensitivity = pt_filter_real(filter, "sensitivity");
+    if (trained_of(filter)) {
+        state->trained = trained_step_begin(step, trained_of(filter), sensitivity,
+                                            strategy_of(filter) == CASCADE_DIRECT);
+        return;
+    }
+    if (sensitivity != 0)
+        pt_step_note(step, "{{sensitivity}} has no effect without a trained model");
+    if (!cascade_fit_model(&state->fit, pt_filter_prepared(filter), pt_step_input(step),
+                           pt_step_plan(step)->input_meaning, pt_step_error(step)))
+        return;
     if (state->fit.white)
         open_back_end(step);
     else
@@ -98,12 +126,19 @@ static void begin(pt_step *step) {
 
 static void accumulate(pt_step *step, const pt_band *input) {
     const cascade_state *state = pt_step_state(step);
-    pt_white_add(pt_step_queue(step), state->white_totals, input,
-                 pt_step_plan(step)->input_meaning);
+    if (state->trained)
+        trained_step_accumulate(state->trained, input);
+    else
+        pt_white_add(pt_step_queue(step), state->white_totals, input,
+                     pt_step_plan(step)->input_meaning);
 }
 
 static void finalize(pt_step *step) {
     cascade_state *state = pt_step_state(step);
+    if (state->trained) {
+        trained_step_finalize(state->trained);
+        return;
+    }
     state->fit.white =
         pt_white_found(pt_step_queue(step), state->white_totals, state->fit.format.type);
     open_back_end(step);
@@ -111,7 +146,9 @@ static void finalize(pt_step *step) {
 
 static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
     cascade_state *state = pt_step_state(step);
-    if (state->device.queue)
+    if (state->trained)
+        trained_step_apply(state->trained, input, output);
+    else if (state->device.queue)
         cascade_device_apply(&state->device, input, output);
     else
         cascade_cpu_apply(&state->cpu, input, output);
@@ -121,6 +158,10 @@ static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
 
 static void finish(pt_step *step) {
     const cascade_state *state = pt_step_state(step);
+    if (state->trained) {
+        trained_step_finish(state->trained);
+        return;
+    }
     uint32_t stages = state->fit.model->stage_count;
     uint64_t *survivors = pt_alloc_zeroed(stages, sizeof *survivors, pt_step_error(step));
     if (!survivors)
@@ -137,7 +178,9 @@ static void finish(pt_step *step) {
 
 static void end(pt_step *step) {
     cascade_state *state = pt_step_state(step);
-    if (state->device.queue)
+    if (state->trained)
+        trained_step_end(state->trained);
+    else if (state->device.queue)
         cascade_device_close(&state->device);
     else
         cascade_cpu_close(&state->cpu);
@@ -147,11 +190,26 @@ static const pt_param model_param = {
     .size = sizeof(pt_param),
     .key = "model",
     .title = "Model",
-    .help = "A JSON model, or a preset: spots for stars and beads, skin for skin colours.",
+    .help = "A JSON model, as train makes, or a preset: spots for stars and beads, skin for skin "
+            "colours.",
     .placeholder = "FILE|PRESET",
     .type = PT_PARAM_TEXT,
     .default_value = "spots",
     .choices = cascade_preset_names,
+};
+
+static const pt_param sensitivity_param = {
+    .size = sizeof(pt_param),
+    .key = "sensitivity",
+    .title = "Sensitivity",
+    .help = "Above 0 a trained model accepts more, and below 0 less.",
+    .placeholder = "S",
+    .type = PT_PARAM_REAL,
+    .default_value = "0",
+    .minimum = -100,
+    .maximum = 100,
+    .slider_minimum = -5,
+    .slider_maximum = 5,
 };
 
 static const pt_param stages_param = {
@@ -215,14 +273,14 @@ const pt_descriptor pt_builtin_cascade = {
     .name = "cascade",
     .title = "Pixel Cascade",
     .summary = "Mark the pixels that pass a series of tests",
-    .help = "Each stage compares a weighted sum of nearby samples with a threshold. A pixel that "
-            "passes every stage is 255 in the 8-bit mask, and any other is 0. The number of "
-            "accepted pixels is reported too.",
-    .params = (const pt_param *const[]){&model_param, &stages_param, &threshold_param,
-                                        &points_param, &stats_param, &strategy_param, NULL},
+    .help = "The tests are those that train has learnt, or else each stage compares a weighted sum "
+            "of nearby samples with a threshold. An accepted pixel is 255 in the 8-bit mask, and "
+            "any other is 0. The number of accepted pixels is reported too.",
+    .params =
+        (const pt_param *const[]){&model_param, &stages_param, &threshold_param, &points_param,
+                                  &stats_param, &strategy_param, &sensitivity_param, NULL},
     .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_MAKES_CLASSES,
-    .types = PT_TYPES_COMMON,
-    .max_channels = 4,
+    .types = PT_TYPES_ALL,
     .table = "count",
     .state_size = sizeof(cascade_state),
     .prepare = prepare,

@@ -1,4 +1,4 @@
-/* Models by name: a preset, or else a file. */
+/* Models by name: a preset, or else a file, or else the JSON itself. */
 #include "cascade/model.h"
 
 #include <pixtally/host.h>
@@ -77,6 +77,8 @@ cascade_model *cascade_model_load(const char *preset_or_path, pt_error **error) 
         return preset;
     }
     if (!g_file_test(preset_or_path, G_FILE_TEST_EXISTS)) {
+        if (*preset_or_path == '{')
+            return cascade_model_parse("the model", preset_or_path, strlen(preset_or_path), error);
         pt_fail(error, PT_ERROR_IO,
                 "no model or file is named '%s'; give a JSON file, or the preset spots or skin",
                 preset_or_path);

@@ -26,6 +26,7 @@ void cascade_model_free(cascade_model *model) {
     pt_free(model->name);
     pt_free(model->stages);
     pt_free(model->taps);
+    pt_free(model->trained);
     pt_free(model);
 }
 

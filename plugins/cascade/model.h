@@ -38,6 +38,7 @@ typedef struct cascade_model {
     model_stage *stages;
     model_tap *taps;
     uint32_t stage_count, tap_count;
+    struct trained_model *trained; /* in place of the stages, for version 2 */
 } cascade_model;
 
 /* The caller frees each result with cascade_model_free. */

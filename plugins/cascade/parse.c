@@ -4,82 +4,21 @@
 #include <pixtally/format.h>
 #include <pixtally/host.h>
 
-#include "base/text.h"
+#include "cascade/fields.h"
+#include "cascade/trained/model.h"
 
 #include <float.h>
-#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
-#define NEWEST_VERSION 1
+#define NEWEST_VERSION TRAINED_VERSION
 #define MAX_DISTANCE 1000000
-
-static bool check_keys(json_t *object, const char *const *known, const char *listed,
-                       pt_error **error) {
-    if (!json_is_object(object))
-        return pt_fail(error, PT_ERROR_DATA, "expected an object, with the keys %s", listed);
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-        const char *key = json_object_iter_key(at), *near = NULL;
-        const char *const *name = known;
-        for (; *name && strcmp(key, *name) != 0; name++)
-            if (pt_text_is_near(key, *name))
-                near = *name;
-        if (*name)
-            continue;
-        if (near && strlen(near) > 2)
-            return pt_fail(error, PT_ERROR_DATA, "unknown key \"%s\"; did you mean \"%s\"?", key,
-                           near);
-        return pt_fail(error, PT_ERROR_DATA, "unknown key \"%s\"; the keys here are %s", key,
-                       listed);
-    }
-    return true;
-}
-
-/* These two leave `*value` alone if the key is absent. */
-static bool read_real(const json_t *object, const char *key, double low, double high, double *value,
-                      pt_error **error) {
-    const json_t *number = json_object_get(object, key);
-    if (!number)
-        return true;
-    if (!json_is_number(number))
-        return pt_fail(error, PT_ERROR_DATA, "\"%s\" must be a number", key);
-    *value = json_number_value(number);
-    char text[3][PT_REAL_TEXT_SIZE];
-    if (*value < low || *value > high)
-        return pt_fail(error, PT_ERROR_DATA, "\"%s\" is %s, but must be from %s to %s", key,
-                       pt_real_text(*value, text[0]), pt_real_text(low, text[1]),
-                       pt_real_text(high, text[2]));
-    return true;
-}
-
-static bool read_whole(const json_t *object, const char *key, int32_t low, int32_t high,
-                       int32_t *value, pt_error **error) {
-    double real = *value;
-    if (!read_real(object, key, low, high, &real, error))
-        return false;
-    *value = (int32_t)real;
-    return *value == real || pt_fail(error, PT_ERROR_DATA, "\"%s\" must be a whole number", key);
-}
-
-static json_t *read_list(const json_t *object, const char *key, size_t most, pt_error **error) {
-    json_t *list = json_object_get(object, key);
-    if (!list)
-        pt_fail(error, PT_ERROR_DATA, "\"%s\" is missing", key);
-    else if (json_array_size(list) == 0)
-        pt_fail(error, PT_ERROR_DATA, "\"%s\" must be an array that is not empty", key);
-    else if (json_array_size(list) > most)
-        pt_fail(error, PT_ERROR_LIMIT, "there are %zu %s, but the limit is %zu",
-                json_array_size(list), key, most);
-    else
-        return list;
-    return NULL;
-}
 
 static bool read_channel(const json_t *tap, uint32_t *channel, pt_error **error) {
     const char *name = json_string_value(json_object_get(tap, "channel"));
     if (!name) {
         int32_t number = 0;
-        bool valid = read_whole(tap, "channel", 0, PT_MAX_CHANNELS - 1, &number, error);
+        bool valid = cascade_read_whole(tap, "channel", 0, PT_MAX_CHANNELS - 1, &number, error);
         *channel = (uint32_t)number;
         return valid;
     }
@@ -96,11 +35,11 @@ static bool read_channel(const json_t *tap, uint32_t *channel, pt_error **error)
 static bool read_tap(json_t *object, model_tap *tap, pt_error **error) {
     static const char *const keys[] = {"dx", "dy", "channel", "weight", NULL};
     *tap = (model_tap){.weight = 1};
-    return check_keys(object, keys, "dx, dy, channel and weight", error) &&
-           read_whole(object, "dx", -MAX_DISTANCE, MAX_DISTANCE, &tap->dx, error) &&
-           read_whole(object, "dy", -MAX_DISTANCE, MAX_DISTANCE, &tap->dy, error) &&
+    return cascade_check_keys(object, keys, "dx, dy, channel and weight", error) &&
+           cascade_read_whole(object, "dx", -MAX_DISTANCE, MAX_DISTANCE, &tap->dx, error) &&
+           cascade_read_whole(object, "dy", -MAX_DISTANCE, MAX_DISTANCE, &tap->dy, error) &&
            read_channel(object, &tap->channel, error) &&
-           read_real(object, "weight", -1e38, 1e38, &tap->weight, error);
+           cascade_read_real(object, "weight", -1e38, 1e38, &tap->weight, error);
 }
 
 static bool starts_with(const model_tap *taps, const model_tap *start, uint32_t count) {
@@ -128,11 +67,11 @@ static void keep_taps(cascade_model *model, uint32_t index, uint32_t count) {
 static json_t *read_stage_head(json_t *object, model_stage *stage, pt_error **error) {
     static const char *const keys[] = {"threshold", "taps", NULL};
     stage->threshold = NAN;
-    if (!check_keys(object, keys, "threshold and taps", error) ||
-        !read_real(object, "threshold", -DBL_MAX, DBL_MAX, &stage->threshold, error))
+    if (!cascade_check_keys(object, keys, "threshold and taps", error) ||
+        !cascade_read_real(object, "threshold", -DBL_MAX, DBL_MAX, &stage->threshold, error))
         return NULL;
     if (!isnan(stage->threshold))
-        return read_list(object, "taps", CASCADE_MAX_STAGE_TAPS, error);
+        return cascade_read_list(object, "taps", CASCADE_MAX_STAGE_TAPS, error);
     pt_fail(error, PT_ERROR_DATA, "\"threshold\" is missing");
     return NULL;
 }
@@ -154,24 +93,35 @@ static bool read_stage(json_t *object, cascade_model *model, uint32_t index, pt_
 }
 
 /* Comes first, as a newer model may have keys that are unknown here. */
-static bool check_version(const json_t *root, pt_error **error) {
-    int32_t version = 1;
-    if (!read_whole(root, "version", 1, INT32_MAX, &version, error))
+static bool read_version(const json_t *root, int32_t *version, pt_error **error) {
+    if (!cascade_read_whole(root, "version", 1, INT32_MAX, version, error))
         return false;
-    return version <= NEWEST_VERSION ||
+    return *version <= NEWEST_VERSION ||
            pt_fail(error, PT_ERROR_UNSUPPORTED,
                    "the model has version %d, but this Pixtally reads up to version %d; update it",
-                   version, NEWEST_VERSION);
+                   *version, NEWEST_VERSION);
+}
+
+static cascade_model *read_trained(json_t *root, const char *name, pt_error **error) {
+    cascade_model *model = cascade_model_new(name, 0, error);
+    if (model && (model->trained = trained_model_read(root, error)))
+        return model;
+    cascade_model_free(model);
+    return NULL;
 }
 
 static cascade_model *read_model(json_t *root, const char *name, pt_error **error) {
     static const char *const keys[] = {"version", "white", "stages", NULL};
     double white = 0;
-    if (!check_version(root, error) ||
-        !check_keys(root, keys, "version, white and stages", error) ||
-        !read_real(root, "white", 1e-30, 1e30, &white, error))
+    int32_t version = 1;
+    if (!read_version(root, &version, error))
         return NULL;
-    const json_t *stages = read_list(root, "stages", CASCADE_MAX_STAGES, error);
+    if (version == TRAINED_VERSION)
+        return read_trained(root, name, error);
+    if (!cascade_check_keys(root, keys, "version, white and stages", error) ||
+        !cascade_read_real(root, "white", 1e-30, 1e30, &white, error))
+        return NULL;
+    const json_t *stages = cascade_read_list(root, "stages", CASCADE_MAX_STAGES, error);
     cascade_model *model =
         stages ? cascade_model_new(name, (uint32_t)json_array_size(stages), error) : NULL;
     if (!model)

@@ -158,8 +158,13 @@ static bool plan(operation *self, pt_error **error) {
         if (!send_image(self, i, error))
             return false;
     pt_format result;
-    return pt_chain_prepare(self->chain, error) &&
-           pt_chain_plan(self->chain, &self->input.format, &result, error) &&
+    if (!pt_chain_prepare(self->chain, error))
+        return false;
+    /* Which depths a filter takes may depend on its options, such as a model. */
+    if (!pt_chain_plan(self->chain, &self->input.format, &result, NULL))
+        self->input = pt_layer_describe(&box, source_format(base, "input"),
+                                        class->descriptor->types & PT_TYPES_COMMON);
+    return pt_chain_plan(self->chain, &self->input.format, &result, error) &&
            pt_layer_derive(&self->input, class->plots ? &self->input.format : &result,
                            &self->output, error);
 }

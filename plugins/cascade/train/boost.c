@@ -1,0 +1,248 @@
+#include "cascade/train/boost.h"
+
+#include "base/sizes.h"
+#include "cascade/trained/trees.h"
+
+#define LEARNING_RATE 0.2
+#define ROWS_A_TREE 4000
+/* As shares of the candidates, and of the weight of all samples. */
+#define FEATURES_A_SPLIT 0.25
+#define LEAF_PRIOR 0.001
+#define NEW_FEATURE_DISCOUNT 0.9
+#define EARLY_DISCOUNT 0.7
+#define EARLY_TREES 4
+/* Past this score the loss is as good as flat. */
+#define FLAT_SCORE (12 * TRAINED_SCORE_UNIT)
+/* The weight of all samples together, so that sums of gradients fit into 32 bits. */
+#define TOTAL_WEIGHT 0x1p29
+
+/* The loss's first and second derivatives by the score, the first negated. */
+typedef struct slopes {
+    int32_t gradient, hessian;
+} slopes;
+
+typedef struct row {
+    uint32_t sample;
+    slopes slopes;
+} row;
+
+struct train_booster {
+    const train_samples *samples;
+    const trained_model *candidates;
+    uint32_t tree_count, used_count;
+    bool is_used[TRAINED_MAX_CANDIDATES];
+    float weights[2];
+    float wrong[2 * FLAT_SCORE + 1]; /* the chance of the other label, by the score for its own */
+    uint32_t *members;               /* the samples that it learns from */
+    size_t member_count;
+    int16_t *scores;
+    row *rows;
+};
+
+/* The C library's exp differs from one machine to the next, but this series does not. */
+static void fill_logistic(float *wrong) {
+    double factor = 1, term = 1, odds = 1;
+    for (int i = 1; i < 8; i++)
+        factor += term /= i * TRAINED_SCORE_UNIT;
+    for (int score = 0; score <= FLAT_SCORE; score++) {
+        wrong[FLAT_SCORE + score] = (float)(1 / (1 + odds));
+        wrong[FLAT_SCORE - score] = (float)(odds / (1 + odds));
+        odds *= factor;
+    }
+}
+
+/* A label weighs what it would if all its pixels had been drawn. */
+static void enrol(train_booster *self, const uint8_t *held_out) {
+    const train_samples *samples = self->samples;
+    double counts[2] = {0};
+    for (uint32_t i = 0; i < samples->count; i++)
+        if (samples->pixels[i].label != TRAIN_UNLABELLED && samples->present[i] &&
+            !(held_out && held_out[i])) {
+            self->members[self->member_count++] = i;
+            counts[samples->pixels[i].label]++;
+        }
+    double shares[2];
+    for (size_t label = 0; label < 2; label++)
+        shares[label] = counts[label] / samples->drawn[label];
+    for (size_t label = 0; label < 2; label++)
+        self->weights[label] =
+            (float)(TOTAL_WEIGHT * shares[label] / (shares[0] + shares[1]) / counts[label]);
+}
+
+train_booster *train_booster_new(const train_samples *samples, const trained_model *candidates,
+                                 const uint8_t *held_out, pt_error **error) {
+    train_booster *self = pt_alloc_zeroed(1, sizeof *self, error);
+    if (!self || !(self->members = pt_alloc(samples->count, sizeof *self->members, error)) ||
+        !(self->scores = pt_alloc_zeroed(samples->stride, sizeof *self->scores, error)) ||
+        !(self->rows = pt_alloc(samples->count + 1, sizeof *self->rows, error))) {
+        train_booster_free(self);
+        return NULL;
+    }
+    self->samples = samples;
+    self->candidates = candidates;
+    fill_logistic(self->wrong);
+    enrol(self, held_out);
+    return self;
+}
+
+void train_booster_free(train_booster *self) {
+    if (!self)
+        return;
+    pt_free(self->members);
+    pt_free(self->scores);
+    pt_free(self->rows);
+    pt_free(self);
+}
+
+const int16_t *train_booster_scores(const train_booster *self) {
+    return self->scores;
+}
+
+static float chance_of_error(const train_booster *self, uint32_t sample, train_label label) {
+    int32_t score = label == TRAIN_LIGHT ? self->scores[sample] : -self->scores[sample];
+    score = score < -FLAT_SCORE ? -FLAT_SCORE : score > FLAT_SCORE ? FLAT_SCORE : score;
+    return self->wrong[FLAT_SCORE + score];
+}
+
+/* Most samples are soon right beyond doubt. So each is drawn with a chance that follows its
+ * gradient, and weighs the more for being unlikely. Returns how many were drawn. */
+static size_t draw_rows(train_booster *self) {
+    const train_pixel *pixels = self->samples->pixels;
+    double total = 0;
+    for (size_t i = 0; i < self->member_count; i++) {
+        train_label label = pixels[self->members[i]].label;
+        total += self->weights[label] * chance_of_error(self, self->members[i], label);
+    }
+    double quantum = total / ROWS_A_TREE;
+    double owed = quantum * train_hash(self->tree_count, 0, 0) * 0x1p-32;
+    size_t count = 0;
+    for (size_t i = 0; i < self->member_count; i++) {
+        uint32_t sample = self->members[i];
+        train_label label = pixels[sample].label;
+        float wrong = chance_of_error(self, sample, label);
+        double size = self->weights[label] * wrong;
+        if (size < quantum) {
+            if ((owed += size) < quantum)
+                continue;
+            owed -= quantum;
+            size = quantum;
+        }
+        self->rows[count++] =
+            (row){sample,
+                  {(int32_t)(label == TRAIN_LIGHT ? size : -size), (int32_t)(size * (1 - wrong))}};
+    }
+    return count;
+}
+
+static double merit(slopes sum) {
+    return (double)sum.gradient * sum.gradient / (sum.hessian + LEAF_PRIOR * TOTAL_WEIGHT);
+}
+
+typedef struct split {
+    double gain;
+    uint32_t feature;
+    int32_t threshold;
+} split;
+
+static split split_by(const train_booster *self, uint32_t feature, const row *rows, size_t count,
+                      slopes all) {
+    const int8_t *bytes = self->samples->bytes + feature * self->samples->stride;
+    slopes bins[256] = {0}, below = {0};
+    for (size_t i = 0; i < count; i++) {
+        slopes *bin = &bins[bytes[rows[i].sample] - INT8_MIN];
+        bin->gradient += rows[i].slopes.gradient;
+        bin->hessian += rows[i].slopes.hessian;
+    }
+    uint8_t filled[256];
+    size_t filled_count = 0;
+    for (size_t bin = 0; bin < 256; bin++) {
+        filled[filled_count] = (uint8_t)bin;
+        filled_count += (bins[bin].gradient | bins[bin].hessian) != 0;
+    }
+    split best = {merit(all), feature, 0};
+    for (size_t i = 0; i + 1 < filled_count; i++) {
+        below.gradient += bins[filled[i]].gradient;
+        below.hessian += bins[filled[i]].hessian;
+        double gain = merit(below) +
+                      merit((slopes){all.gradient - below.gradient, all.hessian - below.hessian});
+        /* The threshold lies halfway to the next value, which leaves room for other images. */
+        if (gain > best.gain)
+            best = (split){gain, feature, (filled[i] + filled[i + 1] - 1) / 2 + INT8_MIN};
+    }
+    best.gain -= merit(all);
+    return best;
+}
+
+/* A feature that no tree has yet must be measured as well, and in the first trees for every pixel.
+ */
+static double discount(const train_booster *self, uint32_t feature) {
+    if (self->is_used[feature])
+        return 1;
+    if (self->used_count == TRAINED_MAX_FEATURES)
+        return 0;
+    return self->tree_count < EARLY_TREES ? EARLY_DISCOUNT : NEW_FEATURE_DISCOUNT;
+}
+
+/* As in a random forest, a split is offered only some of the features. */
+static split best_split(const train_booster *self, uint32_t node, const row *rows, size_t count,
+                        slopes all) {
+    split best = {0};
+    for (uint32_t feature = 0; feature < self->candidates->feature_count; feature++) {
+        if (train_hash(self->tree_count, node, feature) * 0x1p-32 >= FEATURES_A_SPLIT)
+            continue;
+        split next = split_by(self, feature, rows, count, all);
+        next.gain *= discount(self, feature);
+        if (next.gain > best.gain)
+            best = next;
+    }
+    return best;
+}
+
+/* Returns how many rows come first, as their feature is not above the threshold. */
+static size_t partition(const train_booster *self, split by, row *rows, size_t count) {
+    const int8_t *bytes = self->samples->bytes + by.feature * self->samples->stride;
+    size_t below = 0;
+    for (size_t i = 0; i < count; i++) {
+        row next = rows[i];
+        rows[i] = rows[below];
+        rows[below] = next;
+        below += bytes[next.sample] <= by.threshold;
+    }
+    return below;
+}
+
+static void grow_node(train_booster *self, trained_tree *tree, uint32_t node, row *rows,
+                      size_t count) {
+    slopes all = {0};
+    for (size_t i = 0; i < count; i++) {
+        all.gradient += rows[i].slopes.gradient;
+        all.hessian += rows[i].slopes.hessian;
+    }
+    split best = node < TRAINED_LEAVES ? best_split(self, node, rows, count, all) : (split){0};
+    if (best.gain <= 0) {
+        double step = LEARNING_RATE * TRAINED_SCORE_UNIT * all.gradient /
+                      (all.hessian + LEAF_PRIOR * TOTAL_WEIGHT);
+        trained_tree_set_leaf(tree, node, (int8_t)rint(fmin(fmax(step, -INT8_MAX), INT8_MAX)));
+        return;
+    }
+    self->used_count += !self->is_used[best.feature];
+    self->is_used[best.feature] = true;
+    tree->features[node] = (uint16_t)best.feature;
+    tree->thresholds[node] = (int8_t)best.threshold;
+    size_t below = partition(self, best, rows, count);
+    grow_node(self, tree, 2 * node, rows, below);
+    grow_node(self, tree, 2 * node + 1, rows + below, count - below);
+}
+
+void train_booster_grow(train_booster *self, trained_tree *tree) {
+    *tree = (trained_tree){0};
+    grow_node(self, tree, 1, self->rows, draw_rows(self));
+    self->tree_count++;
+    const train_samples *samples = self->samples;
+    uint32_t places[TRAINED_MAX_CANDIDATES];
+    for (uint32_t i = 0; i < self->candidates->feature_count; i++)
+        places[i] = (uint32_t)(i * samples->stride);
+    trained_walk walk = trained_walk_of(tree, places);
+    for (size_t i = 0; i < samples->stride; i += CELL_PIXELS)
+        trained_add_trees(&walk, 1, samples->bytes + i, self->scores + i);
+}
