@@ -43,4 +43,5 @@ def test_an_oracle_confirms_the_expected_image(name):
 
 def test_every_filter_has_a_recipe(pixtally):
     filters = {entry["name"] for entry in json.loads(pixtally("list", "--json").stdout)}
-    assert filters == {Path(name).stem for name in RECIPES} - {"equalize-16"}
+    # train makes no image: tests/cascade holds the model that it must give.
+    assert filters - {"train"} == {Path(name).stem for name in RECIPES} - {"equalize-16"}
