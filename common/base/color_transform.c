@@ -44,8 +44,10 @@ bool pt_color_transform_open(pt_color_transform *self, const pt_format *format,
                       !self->has_nodata && !self->from_bare_inks;
     pt_color source_color = self->from_bare_inks ? PT_RGB : format->color;
     cmsHPROFILE source = pt_profile_open(from, source_color), target = pt_profile_open(to, color);
-    /* The optimized tables are too coarse for 16 bits. */
+    /* The optimized tables are too coarse for 16 bits, and by default for dark greys. */
     uint32_t flags = self->is_direct && format->type == PT_U8 ? 0 : cmsFLAGS_NOOPTIMIZE;
+    if (source_color == PT_GRAY)
+        flags |= cmsFLAGS_GRIDPOINTS(255);
     if (source && target)
         self->handle = cmsCreateTransform(source, layout_of(self, source_color), target,
                                           layout_of(self, color), INTENT_PERCEPTUAL, flags);

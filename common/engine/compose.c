@@ -28,6 +28,8 @@ static bool share_images(const pt_filter *whole, pt_filter *part, pt_error **err
 
 /* Hosts go by the descriptor of the whole, so it must say what its parts do. */
 static bool check_parts(const pt_filter *whole, const pt_chain *parts, pt_error **error) {
+    if (!parts->length && whole->descriptor->plan)
+        return true;
     bool spans = false;
     for (size_t i = 0; i < parts->length; i++)
         spans |= pt_filter_spans(parts->filters[i]);
@@ -61,7 +63,7 @@ pt_chain *pt_filter_compose(const pt_filter *filter, pt_error **error) {
 
 static bool add_stage(pt_stages *stages, pt_stage stage, pt_error **error) {
     const pt_chain *parts = stage.filter->parts;
-    if (parts) {
+    if (parts && parts->length) {
         for (size_t i = 0; i < parts->length; i++)
             if (!add_stage(stages, (pt_stage){parts->filters[i], stage.whole, stage.place}, error))
                 return false;

@@ -8,7 +8,8 @@
 #include "engine/builtin.h"
 #include "engine/filter.h"
 
-/* `descriptors` lacks those of `builtins` whose names plugins have taken. */
+/* `descriptors` lacks those of `builtins` that are only parts, or whose names plugins have taken.
+ */
 static GPtrArray *descriptors, *builtins, *problems;
 
 /* Any other name may have been a plugin's before it was ours, so the plugin keeps it. */
@@ -162,7 +163,8 @@ static void add_builtin(const pt_descriptor *builtin) {
         return;
     }
     g_ptr_array_add(builtins, descriptor);
-    if (!lookup(descriptors, descriptor->name))
+    /* One without a summary is only a part of others. */
+    if (builtin->summary && !lookup(descriptors, descriptor->name))
         g_ptr_array_add(descriptors, descriptor);
 }
 

@@ -22,7 +22,7 @@ struct pt_reader {
     pt_contents contents;
     pt_input input;
     uint64_t first_page;
-    bool page_chosen, upright, rgb, reread;
+    bool page_chosen, upright, rgb, keeps_inks, reread;
     pt_stack stack; /* the file's with the caller's axes; it owns nothing */
     bool replaces_nodata, has_nodata;
     double nodata;
@@ -81,7 +81,7 @@ static pt_rows *interpret(const pt_reader *reader, pt_rows *rows, pt_page *page,
 
 static pt_rows *adapt(const pt_reader *reader, pt_rows *rows, pt_page *page, pt_error **error) {
     pt_context *context = reader->contents.context;
-    if (rows && reader->rgb && page->format.color == PT_CMYK) {
+    if (rows && reader->rgb && !reader->keeps_inks && page->format.color == PT_CMYK) {
         rows = pt_rows_as_rgb(context, rows, page, error);
         page->adapted = true;
         page->meaning.flags &= ~(uint32_t)PT_MEANING_NODATA;
@@ -298,15 +298,14 @@ static bool set_key(pt_reader *reader, const char *key, const char *value, pt_er
         return set_axes(reader, value, error);
     if (strcmp(key, "nodata") == 0)
         return set_nodata(reader, value, error);
-    bool upright = strcmp(key, "upright") == 0, rgb = strcmp(key, "rgb") == 0, on = false;
-    if (!upright && !rgb && strcmp(key, "reread") != 0)
+    bool *flag = strcmp(key, "upright") == 0 ? &reader->upright : strcmp(key, "rgb") == 0 ? &reader->rgb : strcmp(key, "keep-inks") == 0 ? &reader->keeps_inks : NULL;
+    bool on = false;
+    if (!flag && strcmp(key, "reread") != 0)
         return pt_fail(error, PT_ERROR_ARGUMENT, "a reader has no setting '%s'", key);
     if (value && !pt_parse_bool(value, &on))
         return pt_fail(error, PT_ERROR_ARGUMENT, "%s is true or false, not '%s'", key, value);
-    if (upright)
-        reader->upright = on;
-    else if (rgb)
-        reader->rgb = on;
+    if (flag)
+        *flag = on;
     else
         allow_rereading(reader, on);
     return true;

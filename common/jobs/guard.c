@@ -57,13 +57,20 @@ static void list_outputs(const pt_job *job, pt_file_list *files) {
     pt_file_list_add(files, PT_OVERWRITES, pt_setting(job->settings, "log"), NULL, false);
 }
 
-/* Any text that a filter is given may name a file, such as a model. */
-static void list_named_files(const pt_filter *filter, pt_file_list *files) {
-    for (const pt_param *const *param = pt_filter_descriptor(filter)->params; *param; param++) {
-        const char *text = pt_filter_text(filter, (*param)->key);
-        if ((*param)->type == PT_PARAM_TEXT && text && g_file_test(text, G_FILE_TEST_IS_REGULAR))
-            pt_file_list_add(files, PT_READS, text, NULL, false);
+/* Any text that a chain is given may name a file, such as a model or a profile. */
+static void list_named_file(const pt_param *param, const char *text, pt_file_list *files) {
+    if (param->type == PT_PARAM_TEXT && text && g_file_test(text, G_FILE_TEST_IS_REGULAR))
+        pt_file_list_add(files, PT_READS, text, NULL, false);
+}
+
+static void list_named_files(const pt_chain *chain, pt_file_list *files) {
+    for (size_t step = 0; step < pt_chain_length(chain); step++) {
+        const pt_filter *filter = pt_chain_filter(chain, step);
+        for (const pt_param *const *param = pt_filter_descriptor(filter)->params; *param; param++)
+            list_named_file(*param, pt_filter_text(filter, (*param)->key), files);
     }
+    for (const pt_param *const *option = pt_chain_options(PT_CHAIN_SAMPLES); *option; option++)
+        list_named_file(*option, pt_chain_get(chain, (*option)->key), files);
 }
 
 static void list_inputs(const pt_job *job, pt_file_list *files) {
@@ -84,8 +91,7 @@ static void list_inputs(const pt_job *job, pt_file_list *files) {
             pt_file_list_add(files, PT_READS, path, NULL, false);
         }
     }
-    for (size_t step = 0; step < pt_chain_length(job->given); step++)
-        list_named_files(pt_chain_filter(job->given, step), files);
+    list_named_files(job->given, files);
     pt_file_list_add(files, PT_READS, pt_setting(job->settings, "files-from"), NULL, false);
 }
 

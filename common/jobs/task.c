@@ -36,8 +36,11 @@ static bool convert_inks(const pt_job *job, pt_reader *reader, pt_error **error)
         return true;
     if (!pt_reader_describe(reader, 0, &page, error))
         return false;
-    return page.format.color != PT_CMYK || pt_chain_plan(job->chain, &page.format, &result, NULL) ||
-           pt_reader_set(reader, "rgb", "true", error);
+    if (page.format.color != PT_CMYK)
+        return true;
+    if (!pt_chain_plan(job->chain, &page.format, &result, NULL))
+        return pt_reader_set(reader, "rgb", "true", error);
+    return result.color == PT_CMYK || pt_reader_set(reader, "keep-inks", "true", error);
 }
 
 /* A writer sets up the reader that it inherits from for what its format can hold. */

@@ -1,4 +1,5 @@
 #include "convert/census.h"
+#include "convert/profile.h"
 #include "primitives/convert/depth.h"
 
 static pt_conversion rule_for(const pt_filter *filter, const pt_format *input,
@@ -100,15 +101,16 @@ const pt_descriptor pt_builtin_convert = {
     .size = sizeof(pt_descriptor),
     .name = "convert",
     .title = "Convert",
-    .summary = "Copy an image, changing its file format or depth",
+    .summary = "Copy an image, changing its file format, depth or colour profile",
     .help = "Samples are scaled so that white stays white, where a float's is 1, and rounded. A "
             "depth that would ruin the picture is refused. Without options the pixels stay as "
             "they are.",
-    .params = (const pt_param *const[]){&depth, &flatten, &clamp, NULL},
+    .params = (const pt_param *const[]){&depth, &flatten, &clamp, &pt_profile_param, NULL},
     .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_ANY_ORIENTATION | PT_FILTER_NOT_ON_LAYERS,
     .types = PT_TYPES_ALL,
     .state_size = sizeof(pt_census),
     .plan = plan,
     .apply = apply,
     .finish = finish,
+    .compose = pt_profile_compose,
 };

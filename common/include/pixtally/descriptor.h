@@ -119,7 +119,7 @@ typedef struct pt_descriptor {
 
     /* For a filter that is a chain of others, in place of `plan` and all that follows it: adds
      * those to `parts`, after `prepare`. Each shares this filter's image parameters that have its
-     * own keys. */
+     * own keys. A filter that has `plan` too may add none, and then computes by itself. */
     bool (*compose)(const pt_filter *filter, pt_chain *parts, pt_error **error);
 } pt_descriptor;
 

@@ -23,6 +23,7 @@ PT_API void pt_reader_close(pt_reader **reader);
  *   page        only this page, from 0; it becomes frame 0
  *   upright     true: apply the orientation tag to the pixels
  *   rgb         true: convert CMYK
+ *   keep-inks   true: do not, whatever `rgb` is, because the chain will
  *   reread      true: keep what a pipe delivers, so that frames can be opened again */
 PT_API bool pt_reader_set(pt_reader *reader, const char *key, const char *value, pt_error **error);
 
