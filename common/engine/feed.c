@@ -123,6 +123,15 @@ bool pt_feed_open(pt_feed *feed, uint64_t index, pt_error **error) {
     return feed->input.name && pt_error_prefix(error, "%s: ", feed->input.name);
 }
 
+bool pt_feed_draft(pt_feed *feed, uint32_t most, pt_transform *to_draft, pt_error **error) {
+    if (!feed->input.draft || feed->frame.pixels)
+        return true;
+    feed->touched = true;
+    bool done = feed->input.draft(feed->cursor, most, &feed->frame.format, to_draft, error);
+    feed->source.format = feed->frame.format;
+    return pt_callback_result(done, "draft", error);
+}
+
 static bool decode(pt_feed *feed, uint64_t top, uint64_t rows, void *pixels, size_t pitch,
                    pt_error **error) {
     double start = pt_os_seconds();

@@ -40,6 +40,9 @@ void pt_feed_init(pt_feed *feed, pt_context *context, const pt_input *input);
 /* Reads a frame's header; free if it is open and untouched. */
 bool pt_feed_open(pt_feed *feed, uint64_t index, pt_error **error);
 
+/* Lets the input give the open frame up to `most` times smaller, as pt_input's `draft` does. */
+bool pt_feed_draft(pt_feed *feed, uint32_t most, pt_transform *to_draft, pt_error **error);
+
 /* The first closes the frame; the second also frees what outlives frames. */
 void pt_feed_close(pt_feed *feed);
 void pt_feed_destroy(pt_feed *feed);

@@ -142,6 +142,17 @@ static void check_alike(pt_step *step) {
         pt_error_prefix(pt_step_error(step), "%s: ", step->run->feed.input.name);
 }
 
+static bool take_draft(pt_step *step) {
+    pt_feed *feed = &step->run->feed;
+    pt_plan *plan = &step->planning.plan;
+    if (plan->draft < 2 || step->upstream != &feed->source)
+        return true;
+    plan->full_input = step->input;
+    bool done = pt_feed_draft(feed, plan->draft, &plan->to_draft, pt_step_error(step));
+    step->input = feed->source.format;
+    return done;
+}
+
 /* Moves the upstream to a frame and gets ready to read it. */
 static bool open_input(pt_step *step, uint64_t frame) {
     pt_queue *queue = step->run->queue;
@@ -156,7 +167,7 @@ static bool open_input(pt_step *step, uint64_t frame) {
     step->upstream->open(step->upstream, frame);
     if (!queue->error && step->state)
         check_alike(step);
-    if (queue->error || !pt_step_make_plan(step, &queue->error))
+    if (queue->error || !pt_step_make_plan(step, &queue->error) || !take_draft(step))
         return false;
     pt_step_size_bands(step);
     if (!pt_step_check_memory(step))

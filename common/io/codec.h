@@ -40,6 +40,7 @@ typedef struct pt_page {
     bool adapted;         /* the reader has turned or converted what the codec delivers */
     bool nodata_replaced; /* by the caller */
     bool may_narrow;      /* a photograph of 10 or 12 bits, which a format of 8 takes rounded */
+    uint32_t turned_from; /* the orientation that the reader has applied, or 0 */
     uint64_t index;       /* in its file */
     pt_metadata metadata;
     pt_meaning meaning; /* the reader points its profile at the metadata's */
@@ -103,6 +104,9 @@ typedef struct pt_codec {
     /* Reads the header only, and calls pt_page_check as soon as it can. `page` starts zeroed, and
      * the caller clears its metadata whatever the outcome. */
     pt_rows *(*open)(const pt_contents *contents, uint64_t index, pt_page *page, pt_error **error);
+    /* For a format that can be decoded smaller; otherwise NULL. Before any row is read, divides the
+     * sides by up to `most`, rounding up, and returns the divisor. */
+    uint32_t (*reduce)(pt_rows *rows, uint32_t most, pt_format *format);
 
     bool reads_cmyk;
 

@@ -34,6 +34,7 @@ typedef struct cursor {
     const pt_reader *reader;
     pt_rows *rows;
     pt_page page;
+    uint64_t frame;
 } cursor;
 
 static bool name_error(const pt_reader *reader, pt_error **error) {
@@ -95,6 +96,7 @@ static pt_rows *adapt(const pt_reader *reader, pt_rows *rows, pt_page *page, pt_
         rows = pt_rows_upright(context, rows, &page->format, turn, error);
         page->cheap = false;
         page->adapted = true;
+        page->turned_from = turn;
         pt_page_turned(page, turn);
     }
     page->meaning.size = sizeof page->meaning;
@@ -103,7 +105,9 @@ static pt_rows *adapt(const pt_reader *reader, pt_rows *rows, pt_page *page, pt_
     return rows;
 }
 
-static pt_rows *open_page(const pt_reader *reader, uint64_t frame, pt_page *page,
+/* `divisor` is NULL for the full size. Otherwise it is the most that the sides may be divided by,
+ * and becomes what they were. */
+static pt_rows *open_page(const pt_reader *reader, uint64_t frame, pt_page *page, uint32_t *divisor,
                           pt_error **error) {
     *page = (pt_page){0};
     pt_rows *rows = NULL;
@@ -117,6 +121,8 @@ static pt_rows *open_page(const pt_reader *reader, uint64_t frame, pt_page *page
         rows = reader->codec->open(&reader->contents, index, page, error);
     else
         pt_fail(error, PT_ERROR_ARGUMENT, "there is no such page");
+    if (rows && divisor)
+        *divisor = reader->codec->reduce(rows, *divisor, &page->format);
     rows = adapt(reader, rows ? interpret(reader, rows, page, error) : NULL, page, error);
     if (!rows) {
         pt_metadata_clear(&page->metadata);
@@ -140,7 +146,7 @@ static bool open_frame(void *user, uint64_t index, pt_frame *frame, void **handl
         return name_error(reader, error);
     }
     pt_page page;
-    pt_rows *rows = open_page(reader, index, &page, error);
+    pt_rows *rows = open_page(reader, index, &page, NULL, error);
     if (!rows)
         return name_error(reader, error);
     cursor *place = pt_alloc(1, sizeof *place, error);
@@ -149,13 +155,40 @@ static bool open_frame(void *user, uint64_t index, pt_frame *frame, void **handl
         pt_metadata_clear(&page.metadata);
         return name_error(reader, error);
     }
-    *place = (cursor){reader, rows, page};
+    *place = (cursor){reader, rows, page, index};
     *handle = place;
     frame->format = page.format;
     if (PT_HAS_MEMBER(frame, meaning) && !pt_meaning_is_empty(&page.meaning))
         frame->meaning = &place->page.meaning;
     if (page.cheap && !reader->input.once)
         frame->flags |= PT_FRAME_CHEAP;
+    return true;
+}
+
+static bool draft_frame(void *handle, uint32_t most, pt_format *format, pt_transform *to_draft,
+                        pt_error **error) {
+    cursor *place = handle;
+    const pt_reader *reader = place->reader;
+    if (!reader->codec->reduce || reader->mask)
+        return true;
+    pt_page page;
+    uint32_t divisor = most;
+    pt_rows *rows = open_page(reader, place->frame, &page, &divisor, error);
+    if (!rows)
+        return name_error(reader, error);
+    pt_metadata_clear(&page.metadata);
+    place->rows->close(place->rows);
+    place->rows = rows;
+    /* The last pixel of a stored side reaches past the picture, and may have been turned to the
+     * front. */
+    pt_turn turn = pt_turn_of(place->page.turned_from);
+    double scale = 1.0 / divisor;
+    *to_draft = (pt_transform){.xx = scale, .yy = scale};
+    if (turn.transposed ? turn.reverse_rows : turn.reverse_columns)
+        to_draft->x0 = (double)page.format.width - (double)format->width * scale;
+    if (turn.transposed ? turn.reverse_columns : turn.reverse_rows)
+        to_draft->y0 = (double)page.format.height - (double)format->height * scale;
+    *format = page.format;
     return true;
 }
 
@@ -202,7 +235,8 @@ pt_reader *pt_reader_from_source(pt_context *context, pt_infile *source, const c
                                .frames = reader->contents.pages,
                                .open = open_frame,
                                .read = read_frame,
-                               .close = close_frame};
+                               .close = close_frame,
+                               .draft = draft_frame};
     reader->stack = reader->contents.stack;
     allow_rereading(reader, false);
     return reader;
@@ -333,7 +367,7 @@ bool pt_reader_is_at(const pt_reader *reader, const char *path) {
 
 bool pt_reader_page(pt_reader *reader, uint64_t frame, pt_page *page, pt_error **error) {
     PT_DEFAULT_FLOAT_MODE;
-    pt_rows *rows = open_page(reader, frame, page, error);
+    pt_rows *rows = open_page(reader, frame, page, NULL, error);
     if (!rows)
         return name_error(reader, error);
     rows->close(rows);

@@ -122,6 +122,12 @@ static bool read_rows(void *user, uint64_t top, uint64_t rows, void *pixels, siz
     return at->pages->read(at->inner, top, rows, pixels, pitch, error);
 }
 
+static bool draft_frame(void *user, uint32_t most, pt_format *format, pt_transform *to_draft,
+                        pt_error **error) {
+    cursor *at = user;
+    return at->pages->draft(at->inner, most, format, to_draft, error);
+}
+
 static void close_frame(void *user) {
     cursor *at = user;
     at->pages->close(at->inner);
@@ -194,7 +200,8 @@ pt_sequence *pt_sequence_open(const pt_sequence_files *files, pt_error **error) 
                   .user = sequence,
                   .open = open_frame,
                   .read = read_rows,
-                  .close = close_frame},
+                  .close = close_frame,
+                  .draft = draft_frame},
     };
     pthread_mutex_init(&sequence->lock, NULL);
     for (size_t i = 0; i < files->count; i++) {

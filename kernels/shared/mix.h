@@ -67,6 +67,9 @@ typedef struct pt_mixing {
 /* Less weight than this counts as none, which keeps its reciprocal finite. */
 #define PT_MIX_LEAST_WEIGHT 0x1p-64F
 
+/* Where gaps leave less of a kernel's weight, its negative lobes could blow up the quotient. */
+#define PT_MIX_SOUND_WEIGHT 0.5F
+
 /* Weights total 1 only up to rounding, so a float alpha past this is opaque. */
 #define PT_MIX_NEARLY_OPAQUE (1 - 0x1p-17F)
 
@@ -259,11 +262,12 @@ typedef struct pt_mix_sums {
 } pt_mix_sums;
 
 /* The pixels right under a result decide whether it is valid. Their mean stands in for it if gaps
- * took most of the kernel's weight, because negative lobes would then blow up the quotient. */
+ * took most of the kernel's weight. */
 PT_SHARED pt_real_bits pt_mix_settle_gap(const pt_mixing *mixing, PT_GLOBAL const void *pixel,
                                          uint32_t channel, pt_mix_sums sums, pt_mix_sums under) {
     const pt_gaps *gaps = &mixing->gaps;
-    bool is_valid = under.weight >= PT_MIX_LEAST_WEIGHT, is_sound = sums.weight >= 0.5F;
+    bool is_valid = under.weight >= PT_MIX_LEAST_WEIGHT;
+    bool is_sound = sums.weight >= PT_MIX_SOUND_WEIGHT;
     pt_real value = pt_mix_quotient(is_sound ? sums.total : under.total, is_sound   ? sums.weight
                                                                          : is_valid ? under.weight
                                                                                     : 1);

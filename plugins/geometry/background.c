@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "primitives/gaps/gaps.h"
+#include "primitives/warp/mix.h"
 
 enum { RED, GREEN, BLUE, ALPHA };
 
@@ -159,4 +160,13 @@ double *pt_background_samples(const pt_background *background, const pt_meaning 
                           : given->count == canvas->channels ? numbers[colors]
                                                              : top;
     return samples;
+}
+
+pt_buffer *pt_background_pixel(pt_queue *queue, const pt_background *background,
+                               const pt_meaning *meaning, const pt_format *canvas) {
+    pt_gaps gaps = pt_gaps_of(canvas, meaning);
+    double *samples = pt_background_samples(background, meaning, canvas, pt_queue_error(queue));
+    pt_buffer *pixel = pt_mix_new_pixel(queue, canvas, &gaps, samples);
+    pt_free(samples);
+    return pixel;
 }

@@ -27,4 +27,8 @@ bool pt_background_plan(const pt_background *background, const pt_meaning *meani
 double *pt_background_samples(const pt_background *background, const pt_meaning *meaning,
                               const pt_format *canvas, pt_error **error);
 
+/* The same as one pixel in a new buffer, which the caller frees. The rules of queue.h apply. */
+pt_buffer *pt_background_pixel(pt_queue *queue, const pt_background *background,
+                               const pt_meaning *meaning, const pt_format *canvas);
+
 #endif

@@ -18,6 +18,7 @@ from paths import BUILD, CASES, IMAGES, PIXTALLY
 FILTERS = json.loads(subprocess.check_output([PIXTALLY, "list", "--json"]))
 # Descriptors cannot say what a sensible value is for what has no default.
 NEEDED = {"crop region": "3,5,60,40", "accumulate grid": "12x9", "select channels": "0"}
+NEEDED |= {"resize fit": "50", "rotate angle": "30"}
 PICTURES = [f"turned{n}.jpg" for n in range(1, 9)] + ["turned.tif", "turned.png", "inks.tif"]
 PICTURES += ["inks.jpg", "pages.tif", "deep.tif", "alpha.png"]
 

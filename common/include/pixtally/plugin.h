@@ -65,6 +65,13 @@ struct pt_plan {
     const void *state; /* NULL but in that call */
     /* The filter will read the image PT_ORIGINAL, which the engine must therefore keep. */
     bool reads_original;
+
+    /* For a filter with `input_rows` that would do with an input up to this many times smaller
+     * along each side. If a codec can make one, the engine sets the next two, and the step's input
+     * is that draft. The plan stays as it was made for the full size. */
+    uint32_t draft;
+    pt_format full_input;
+    pt_transform to_draft; /* from the full input's pixel coordinates; unknown without a draft */
 };
 
 /* A key for pt_step_image_format and the like: the chain's own input with all its channels, or else

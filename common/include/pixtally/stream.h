@@ -65,6 +65,10 @@ typedef struct pt_input {
     /* How many frames like these the caller has, in all of its runs, so that auto can tell at once
      * whether a device is worth opening; 0 if unknown. */
     uint64_t expected_frames;
+    /* Before any row is read, asks for the frame at up to `most` times smaller along each side. If
+     * that saves work, it changes the format's size and stores the map to the new pixels. */
+    bool (*draft)(void *cursor, uint32_t most, pt_format *format, pt_transform *to_draft,
+                  pt_error **error);
 } pt_input;
 
 /* Takes the resulting images, each from top to bottom. After a failure no more calls come. */

@@ -221,6 +221,16 @@ static pt_rows *open_page(const pt_contents *contents, uint64_t index, pt_page *
     return NULL;
 }
 
+/* libjpeg has its fastest transforms for a half, a quarter and an eighth. */
+static uint32_t reduce(pt_rows *rows, uint32_t most, pt_format *format) {
+    uint32_t divisor = most >= 8 ? 8 : most >= 4 ? 4 : 2;
+    ((jpeg_rows *)rows)->decoder.scale_num = 1;
+    ((jpeg_rows *)rows)->decoder.scale_denom = divisor;
+    format->width = pt_divide_up(format->width, divisor);
+    format->height = pt_divide_up(format->height, divisor);
+    return divisor;
+}
+
 /* Without YCbCr, every component carries both brightness and colour. */
 static void take_steps(const struct jpeg_decompress_struct *decoder, pt_jpeg_steps *steps) {
     bool apart = decoder->jpeg_color_space == JCS_YCbCr;
@@ -277,6 +287,7 @@ const pt_codec pt_jpeg_codec = {
     .extensions = {"jpg", "jpeg", "jpe", "jfif"},
     .recognize = recognize,
     .open = open_page,
+    .reduce = reduce,
     .reads_cmyk = true,
     .compressions = (const pt_compression[]){{"jpeg", 0}, {0}},
     .types = 1u << PT_U8,

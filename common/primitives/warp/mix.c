@@ -1,5 +1,7 @@
 #include "primitives/warp/mix.h"
 
+#include <pixtally/host.h>
+
 #include "primitives/gaps/gaps.h"
 #include "shared/any_sample.h"
 
@@ -44,7 +46,7 @@ pt_mixing pt_mixing_of(const pt_format *format, const pt_meaning *meaning, bool 
     return mixing;
 }
 
-void pt_mix_make_pixel(void *pixel, const pt_format *format, const pt_gaps *gaps,
+static void make_pixel(void *pixel, const pt_format *format, const pt_gaps *gaps,
                        const double *samples) {
     pt_type type = format->type;
     for (uint32_t channel = 0; channel < format->channels; channel++) {
@@ -59,4 +61,16 @@ void pt_mix_make_pixel(void *pixel, const pt_format *format, const pt_gaps *gaps
         else
             pt_mix_store(pixel, type, channel, (uint32_t)gaps->nodata);
     }
+}
+
+pt_buffer *pt_mix_new_pixel(pt_queue *queue, const pt_format *format, const pt_gaps *gaps,
+                            const double *samples) {
+    size_t bytes = pt_format_pixel_bytes(format);
+    void *pixel = pt_alloc(1, bytes, pt_queue_error(queue));
+    if (pixel)
+        make_pixel(pixel, format, gaps, samples);
+    pt_buffer *buffer = pt_buffer_new(queue, bytes);
+    pt_buffer_write(queue, buffer, 0, pixel, bytes);
+    pt_free(pixel);
+    return buffer;
 }

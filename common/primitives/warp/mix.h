@@ -1,8 +1,9 @@
-/* The host's side of shared/mix.h. These functions are pure. */
+/* The host's side of shared/mix.h. */
 #ifndef PT_PRIMITIVES_WARP_MIX_H
 #define PT_PRIMITIVES_WARP_MIX_H
 
 #include <pixtally/meaning.h>
+#include <pixtally/queue.h>
 
 #include "shared/mix.h"
 
@@ -20,10 +21,11 @@ static inline size_t pt_mix_plane_bytes(const pt_mixing *mixing) {
     return pt_mix_planes(mixing) * (mixing->is_wide ? sizeof(double) : sizeof(float));
 }
 
-/* Writes one pixel from a sample for each channel, rounded and clamped to the type. NULL gives a
- * pixel that is transparent or no-data if the image has either, and otherwise zeros. */
-void pt_mix_make_pixel(void *pixel, const pt_format *format, const pt_gaps *gaps,
-                       const double *samples);
+/* One pixel from a sample for each channel, rounded and clamped to the type, in a buffer that the
+ * caller frees. NULL gives a pixel that is transparent or no-data if the image has either, and
+ * otherwise zeros. The rules of queue.h apply. */
+pt_buffer *pt_mix_new_pixel(pt_queue *queue, const pt_format *format, const pt_gaps *gaps,
+                            const double *samples);
 
 /* Loops over `count` packed pixels, for each width of number. `under` is read only with gaps. */
 void pt_mix_expand_floats(const pt_mixing *mixing, float *planes, const void *pixels, size_t count);

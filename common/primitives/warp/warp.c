@@ -125,12 +125,7 @@ void pt_warp_set_map(pt_warp *warp, const pt_warp_map *map) {
     warp->mixing.is_bilevel = map->sampling == PT_WARP_BILEVEL;
     warp->copies = map->sampling == PT_WARP_NEAREST ||
                    (meets_centres(warp->map.x) && meets_centres(warp->map.y));
-    void *pixel = pt_alloc(1, warp->map.pixel_bytes, pt_queue_error(warp->queue));
-    if (pixel)
-        pt_mix_make_pixel(pixel, format, &warp->mixing.gaps, map->fill);
-    warp->fill = pt_buffer_new(warp->queue, warp->map.pixel_bytes);
-    pt_buffer_write(warp->queue, warp->fill, 0, pixel, warp->map.pixel_bytes);
-    pt_free(pixel);
+    warp->fill = pt_mix_new_pixel(warp->queue, format, &warp->mixing.gaps, map->fill);
 }
 
 /* Narrows a map to `width` columns of a band. */

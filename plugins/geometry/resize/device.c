@@ -1,0 +1,55 @@
+/* Launching kernels/resize.cl. */
+#include <pixtally/kernel.h>
+
+#include "base/sizes.h"
+#include "geometry/resize/back_ends.h"
+
+extern const pt_program pt_program_resize;
+
+static pt_kernel *kernel_for(pt_queue *queue, const pt_resize_work *work, const char *name) {
+    return pt_kernel_get(queue, &pt_program_resize, name, NULL, "-DPT_WIDE=%u",
+                         work->method == PT_RESIZE_REAL && work->mixing.is_wide);
+}
+
+static pt_grid grid_for(pt_queue *queue, uint64_t units, uint64_t rows, uint64_t rows_each) {
+    size_t items = pt_queue_device(queue)->group_size;
+    return (pt_grid){{pt_divide_up(units * pt_divide_up(rows, rows_each), items)}, {items}};
+}
+
+void pt_resize_launch_down(pt_queue *queue, const pt_resize_work *work) {
+    const pt_resize_part *part = &work->part;
+    bool is_plain = work->mixing.weighing == PT_MIX_PLAIN;
+    const char *name = work->method == PT_RESIZE_FIXED   ? "down_fixed"
+                       : !is_plain                       ? "down_weighed"
+                       : work->mixing.type == PT_MIX_F32 ? "down_floats"
+                                                         : "down_plain";
+    uint64_t units =
+        pt_divide_up((uint64_t)(part->right - part->left) * part->planes, is_plain ? 4 : 1);
+    for (size_t set = 0; set < pt_resize_sum_sets(work); set++)
+        PT_LAUNCH(queue, kernel_for(queue, work, name),
+                  grid_for(queue, units, part->rows, PT_RESIZE_ITEM_ROWS), PT_BAND(work->input),
+                  PT_BAND(&work->sums[set]), PT_BUFFER(work->down[set].buffer), PT_STRUCT(part),
+                  PT_STRUCT(&work->mixing), PT_VALUE(uint32_t, units));
+}
+
+static const pt_band *if_made(const pt_band *band) {
+    return band->buffer ? band : NULL;
+}
+
+void pt_resize_launch_across(pt_queue *queue, const pt_resize_work *work) {
+    const pt_format *format = &work->output->format;
+    bool by_samples = work->method != PT_RESIZE_PICKS && work->mixing.weighing == PT_MIX_PLAIN;
+    const char *name = work->method == PT_RESIZE_PICKS   ? "pick_nearest"
+                       : work->method == PT_RESIZE_FIXED ? "across_fixed"
+                       : by_samples                      ? "across_plain"
+                                                         : "across_weighed";
+    uint64_t units = format->width * (by_samples ? format->channels : 1);
+    PT_LAUNCH(queue, kernel_for(queue, work, name),
+              grid_for(queue, units, work->part.rows, by_samples ? PT_RESIZE_ITEM_ROWS : 1),
+              PT_BAND(work->input), PT_BAND(if_made(&work->sums[PT_BY_KERNEL])),
+              PT_BAND(if_made(&work->sums[PT_UNDER])), PT_BAND(work->output),
+              PT_BUFFER(work->across[PT_BY_KERNEL].buffer),
+              PT_BUFFER(work->down[PT_BY_KERNEL].buffer), PT_BUFFER(work->across[PT_UNDER].buffer),
+              PT_BUFFER(work->down[PT_UNDER].buffer), PT_STRUCT(&work->part),
+              PT_STRUCT(&work->mixing), PT_VALUE(uint32_t, units));
+}

@@ -1,0 +1,2 @@
+/* The CPU's loops, in floats. */
+#include "geometry/resize/real_loops.h"
