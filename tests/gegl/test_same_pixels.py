@@ -137,6 +137,8 @@ def test_a_change_anywhere_in_the_input_reaches_the_whole_result(command, name):
 
 def test_defaults_give_a_picture(command, name):
     pixels = picture()
+    if name == "despeckle":
+        pixels = np.uint8(pixels[..., :1] > 100).repeat(3, axis=2) * 255
     result = Graph(name, pixels, aux_for(name)).render(pixels)
     assert result.shape == pixels.shape
     assert np.ptp(result) > 0 and (result != pixels).any()

@@ -19,6 +19,8 @@ FILTERS = json.loads(subprocess.check_output([PIXTALLY, "list", "--json"]))
 # Descriptors cannot say what a sensible value is for what has no default.
 NEEDED = {"crop region": "3,5,60,40", "accumulate grid": "12x9", "select channels": "0"}
 NEEDED |= {"resize fit": "50", "rotate angle": "30"}
+# Photographs are no labels.
+BEFORE = {"measure": ["threshold", "then"]}
 PICTURES = [f"turned{n}.jpg" for n in range(1, 9)] + ["turned.tif", "turned.png", "inks.tif"]
 PICTURES += ["inks.jpg", "pages.tif", "deep.tif", "alpha.png"]
 
@@ -84,6 +86,7 @@ def test_every_filter_writes_the_same_bytes(pixtally, library, inputs, tmp_path,
     outcomes = []
     for name, extension, extra, with_images in cases_for(about):
         words = [about["name"], *own_options(about, inputs, with_images), *extra]
+        words[:0] = BEFORE.get(about["name"], [])
         ours, theirs = tmp_path / f"library.{extension}", tmp_path / f"tool.{extension}"
         tool = pixtally(*words, inputs / name, "-o", theirs, status=(0, 2))
         done = library("files", shlex.join(words), inputs / name, ours)

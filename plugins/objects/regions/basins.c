@@ -1,0 +1,296 @@
+#include "objects/regions/basins.h"
+
+#include <pixtally/host.h>
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "objects/regions/forest.h"
+
+/* A neck lies this far below the lower of its two peaks: in pixels, which is more than the steps of
+ * a smooth outline give, and as a share of that peak. */
+#define LEAST_DIP 0.7
+#define LEAST_DIP_SHARE 0.05
+
+/* Marks a cell that holds its basin's number, and no longer the cell that it climbs to. */
+#define NUMBERED 0x80000000U
+
+enum { STAYS = 2, RECENT_SADDLES = 1024 };
+
+/* A pixel of a strip's first or last row. */
+typedef struct rim_pixel {
+    uint32_t piece, height;
+    int32_t leaves; /* the step along x with which it climbs across the seam, or STAYS */
+} rim_pixel;
+
+typedef struct pt_relief {
+    pt_landscape landscape;
+    uint32_t width;
+    rim_pixel *first_row, *last_row;
+} pt_relief;
+
+/* A strip's pixels, with a margin. */
+typedef struct grid {
+    const pt_strip *strip;
+    ptrdiff_t pitch;
+    uint32_t *heights, *cells;
+} grid;
+
+/* Two basins touch at many pixels, most of which come close together. */
+typedef struct saddle_list {
+    pt_landscape *landscape;
+    pt_error **error;
+    size_t capacity, recent[RECENT_SADDLES];
+} saddle_list;
+
+static void add_saddle(saddle_list *list, uint32_t a, uint32_t b, uint32_t height) {
+    pt_landscape *land = list->landscape;
+    pt_saddle saddle = {a < b ? a : b, a < b ? b : a, height};
+    size_t *recent = &list->recent[(saddle.a * 31 + saddle.b) % RECENT_SADDLES];
+    pt_saddle *known = *recent < land->saddle_count ? &land->saddles[*recent] : NULL;
+    if (known && known->a == saddle.a && known->b == saddle.b) {
+        known->height = (uint32_t)pt_max(known->height, height);
+        return;
+    }
+    if (land->saddle_count >= list->capacity) {
+        size_t capacity = land->saddle_count + RECENT_SADDLES;
+        pt_saddle *saddles = pt_resize(land->saddles, capacity, sizeof *saddles, list->error);
+        if (!saddles)
+            return;
+        land->saddles = saddles;
+        list->capacity = capacity;
+    }
+    *recent = land->saddle_count++;
+    land->saddles[*recent] = saddle;
+}
+
+/* Unless both lie on the outline, pixels that meet at a corner also have a neighbour in common. */
+static bool touch(uint32_t height, uint32_t other, bool may_touch) {
+    return height && other && (may_touch || height > 1 || other > 1);
+}
+
+static ptrdiff_t cell_at(const grid *own, uint32_t row, uint32_t x) {
+    return (row + 1) * own->pitch + x + 1;
+}
+
+#define EACH_RUN(strip, row, run)                                                                  \
+    for (uint32_t row = 0; (row) < (strip)->rows; (row)++)                                         \
+        for (const pt_row_run *(run) = (strip)->runs + (strip)->row_runs[row];                     \
+             (run) < (strip)->runs + (strip)->row_runs[(row) + 1]; (run)++)
+
+/* Returns the number of cells that lead nowhere in the strip. A corner is no way between equals, as
+ * it may be all that they share. */
+static uint32_t climb(const grid *own, pt_relief *relief) {
+    const uint32_t *heights = own->heights;
+    uint32_t ends = 0;
+    EACH_RUN(own->strip, row, run) {
+        for (uint32_t x = run->start; x < run->end; x++) {
+            ptrdiff_t at = cell_at(own, row, x);
+            uint32_t highest = 0;
+            int down = 0, right = 0;
+            for (int dy = -1; dy <= 1; dy++)
+                for (int dx = -1; dx <= 1; dx++) {
+                    uint32_t height = heights[at + dy * own->pitch + dx];
+                    bool is_better = height > highest && (!dx || !dy || height > 1);
+                    highest = is_better ? height : highest;
+                    down = is_better ? dy : down;
+                    right = is_better ? dx : right;
+                }
+            bool leaves_up = row == 0 && down < 0;
+            bool leaves_down = row + 1 == own->strip->rows && down > 0;
+            if (row == 0)
+                relief->first_row[x] = (rim_pixel){0, heights[at], leaves_up ? right : STAYS};
+            if (row + 1 == own->strip->rows)
+                relief->last_row[x] = (rim_pixel){0, heights[at], leaves_down ? right : STAYS};
+            ptrdiff_t step = leaves_up || leaves_down ? 0 : down * own->pitch + right;
+            own->cells[at] = (uint32_t)(at + step);
+            ends += !step;
+        }
+    }
+    return ends;
+}
+
+/* Returns the number of runs, once they are cut. */
+static uint32_t number_basins(const grid *own, uint32_t *peaks) {
+    uint32_t *cells = own->cells, count = 0, runs = 0;
+    EACH_RUN(own->strip, row, run) {
+        for (uint32_t x = run->start; x < run->end; x++) {
+            uint32_t start = (uint32_t)cell_at(own, row, x), at = start;
+            while (!(cells[at] & NUMBERED) && cells[at] != at)
+                at = cells[at];
+            if (cells[at] == at) {
+                peaks[count] = own->heights[at];
+                cells[at] = NUMBERED | count++;
+            }
+            for (uint32_t on = start, next; on != at; on = next) {
+                next = cells[on];
+                cells[on] = cells[at];
+            }
+            runs += x == run->start || cells[start] != cells[start - 1];
+        }
+    }
+    return runs;
+}
+
+static void find_saddles(const grid *own, bool joins_corners, saddle_list *list) {
+    const ptrdiff_t steps[] = {-1, -own->pitch, -own->pitch - 1, -own->pitch + 1};
+    EACH_RUN(own->strip, row, run) {
+        for (ptrdiff_t at = cell_at(own, row, run->start); at < cell_at(own, row, run->end); at++)
+            for (size_t side = 0; side < (row ? PT_COUNT(steps) : 1); side++) {
+                ptrdiff_t other = at + steps[side];
+                if (touch(own->heights[at], own->heights[other], side < 2 || joins_corners) &&
+                    own->cells[at] != own->cells[other])
+                    add_saddle(list, own->cells[at] ^ NUMBERED, own->cells[other] ^ NUMBERED,
+                               (uint32_t)pt_min(own->heights[at], own->heights[other]));
+            }
+    }
+}
+
+static void cut_runs(const grid *own, pt_strip *cut) {
+    EACH_RUN(own->strip, row, run) {
+        const uint32_t *cells = own->cells + cell_at(own, row, 0);
+        for (uint32_t x = run->start; x < run->end; x++) {
+            if (row == 0)
+                cut->relief->first_row[x].piece = cells[x] ^ NUMBERED;
+            if (row + 1 == cut->rows)
+                cut->relief->last_row[x].piece = cells[x] ^ NUMBERED;
+            uint32_t *count = &cut->row_runs[cut->rows];
+            if (x == run->start || cells[x] != cells[x - 1]) {
+                cut->pieces[*count] = cells[x] ^ NUMBERED;
+                cut->runs[(*count)++].start = x;
+            }
+            cut->runs[*count - 1].end = x + 1;
+        }
+        if (row + 1 < cut->rows)
+            cut->row_runs[row + 1] = cut->row_runs[cut->rows];
+    }
+    for (uint32_t row = 1; row < cut->rows; row++)
+        cut->row_runs[row] = (uint32_t)pt_max(cut->row_runs[row], cut->row_runs[row - 1]);
+}
+
+static void find_in_grid(const grid *own, pt_strip *strip, bool joins_corners) {
+    pt_error **error = &strip->error;
+    pt_landscape *land = &strip->relief->landscape;
+    strip->piece_count = climb(own, strip->relief);
+    land->peaks = pt_alloc(strip->piece_count, sizeof *land->peaks, error);
+    if (!land->peaks)
+        return;
+    uint32_t runs = number_basins(own, land->peaks);
+    find_saddles(own, joins_corners, &(saddle_list){land, .error = error});
+    strip->row_runs = pt_alloc_zeroed(strip->rows + 1, sizeof *strip->row_runs, error);
+    strip->runs = pt_alloc(runs, sizeof *strip->runs, error);
+    strip->pieces = pt_alloc(runs, sizeof *strip->pieces, error);
+    if (!*error)
+        cut_runs(own, strip);
+}
+
+bool pt_basins_find(pt_strip *strip, const pt_distances *distances, bool joins_corners) {
+    pt_error **error = &strip->error;
+    uint32_t width = distances->bits->width;
+    pt_strip uncut = *strip;
+    strip->row_runs = strip->pieces = NULL;
+    strip->runs = NULL;
+    grid own = {&uncut, (ptrdiff_t)width + 2,
+                .heights = pt_distances_of_strip(distances, strip->top, error)};
+    own.cells = pt_alloc((strip->rows + 2) * (size_t)own.pitch, sizeof *own.cells, error);
+    strip->relief = pt_alloc(1, sizeof *strip->relief, error);
+    if (strip->relief)
+        *strip->relief = (pt_relief){.width = width,
+                                     .first_row = pt_alloc_zeroed(width, sizeof(rim_pixel), error),
+                                     .last_row = pt_alloc_zeroed(width, sizeof(rim_pixel), error)};
+    if (strip->relief && !*error)
+        find_in_grid(&own, strip, joins_corners);
+    pt_free(own.heights);
+    pt_free(own.cells);
+    pt_strip_free_runs(&uncut);
+    return !*error;
+}
+
+void pt_landscape_free(pt_landscape *landscape) {
+    pt_free(landscape->peaks);
+    pt_free(landscape->saddles);
+    *landscape = (pt_landscape){0};
+}
+
+void pt_basins_free_relief(pt_strip *strip) {
+    if (!strip->relief)
+        return;
+    pt_landscape_free(&strip->relief->landscape);
+    pt_free(strip->relief->first_row);
+    pt_free(strip->relief->last_row);
+    pt_free(strip->relief);
+    strip->relief = NULL;
+}
+
+static void cross_seam(saddle_list *list, const pt_strip *upper, const pt_strip *lower,
+                       bool joins_corners, uint32_t *parents) {
+    int64_t width = lower->relief->width;
+    for (int64_t x = 0; x < width; x++)
+        for (int dx = x ? -1 : 0; dx <= 1 && x + dx < width; dx++) {
+            const rim_pixel *below = &lower->relief->first_row[x];
+            const rim_pixel *above = &upper->relief->last_row[x + dx];
+            if (!touch(below->height, above->height, !dx || joins_corners))
+                continue;
+            uint32_t a = upper->first_piece + above->piece, b = lower->first_piece + below->piece;
+            if (below->leaves == dx || above->leaves == -dx)
+                pt_forest_unite(parents, a, b);
+            else
+                add_saddle(list, a, b, (uint32_t)pt_min(below->height, above->height));
+        }
+}
+
+bool pt_basins_add(pt_landscape *whole, const pt_strip *upper, const pt_strip *lower,
+                   bool joins_corners, uint32_t *parents, pt_error **error) {
+    const pt_landscape *own = &lower->relief->landscape;
+    uint32_t first = lower->first_piece;
+    uint32_t *peaks = pt_resize(whole->peaks, first + lower->piece_count, sizeof *peaks, error);
+    if (!peaks)
+        return false;
+    whole->peaks = peaks;
+    memcpy(peaks + first, own->peaks, lower->piece_count * sizeof *peaks);
+    saddle_list list = {whole, .error = error};
+    for (size_t i = 0; i < own->saddle_count; i++)
+        add_saddle(&list, first + own->saddles[i].a, first + own->saddles[i].b,
+                   own->saddles[i].height);
+    if (upper)
+        cross_seam(&list, upper, lower, joins_corners, parents);
+    return !*error;
+}
+
+/* Ties go by the basins' first pixels, so that where the seams lie plays no part. */
+static int highest_first(const void *left, const void *right) {
+    const pt_saddle *one = left, *other = right;
+    if (one->height != other->height)
+        return one->height > other->height ? -1 : 1;
+    if (one->a != other->a)
+        return one->a < other->a ? -1 : 1;
+    return (one->b > other->b) - (one->b < other->b);
+}
+
+static bool is_neck(uint32_t saddle, uint32_t lower_peak) {
+    double radius = sqrt(lower_peak);
+    return radius - sqrt(saddle) >= fmax(LEAST_DIP, LEAST_DIP_SHARE * radius);
+}
+
+void pt_basins_unite(pt_landscape *whole, uint32_t piece_count, uint32_t *parents) {
+    uint32_t *peaks = whole->peaks;
+    for (uint32_t piece = 0; piece < piece_count; piece++) {
+        uint32_t root = pt_forest_root(parents, piece);
+        peaks[root] = (uint32_t)pt_max(peaks[root], peaks[piece]);
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < whole->saddle_count; i++) {
+        pt_saddle saddle = whole->saddles[i];
+        uint32_t a = pt_forest_root(parents, saddle.a), b = pt_forest_root(parents, saddle.b);
+        if (a != b)
+            whole->saddles[count++] = (pt_saddle){a < b ? a : b, a < b ? b : a, saddle.height};
+    }
+    if (count)
+        qsort(whole->saddles, count, sizeof *whole->saddles, highest_first);
+    for (size_t i = 0; i < count; i++) {
+        pt_saddle saddle = whole->saddles[i];
+        uint32_t a = peaks[pt_forest_root(parents, saddle.a)];
+        uint32_t b = peaks[pt_forest_root(parents, saddle.b)];
+        if (!is_neck(saddle.height, (uint32_t)pt_min(a, b)))
+            peaks[pt_forest_unite(parents, saddle.a, saddle.b)] = (uint32_t)pt_max(a, b);
+    }
+}
