@@ -332,7 +332,10 @@ static bool set_key(pt_reader *reader, const char *key, const char *value, pt_er
         return set_axes(reader, value, error);
     if (strcmp(key, "nodata") == 0)
         return set_nodata(reader, value, error);
-    bool *flag = strcmp(key, "upright") == 0 ? &reader->upright : strcmp(key, "rgb") == 0 ? &reader->rgb : strcmp(key, "keep-inks") == 0 ? &reader->keeps_inks : NULL;
+    bool *flag = strcmp(key, "upright") == 0     ? &reader->upright
+                 : strcmp(key, "rgb") == 0       ? &reader->rgb
+                 : strcmp(key, "keep-inks") == 0 ? &reader->keeps_inks
+                                                 : NULL;
     bool on = false;
     if (!flag && strcmp(key, "reread") != 0)
         return pt_fail(error, PT_ERROR_ARGUMENT, "a reader has no setting '%s'", key);
