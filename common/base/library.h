@@ -6,6 +6,9 @@
 
 #include <stdatomic.h>
 
+/* A member of a struct that has the name and the type of a library's function. */
+#define PT_FUNCTION_POINTER(name) __typeof__(name) *(name);
+
 typedef struct pt_symbol {
     const char *name;
     void *pointer; /* to the function pointer that receives its address */

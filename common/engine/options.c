@@ -21,7 +21,7 @@ static const pt_param *const encoding_options[] = {
               .help = "How the output is compressed: none, deflate, deflate:9 or small in PNG and "
                       "TIFF; also lzw, zstd, jpeg or g4 in TIFF; lossless in WebP and AVIF."),
     PT_OPTION("quality", PT_PARAM_INT, "N",
-              .help = "The quality of JPEG, WebP or AVIF output; for JPEG by default 90.",
+              .help = "The quality of JPEG, WebP or AVIF output; by default 90, 80 and 60.",
               .minimum = 1, .maximum = 100),
     PT_OPTION("tile-size", PT_PARAM_INT, "N",
               .help = "Write TIFF in square tiles of this side, a multiple of 16; 0 writes strips.",
@@ -34,7 +34,9 @@ static const pt_param *const encoding_options[] = {
     PT_OPTION("strip", PT_PARAM_BOOL, NULL,
               .help = "Leave the input's metadata out, except what the pixels mean, such as a "
                       "profile that is not sRGB."),
-    PT_OPTION("drop", PT_PARAM_TEXT, "LIST", .help = "Leave out this metadata: profile."),
+    PT_OPTION("drop", PT_PARAM_TEXT, "LIST",
+              .help = "Leave out this metadata: gps, exif, xmp, iptc, text, profile, or private, "
+                      "which is place, serial numbers, owner and previews."),
     NULL,
 };
 

@@ -9,9 +9,11 @@
 #include "io/signatures.h"
 #include "io/tiff/library.h"
 
+#define FORMATS "PNG, TIFF, JPEG, WebP, AVIF, HEIC or NPY"
+
 typedef struct registration {
     const pt_codec *codec;
-    pt_library *library; /* NULL if all that the codec needs is linked */
+    pt_library *library; /* NULL if the codec needs none, or loads it itself */
     /* With a library: the codec's `create`, after loading it. */
     pt_encoder *(*load_and_create)(pt_error **error);
 } registration;
@@ -26,6 +28,9 @@ static const registration registry[] = {
     {.codec = &pt_tiff_codec, .library = &pt_libtiff, .load_and_create = create_tiff},
     {.codec = &pt_jpeg_codec},
     {.codec = &pt_npy_codec},
+    {.codec = &pt_webp_codec},
+    {.codec = &pt_avif_codec},
+    {.codec = &pt_heif_codec},
 };
 
 /* What is handed out: the registered codecs, with `load_and_create` in place. */
@@ -60,7 +65,7 @@ const char *pt_codec_find(const char *extension) {
 }
 
 const pt_codec *pt_codec_by_content(pt_infile *source, pt_error **error) {
-    uint8_t head[PT_HEAD_BYTES] = {0};
+    uint8_t head[PT_MAGIC_BYTES] = {0};
     size_t got;
     if (!pt_infile_read_some(source, 0, head, sizeof head, &got, error))
         return NULL;
@@ -73,10 +78,10 @@ const pt_codec *pt_codec_by_content(pt_infile *source, pt_error **error) {
     }
     const char *name = pt_signature_name(head);
     if (name)
-        pt_fail(error, PT_ERROR_UNSUPPORTED,
-                "%s cannot be read: this is not a PNG, TIFF, JPEG or NPY file", name);
+        pt_fail(error, PT_ERROR_UNSUPPORTED, "%s cannot be read: this is not a " FORMATS " file",
+                name);
     else if (got)
-        pt_fail(error, PT_ERROR_UNSUPPORTED, "not a PNG, TIFF, JPEG or NPY file");
+        pt_fail(error, PT_ERROR_UNSUPPORTED, "not a " FORMATS " file");
     else
         pt_fail(error, PT_ERROR_DATA, "the file is empty");
     return NULL;

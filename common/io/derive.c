@@ -1,10 +1,7 @@
 #include "io/derive.h"
 
-#include <string.h>
-
 #include "base/adopt.h"
 #include "base/meaning.h"
-#include "base/sizes.h"
 #include "io/metadata/color.h"
 #include "io/metadata/geo.h"
 
@@ -71,7 +68,8 @@ bool pt_derive_metadata(pt_page *source, const pt_change *change, const pt_forma
                         unsigned drops, pt_meaning *meaning, pt_error **error) {
     pt_metadata *metadata = &source->metadata;
     bool strips = drops & PT_DROP_DESCRIPTIONS;
-    if (strips || (change->private && meaning->flags & PT_MEANING_PLACED))
+    if (strips ||
+        ((change->private || drops & PT_DROP_PLACE) && meaning->flags & PT_MEANING_PLACED))
         forget_place(meaning);
     correct_display(source, change, meaning);
     if (format->color != PT_GRAY) {
@@ -79,6 +77,7 @@ bool pt_derive_metadata(pt_page *source, const pt_change *change, const pt_forma
         metadata->min_is_white &= !change->channels && format->color == source->format.color;
     }
     if ((strips && !pt_metadata_strip(metadata, error)) ||
+        !pt_metadata_drop(metadata, drops, error) ||
         !pt_metadata_correct(metadata, change, format, meaning, error) ||
         (strips && !pt_color_drop_srgb(metadata, error)))
         return false;
@@ -86,26 +85,5 @@ bool pt_derive_metadata(pt_page *source, const pt_change *change, const pt_forma
         pt_color_drop_all(metadata);
     meaning->profile = metadata->profile.data;
     meaning->profile_bytes = metadata->profile.size;
-    return true;
-}
-
-bool pt_drops_parse(const char *list, unsigned *result, pt_error **error) {
-    static const struct {
-        const char *word;
-        unsigned drop;
-    } words[] = {{"profile", PT_DROP_PROFILE}};
-    unsigned drops = 0;
-    for (const char *word = list, *end; word; word = *end ? end + 1 : NULL) {
-        size_t length = strcspn(word, ","), i = 0;
-        end = word + length;
-        while (i < PT_COUNT(words) &&
-               (strlen(words[i].word) != length || strncmp(word, words[i].word, length) != 0))
-            i++;
-        if (i == PT_COUNT(words))
-            return pt_fail(error, PT_ERROR_ARGUMENT, "{{drop}} takes profile, not '%.*s'",
-                           (int)length, word);
-        drops |= words[i].drop;
-    }
-    *result = drops;
     return true;
 }

@@ -11,6 +11,18 @@ io_deps = [
 loaded_on_use = {
   'tiff': dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
 }
+absent_codecs = []
+foreach name, version : {'webp': '>= 1.2', 'avif': '>= 0.11', 'heif': '>= 1.15'}
+  library = dependency('lib' + name, version: version, include_type: 'system',
+    required: get_option(name))
+  if library.found()
+    loaded_on_use += {name: library}
+  else
+    foreach source : ['library', 'read', 'write']
+      absent_codecs += '!common/io/@0@/@1@.c'.format(name, source)
+    endforeach
+  endif
+endforeach
 sonames = []
 foreach name, library : loaded_on_use
   path = library.get_variable('libdir') / 'lib@0@.so'.format(name)
@@ -23,7 +35,8 @@ endforeach
 
 io_lib = static_library('io',
   '../base/os_file.c',
-  run_command(find_files, 'common/io/**/*.c', 'common/jobs/**/*.c', check: true).stdout().split(),
+  run_command(find_files, 'common/io/**/*.c', 'common/jobs/**/*.c', absent_codecs,
+    check: true).stdout().split(),
   report_page,
   c_args: sonames,
   dependencies: io_deps,

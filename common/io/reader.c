@@ -12,6 +12,7 @@
 #include "io/identity.h"
 #include "io/interpret.h"
 #include "io/masked.h"
+#include "io/metadata/color.h"
 #include "io/metadata/geo.h"
 #include "io/sidecars/sidecars.h"
 
@@ -73,7 +74,8 @@ static pt_rows *interpret(const pt_reader *reader, pt_rows *rows, pt_page *page,
         format->color = PT_BANDS;
         format->alpha = false;
     }
-    if (!pt_side_notes_apply(&reader->notes, page, error)) {
+    if (!pt_color_imply_profile(&page->metadata, format->color, error) ||
+        !pt_side_notes_apply(&reader->notes, page, error)) {
         rows->close(rows);
         return NULL;
     }

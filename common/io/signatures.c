@@ -1,5 +1,6 @@
 #include "io/signatures.h"
 
+#include <glib.h>
 #include <string.h>
 
 #include "base/sizes.h"
@@ -35,8 +36,8 @@ static const struct {
 /* The more specific come first, as an AVIF or HEIC file also lists HEIF's own brands. */
 static const struct {
     const char *name, *brand;
-} brands[] = {{"AVIF", "avif"}, {"AVIF", "avis"}, {"HEIC", "heic"},      {"HEIC", "heix"},
-              {"HEIC", "hevc"}, {"HEIF", "mif1"}, {"Canon raw", "crx "}, {"HEIF", "msf1"}};
+} brands[] = {{"AVIF", "avif"}, {"AVIF", "avis"}, {"Canon raw", "crx "}, {"HEIF", "heic"},
+              {"HEIF", "heix"}, {"HEIF", "hevc"}, {"HEIF", "mif1"},      {"HEIF", "msf1"}};
 
 static bool matches(const uint8_t *head, const char *pattern, size_t bytes) {
     for (size_t i = 0; i < bytes; i++)
@@ -46,8 +47,8 @@ static bool matches(const uint8_t *head, const char *pattern, size_t bytes) {
 }
 
 /* The first box has a size, a name, a major brand, a version, and then further brands. */
-static const char *name_by_brand(const uint8_t head[PT_HEAD_BYTES]) {
-    size_t end = pt_min(pt_load(head, 4, true), PT_HEAD_BYTES);
+static const char *name_by_brand(const uint8_t head[PT_MAGIC_BYTES]) {
+    size_t end = pt_min(pt_load(head, 4, true), PT_MAGIC_BYTES);
     for (size_t i = 0; i < PT_COUNT(brands); i++)
         for (size_t at = 8; at + 4 <= end; at += 4)
             if (memcmp(head + at, brands[i].brand, 4) == 0)
@@ -55,7 +56,7 @@ static const char *name_by_brand(const uint8_t head[PT_HEAD_BYTES]) {
     return NULL;
 }
 
-const char *pt_signature_name(const uint8_t head[PT_HEAD_BYTES]) {
+const char *pt_signature_name(const uint8_t head[PT_MAGIC_BYTES]) {
     if (memcmp(head + 4, "ftyp", 4) == 0)
         return name_by_brand(head);
     if (head[0] == 'P' && head[1] >= '1' && head[1] <= '7' && head[2] && strchr(" \r\n", head[2]))
@@ -64,4 +65,16 @@ const char *pt_signature_name(const uint8_t head[PT_HEAD_BYTES]) {
         if (matches(head, signatures[i].pattern, signatures[i].bytes))
             return signatures[i].name;
     return NULL;
+}
+
+bool pt_is_webp(const uint8_t head[PT_MAGIC_BYTES]) {
+    return g_strcmp0(pt_signature_name(head), "WebP") == 0;
+}
+
+bool pt_is_avif(const uint8_t head[PT_MAGIC_BYTES]) {
+    return g_strcmp0(pt_signature_name(head), "AVIF") == 0;
+}
+
+bool pt_is_heif(const uint8_t head[PT_MAGIC_BYTES]) {
+    return g_strcmp0(pt_signature_name(head), "HEIF") == 0;
 }

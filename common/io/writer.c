@@ -163,7 +163,7 @@ static bool start_file(pt_writer *writer, const pt_frame *frame, const pt_change
                        pt_error **error) {
     pt_replacement *replacement = &writer->replacement;
     replacement->change = *change;
-    replacement->bare = writer->strip || change->private;
+    replacement->bare = writer->strip || writer->drops & PT_DROP_PLACE || change->private;
     replacement->needs_world_file =
         is_named(writer->codec, "png") || is_named(writer->codec, "jpeg");
     replacement->meaning = *frame->meaning;
@@ -186,7 +186,8 @@ static bool start_frame(pt_writer *writer, pt_frame frame, pt_page *source, pt_e
     unsigned drops = writer->drops | (writer->strip ? PT_DROP_DESCRIPTIONS : 0);
     frame.meaning = &meaning;
     encoding.change = &change;
-    encoding.bare = writer->strip || change.private;
+    encoding.drops = drops;
+    encoding.bare = drops & (PT_DROP_DESCRIPTIONS | PT_DROP_PRIVATE) || change.private;
     if ((encoding.source && encoding.replaces_source &&
          !check_replacement(writer, &encoding, error)) ||
         !pt_derive_metadata(source, &change, &frame.format, drops, &meaning, error) ||

@@ -1,4 +1,4 @@
-/* NPY, TIFF and JPEG files. */
+/* Files of any format. */
 #include "image_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -20,7 +20,7 @@ static inline void rewrite_metadata(pt_page *page, size_t variant) {
     frame.format.height = pt_divide_up(page->format.height, frame.shrink);
     pt_change change = pt_change_of(&frame, page, 1);
     pt_meaning meaning = pt_meaning_of(&frame, page, &change);
-    unsigned drops = variant % 7 == 6 ? PT_DROP_DESCRIPTIONS : 0;
+    unsigned drops = variant % 11 < 8 ? 1u << variant % 11 : 0;
     pt_bytes out = {0};
     if (pt_derive_metadata(page, &change, &frame.format, drops, &meaning, NULL)) {
         if (variant % 3 == 0)

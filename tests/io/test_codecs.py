@@ -17,10 +17,8 @@ def saved_as(name):
 
 
 @pytest.mark.parametrize("name, data", [
-    ("GIF", saved_as("GIF")), ("BMP", saved_as("BMP")), ("WebP", saved_as("WEBP")),
+    ("GIF", saved_as("GIF")), ("BMP", saved_as("BMP")),
     ("JPEG 2000", saved_as("JPEG2000")), ("Netpbm", saved_as("PPM")), ("PDF", saved_as("PDF")),
-    ("HEIC", b"\0\0\0\x18ftypmif1\0\0\0\0mif1heic"),
-    ("AVIF", b"\0\0\0\x18ftypavif\0\0\0\0mif1miaf"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_other_formats_are_named(refuse, name, data):
     assert f"bad: {name} cannot be read" in refuse(data)
@@ -34,19 +32,23 @@ def test_other_files_are_not(refuse, data):
 
 def loaded(pixtally, *arguments):
     log = pixtally(*arguments, env={"LD_DEBUG": "files"}).stderr
-    return dict(re.findall(r"file=((?:libtiff|liblcms2))(\.so[.\d]*)", log))
+    return dict(re.findall(r"file=(lib(?:tiff|lcms2|webp|avif|heif))(\.so[.\d]*)", log))
 
 
 def test_heavy_libraries_load_only_for_their_work(pixtally):
     assert not loaded(pixtally, "--version")
     assert not loaded(pixtally, "equalize", IMAGES / "cell.png", "-o", "a.jpg", "--device", "cpu")
-    assert set(loaded(pixtally, "convert", "a.jpg", "-o", "a.tif")) == {"libtiff"}
+    assert set(loaded(pixtally, "convert", "a.jpg", "-o", "a.tif")) - {"libwebp"} == {"libtiff"}
+    assert set(loaded(pixtally, "convert", "a.jpg", "-o", "a.webp")) == {"libwebp"}
 
 
 @pytest.mark.parametrize("library, title, source, output", [
     ("libtiff", "libtiff", CASES / "planar.tif", "a.png"),
     ("libtiff", "libtiff", CASES / "clean.jpg", "a.tif"),
     ("liblcms2", "Little CMS", CASES / "press-cyan.jpg", "a.png"),
+    ("libwebp", "libwebp", CASES / "clean.jpg", "a.webp"),
+    ("libavif", "libavif", CASES / "clean.jpg", "a.avif"),
+    ("libheif", "libheif", CASES / "phone.heic", "a.png"),
 ])
 def test_a_library_that_cannot_be_loaded_is_named(pixtally, library, title, source, output):
     soname = library + loaded(pixtally, "convert", source, "-o", output)[library]

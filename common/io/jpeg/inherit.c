@@ -4,6 +4,13 @@
 
 #include "io/jpeg/copy.h"
 #include "io/metadata/change.h"
+#include "io/metadata/color.h"
+#include "io/metadata/drop.h"
+
+/* What lies outside the first picture's metadata cannot be searched for what is dropped. */
+static bool may_copy_unseen(const pt_encoding *encoding) {
+    return !encoding->bare && !(encoding->drops & PT_DROP_OPAQUE);
+}
 
 static pt_jpeg_reuse choose_reuse(const pt_encoding *encoding, const pt_frame *frame,
                                   const pt_jpeg_header *source) {
@@ -20,7 +27,8 @@ static pt_jpeg_reuse choose_reuse(const pt_encoding *encoding, const pt_frame *f
 static bool prefer_whole_copy(pt_jpeg_inheritance *inheritance, pt_jpeg_header *source,
                               pt_jpeg_layout layout, pt_error **error) {
     pt_bytes old = {0};
-    bool done = pt_jpeg_write_segments(&old, &source->page.metadata, layout, error);
+    bool done = pt_color_imply_profile(&source->page.metadata, source->page.format.color, error) &&
+                pt_jpeg_write_segments(&old, &source->page.metadata, layout, error);
     if (done && old.size == inheritance->start.size &&
         memcmp(old.data, inheritance->start.data, old.size) == 0)
         inheritance->reuse = PT_JPEG_COPY_FILE;
@@ -52,7 +60,7 @@ static bool keep_trailer(pt_jpeg_inheritance *inheritance, const pt_encoding *en
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
                        "it is the input, whose %s would be lost; write to another name",
                        trailer.holds);
-    if (!trailer.has_preview && !encoding->bare)
+    if (!trailer.has_preview && may_copy_unseen(encoding))
         inheritance->trailer = trailer;
     return true;
 }
@@ -65,7 +73,7 @@ static bool inherit_from(pt_jpeg_inheritance *inheritance, const pt_encoding *en
     pt_jpeg_layout layout = {.plain_rgb = inheritance->reuse != PT_JPEG_ENCODE && source->plain_rgb,
                              .unknown_segments = encoding->unchanged || encoding->replaces_source};
     if (!pt_jpeg_write_segments(&inheritance->start, metadata, layout, error) ||
-        (inheritance->reuse == PT_JPEG_COPY_CODED && !encoding->bare &&
+        (inheritance->reuse == PT_JPEG_COPY_CODED && may_copy_unseen(encoding) &&
          !prefer_whole_copy(inheritance, source, layout, error)))
         return false;
     if (!encoding->replaces_source || inheritance->reuse == PT_JPEG_COPY_FILE)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "io/jpeg/jpeg.h"
-#include "io/metadata/xmp.h"
 
 /* Each includes the zero that ends it. */
 static const char exif_label[] = "Exif\0", profile_label[] = "ICC_PROFILE",
@@ -24,19 +23,6 @@ static bool announces_pictures(const pt_segment *segment) {
            pt_segment_has_label(segment, PT_JPEG_APP2, "urn:iso:std:iso:ts:21496:-1");
 }
 
-/* So does XMP, for gain maps, depth maps and the video of a motion photograph. */
-static bool take_xmp(pt_bytes *xmp, const uint8_t *data, size_t bytes, pt_error **error) {
-    static const char *const announcements[] = {
-        "GCamera:MicroVideo*", "GCamera:MotionPhoto*", "Container:*", "Device:*", "hdrgm:*", NULL};
-    static const char google[] = "ns.google.com/photos/", gain_map[] = "/hdr-gain-map/";
-    if (!pt_bytes_append(xmp, data, bytes, error))
-        return false;
-    if (memmem(data, bytes, google, strlen(google)) ||
-        memmem(data, bytes, gain_map, strlen(gain_map)))
-        pt_xmp_apply(xmp, &(pt_xmp_edit){.remove = announcements});
-    return true;
-}
-
 bool pt_jpeg_take_segment(pt_jpeg_intake *intake, const pt_segment *segment, pt_error **error) {
     pt_metadata *metadata = intake->metadata;
     const uint8_t *data = segment->data;
@@ -48,8 +34,8 @@ bool pt_jpeg_take_segment(pt_jpeg_intake *intake, const pt_segment *segment, pt_
                pt_metadata_take_exif(metadata, data + sizeof exif_label, bytes - sizeof exif_label,
                                      error);
     if (pt_segment_has_label(segment, PT_JPEG_APP1, xmp_label))
-        return metadata->xmp.size ||
-               take_xmp(&metadata->xmp, data + sizeof xmp_label, bytes - sizeof xmp_label, error);
+        return pt_metadata_take_xmp(metadata, data + sizeof xmp_label, bytes - sizeof xmp_label,
+                                    error);
     if (pt_segment_has_label(segment, PT_JPEG_APP2, profile_label)) {
         size_t head = sizeof profile_label + 2; /* then the part's number, and their count */
         pt_bytes *part = bytes > head ? &intake->profile_parts[data[sizeof profile_label]] : NULL;

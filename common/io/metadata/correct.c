@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/meaning.h"
+#include "io/metadata/color.h"
 #include "io/metadata/geo.h"
 #include "io/metadata/units.h"
 
@@ -111,12 +112,8 @@ static void set_pixel_size(pt_metadata *metadata, const pt_meaning *meaning) {
 }
 
 static bool profile_fits(const pt_metadata *metadata, const pt_format *format) {
-    enum { SPACE_AT = 16 };
-    static const char *const spaces[] = {[PT_GRAY] = "GRAY", [PT_RGB] = "RGB ", [PT_CMYK] = "CMYK"};
-    if (format->color == PT_BANDS)
-        return metadata->band_extras.size;
-    return metadata->profile.size >= SPACE_AT + 4 &&
-           memcmp(metadata->profile.data + SPACE_AT, spaces[format->color], 4) == 0;
+    return format->color == PT_BANDS ? metadata->band_extras.size > 0
+                                     : pt_icc_color(&metadata->profile) == format->color;
 }
 
 static bool correct_color(pt_metadata *metadata, const pt_change *change, const pt_format *format,
@@ -124,19 +121,10 @@ static bool correct_color(pt_metadata *metadata, const pt_change *change, const 
     pt_bytes *profile = &metadata->profile;
     size_t bytes = meaning->profile ? meaning->profile_bytes : 0;
     bool replaced =
-        bytes && (bytes != profile->size || memcmp(meaning->profile, profile->data, bytes) != 0);
+        bytes != profile->size || (bytes && memcmp(meaning->profile, profile->data, bytes) != 0);
     if (change->channels || change->color || format->color != PT_BANDS)
         pt_bytes_clear(&metadata->band_extras);
-    if (change->color || replaced) {
-        pt_bytes_clear(&metadata->png_color_chunks);
-        pt_fields_remove_keys(
-            &metadata->fields,
-            (const uint32_t[]){TIFFTAG_WHITEPOINT, TIFFTAG_PRIMARYCHROMATICITIES, 0});
-        pt_metadata_outdate_exif(metadata);
-    }
-    if (replaced || !bytes)
-        pt_bytes_clear(profile);
-    if (replaced && !pt_bytes_append(profile, meaning->profile, bytes, error))
+    if ((change->color || replaced) && !pt_color_replace(metadata, meaning->profile, bytes, error))
         return false;
     if (!profile_fits(metadata, format))
         pt_bytes_clear(profile);

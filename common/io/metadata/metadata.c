@@ -7,6 +7,8 @@
 #include <string.h>
 
 #include "io/metadata/geo.h"
+#include "io/metadata/raw_profile.h"
+#include "io/metadata/xmp.h"
 
 /* PNG's keywords for TIFF's text fields. */
 static const struct {
@@ -32,6 +34,7 @@ bool pt_metadata_strip(pt_metadata *metadata, pt_error **error) {
     clear_descriptions(metadata);
     *metadata = (pt_metadata){.fields = calibration,
                               .profile = metadata->profile,
+                              .profile_is_implied = metadata->profile_is_implied,
                               .png_color_chunks = metadata->png_color_chunks,
                               .band_photometric = metadata->band_photometric,
                               .band_extras = metadata->band_extras,
@@ -128,6 +131,30 @@ bool pt_metadata_take_exif(pt_metadata *metadata, const uint8_t *block, size_t b
     if (pt_error_status(cause) == PT_ERROR_DATA)
         pt_error_free(&cause);
     return pt_error_move(error, &cause);
+}
+
+bool pt_metadata_find_exif(pt_metadata *metadata, const uint8_t *data, size_t bytes,
+                           pt_error **error) {
+    for (size_t at = 0; at + 4 <= bytes; at++)
+        if (memcmp(data + at, "II*\0", 4) == 0 || memcmp(data + at, "MM\0*", 4) == 0)
+            return pt_metadata_take_exif(metadata, data + at, bytes - at, error);
+    return true;
+}
+
+/* Gain maps, depth maps and the video of a motion photograph survive only a copy of the file. */
+bool pt_metadata_take_xmp(pt_metadata *metadata, const uint8_t *packet, size_t bytes,
+                          pt_error **error) {
+    static const char *const announcements[] = {
+        "GCamera:MicroVideo*", "GCamera:MotionPhoto*", "Container:*", "Device:*", "hdrgm:*", NULL};
+    static const char google[] = "ns.google.com/photos/", gain_map[] = "/hdr-gain-map/";
+    if (metadata->xmp.size || !bytes)
+        return true;
+    if (!pt_bytes_append(&metadata->xmp, packet, bytes, error))
+        return false;
+    if (memmem(packet, bytes, google, strlen(google)) ||
+        memmem(packet, bytes, gain_map, strlen(gain_map)))
+        pt_xmp_apply(&metadata->xmp, &(pt_xmp_edit){.remove = announcements});
+    return true;
 }
 
 static bool append_latin1(pt_bytes *to, const char *text, size_t length, pt_error **error) {
@@ -285,5 +312,23 @@ bool pt_metadata_to_exif(pt_metadata *metadata, size_t max_bytes, pt_error **err
         }
     }
     pt_bytes_clear(&metadata->exif);
+    return true;
+}
+
+bool pt_metadata_move_to_blocks(pt_metadata *metadata, pt_metadata *blocks, pt_error **error) {
+    /* These are copies of other metadata, and no one's words. */
+    pt_metadata_remove_texts(metadata, PT_RAW_PROFILE_KEY);
+    pt_metadata_remove_texts(metadata, "exif:");
+    if (metadata->texts.size)
+        pt_metadata_outdate_exif(metadata);
+    if (!texts_to_fields(metadata, error) ||
+        !pt_metadata_to_exif(metadata, PT_MAX_METADATA_BYTES, error))
+        return false;
+    *blocks = (pt_metadata){.orientation = metadata->orientation,
+                            .profile = metadata->profile,
+                            .png_color_chunks = metadata->png_color_chunks,
+                            .exif = metadata->exif,
+                            .xmp = metadata->xmp};
+    metadata->profile = metadata->png_color_chunks = metadata->exif = metadata->xmp = (pt_bytes){0};
     return true;
 }

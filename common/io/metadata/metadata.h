@@ -15,7 +15,8 @@ typedef struct pt_metadata {
     double x_resolution, y_resolution;
     unsigned resolution_unit; /* TIFF's RESUNIT_ */
     pt_bytes profile, xmp;
-    pt_bytes texts; /* key and value in turn, each UTF-8 and ending in a zero byte */
+    bool profile_is_implied; /* the file has none, and describes its colour space in another way */
+    pt_bytes texts;          /* key and value in turn, each UTF-8 and ending in a zero byte */
     pt_fields fields;
     bool big_endian; /* the order of the bytes inside opaque fields */
     bool from_exif;
@@ -54,6 +55,12 @@ bool pt_metadata_take_directory(pt_metadata *metadata, pt_infile *source, pt_lay
 /* A damaged block is no error. It does not override a resolution that has a unit. */
 bool pt_metadata_take_exif(pt_metadata *metadata, const uint8_t *block, size_t bytes,
                            pt_error **error);
+/* Likewise, for a block whose header may come after a label or an offset. */
+bool pt_metadata_find_exif(pt_metadata *metadata, const uint8_t *data, size_t bytes,
+                           pt_error **error);
+/* Only the first packet counts. What it says of further pictures and videos is left out. */
+bool pt_metadata_take_xmp(pt_metadata *metadata, const uint8_t *packet, size_t bytes,
+                          pt_error **error);
 /* What is not UTF-8 is taken as Latin-1. */
 bool pt_metadata_add_text(pt_metadata *metadata, const char *key, const char *value, size_t length,
                           pt_error **error);
@@ -69,5 +76,8 @@ bool pt_metadata_fields_to_texts(pt_metadata *metadata, pt_error **error);
 bool pt_metadata_to_fields(pt_metadata *metadata, pt_error **error);
 /* Leaves the block in `exif`, or nothing if there is nothing to say. */
 bool pt_metadata_to_exif(pt_metadata *metadata, size_t max_bytes, pt_error **error);
+/* For a format that holds only a colour space, EXIF and XMP: moves these, and the orientation, to
+ * `blocks`. Texts become fields of EXIF. */
+bool pt_metadata_move_to_blocks(pt_metadata *metadata, pt_metadata *blocks, pt_error **error);
 
 #endif

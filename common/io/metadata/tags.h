@@ -22,4 +22,7 @@ enum {
     PT_TAG_CAMERA_MODEL_RPC = 50844,
 };
 
+/* Values of EXIF's ColorSpace. The second is not in the standard, but cameras write it. */
+enum { PT_EXIF_SRGB = 1, PT_EXIF_ADOBE_RGB = 2, PT_EXIF_UNCALIBRATED = 0xffff };
+
 #endif

@@ -15,6 +15,12 @@ static const struct {
 } namespaces[] = {
     {"dc", "http://purl.org/dc/elements/1.1/"},
     {"exif", "http://ns.adobe.com/exif/1.0/"},
+    {"exifEX", "http://cipa.jp/exif/1.0/"},
+    {"aux", "http://ns.adobe.com/exif/1.0/aux/"},
+    {"geo", "http://www.w3.org/2003/01/geo/wgs84_pos#"},
+    {"Iptc4xmpCore", "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/"},
+    {"Iptc4xmpExt", "http://iptc.org/std/Iptc4xmpExt/2008-02-29/"},
+    {"photoshop", "http://ns.adobe.com/photoshop/1.0/"},
     {"tiff", "http://ns.adobe.com/tiff/1.0/"},
     {"xmp", "http://ns.adobe.com/xap/1.0/"},
     {"xmpGImg", "http://ns.adobe.com/xap/1.0/g/img/"},
@@ -59,7 +65,17 @@ static void note_namespace(editor *self, const char *prefix, const char *uri) {
     }
 }
 
+bool pt_mentions(const void *text, size_t bytes, const char *word) {
+    size_t length = strlen(word);
+    for (size_t at = 0; at + length <= bytes; at++)
+        if (g_ascii_strncasecmp((const char *)text + at, word, length) == 0)
+            return true;
+    return false;
+}
+
 static bool is_named(const editor *self, const char *name, const char *property) {
+    if (*property == '*')
+        return !g_str_has_prefix(name, "xmlns") && pt_mentions(name, strlen(name), property + 1);
     char customary[NAME_SIZE];
     for (size_t i = self->alias_count; i-- && name != customary;) {
         if (g_str_has_prefix(name, self->aliases[i].declared)) {
@@ -185,6 +201,8 @@ static bool parse(editor *self, const pt_bytes *xmp) {
 }
 
 static bool mentions(const pt_bytes *xmp, const char *property) {
+    if (*property == '*')
+        return pt_mentions(xmp->data, xmp->size, property + 1);
     const char *local = strchr(property, ':') + 1, *word = *local == '*' ? property : local;
     return memmem(xmp->data, xmp->size, word, strcspn(word, "*")) != NULL;
 }

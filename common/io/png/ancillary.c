@@ -88,7 +88,7 @@ static bool take_text(intake *in, char kind, span data, pt_error **error) {
         return false;
     pt_metadata *metadata = in->metadata;
     if (strcmp(key, PT_PNG_XMP_KEY) == 0)
-        return metadata->xmp.size || pt_bytes_append(&metadata->xmp, text->data, text->size, error);
+        return pt_metadata_take_xmp(metadata, text->data, text->size, error);
     if (strcmp(key, PT_RAW_PROFILE_KEY "exif") == 0 || strcmp(key, PT_RAW_PROFILE_KEY "APP1") == 0)
         return take_hex_exif(metadata, text, error);
     return pt_metadata_add_text(metadata, key, (const char *)text->data, text->size, error);
@@ -205,7 +205,7 @@ static bool write_color(pt_bytes *to, const pt_metadata *metadata, pt_error **er
             return false;
     }
     size_t start = to->size;
-    return !profile->size ||
+    return !profile->size || (metadata->profile_is_implied && chunks->size) ||
            (pt_chunk_begin(to, "iCCP", error) && pt_bytes_append(to, head, sizeof head, error) &&
             append_deflated(to, (span){profile->data, profile->size}, error) &&
             pt_chunk_end(to, start, error));
