@@ -8,7 +8,8 @@ support_deps = [
 ]
 support_lib = static_library('support',
   'base/color_transform.c', 'base/escape.c', 'base/lcms.c', 'base/library.c', 'base/meaning.c',
-  'base/os.c', 'base/profile.c', 'base/text.c', 'base/value.c', 'base/words.c',
+  'base/os.c', 'base/profile.c', 'base/text.c', 'base/turned_copy.c', 'base/value.c',
+  'base/words.c',
   include_directories: includes,
   dependencies: support_deps,
   gnu_symbol_visibility: 'hidden',

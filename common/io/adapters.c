@@ -6,15 +6,16 @@
 
 #include "base/color_transform.h"
 #include "base/sizes.h"
+#include "base/turned_copy.h"
 #include "io/samples.h"
 
 #define INK_BYTES PT_MIB
 #define INK_COST 16 /* of converting a byte, against copying it */
 #define SLAB_BYTES (4 * PT_MIB)
-#define TURN_TILE 64
 
-/* To turn an image, slabs of its rows are turned one by one and stored. Each then lies in one piece
- * and spans the result from side to side, or if transposed from top to bottom. */
+/* An image that fits in memory is held as it is stored, and turned on its way out. For the disk,
+ * slabs of its rows are turned one by one. Each then lies in one piece and spans the result from
+ * side to side, or if transposed from top to bottom. */
 typedef struct adapter {
     pt_rows base;
     pt_context *context;
@@ -122,31 +123,24 @@ pt_rows *pt_rows_as_rgb(pt_context *context, pt_rows *rows, pt_page *page, pt_er
     return &self->base;
 }
 
-typedef struct turn_job {
-    const adapter *self;
-    uint64_t rows;
-} turn_job;
-
-/* Makes lines `first` to `end` of the turned slab. */
-static void turn_lines(void *user, size_t first, size_t end, unsigned worker) {
-    (void)worker;
-    const turn_job *job = user;
-    const adapter *self = job->self;
+/* Makes `count` lines, from `first` on, of what `rows` stored rows turn into. */
+static void turn_lines(const adapter *self, const uint8_t *stored, uint64_t rows, uint64_t first,
+                       uint64_t count, uint8_t *to, size_t pitch) {
+    const pt_turn turn = self->turn;
     ptrdiff_t size = (ptrdiff_t)pt_format_pixel_bytes(&self->from);
     ptrdiff_t row_bytes = (ptrdiff_t)pt_format_row_bytes(&self->from);
-    const uint8_t *corner = self->slab + (self->turn.reverse_columns ? row_bytes - size : 0) +
-                            (self->turn.reverse_rows ? (job->rows - 1) * row_bytes : 0);
-    ptrdiff_t across = self->turn.reverse_columns ? -size : size;
-    ptrdiff_t down = self->turn.reverse_rows ? -row_bytes : row_bytes;
-    ptrdiff_t pixel_step = self->turn.transposed ? down : across;
-    ptrdiff_t line_step = self->turn.transposed ? across : down;
-    size_t length = self->turn.transposed ? job->rows : self->from.width;
-    size_t tile = self->turn.transposed ? TURN_TILE : length;
-    for (size_t x = 0; x < length; x += tile)
-        for (size_t line = first; line < end; line++)
-            pt_copy_strided(self->turned + (line * length + x) * size, size,
-                            corner + (ptrdiff_t)line * line_step + (ptrdiff_t)x * pixel_step,
-                            pixel_step, pt_min(tile, length - x), size);
+    const uint8_t *corner = stored + (turn.reverse_columns ? row_bytes - size : 0) +
+                            (turn.reverse_rows ? (rows - 1) * row_bytes : 0);
+    ptrdiff_t across = turn.reverse_columns ? -size : size;
+    ptrdiff_t down = turn.reverse_rows ? -row_bytes : row_bytes;
+    pt_turned_copy copy = {.to_pitch = (ptrdiff_t)pitch,
+                           .across = turn.transposed ? down : across,
+                           .down = turn.transposed ? across : down,
+                           .width = turn.transposed ? rows : self->from.width,
+                           .pixel_bytes = size};
+    copy.to = to;
+    copy.from = corner + (ptrdiff_t)first * copy.down;
+    pt_parallel_ranges(self->context, count, copy.width * size / 4, pt_copy_turned_rows, &copy);
 }
 
 /* Where a slab's rows come to lie in the result, along the side that they run across. */
@@ -154,22 +148,26 @@ static uint64_t slab_place(const adapter *self, uint64_t top, uint64_t rows) {
     return self->turn.reverse_rows ? self->from.height - top - rows : top;
 }
 
-static bool store_turned(adapter *self, pt_error **error) {
-    size_t row_bytes = pt_format_row_bytes(&self->from);
-    self->turned = pt_alloc(self->slab_rows, row_bytes, error);
-    if (self->turned)
-        self->store = pt_store_new(self->context, self->from.height * row_bytes, error);
+static bool store_image(adapter *self, pt_error **error) {
+    size_t row_bytes = pt_format_row_bytes(&self->from), size = pt_format_pixel_bytes(&self->from);
+    self->store = pt_store_new(self->context, self->from.height * row_bytes, error);
     if (!self->store)
         return false;
+    uint8_t *memory = pt_store_memory(self->store);
+    if (!memory && !(self->turned = pt_alloc(self->slab_rows, row_bytes, error)))
+        return false;
     for (uint64_t top = 0; top < self->from.height; top += self->slab_rows) {
-        turn_job job = {self, pt_min(self->slab_rows, self->from.height - top)};
-        if (!read_slab(self, top, job.rows, error))
+        uint64_t rows = pt_min(self->slab_rows, self->from.height - top);
+        if (memory ? !self->inner->read(self->inner, top, rows, memory + top * row_bytes, row_bytes,
+                                        error)
+                   : !read_slab(self, top, rows, error))
             return false;
-        size_t lines = self->turn.transposed ? self->from.width : job.rows,
-               bytes = job.rows * row_bytes;
-        pt_parallel_ranges(self->context, lines, 4 * bytes / lines, turn_lines, &job);
-        if (!pt_store_write(self->store, slab_place(self, top, job.rows) * row_bytes, self->turned,
-                            bytes, error))
+        if (memory)
+            continue;
+        turn_lines(self, self->slab, rows, 0, self->turn.transposed ? self->from.width : rows,
+                   self->turned, self->turn.transposed ? rows * size : row_bytes);
+        if (!pt_store_write(self->store, slab_place(self, top, rows) * row_bytes, self->turned,
+                            rows * row_bytes, error))
             return false;
     }
     return true;
@@ -179,8 +177,12 @@ static bool read_turned(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pix
                         pt_error **error) {
     adapter *self = (adapter *)base;
     size_t size = pt_format_pixel_bytes(&self->from), row_bytes = size * self->from.width;
-    if (!top && !store_turned(self, error))
+    if (!top && !store_image(self, error))
         return false;
+    if (pt_store_memory(self->store)) {
+        turn_lines(self, pt_store_memory(self->store), self->from.height, top, rows, pixels, pitch);
+        return true;
+    }
     for (uint64_t y = 0; !self->turn.transposed && y < rows; y++)
         if (!pt_store_read(self->store, (top + y) * row_bytes, pixels + y * pitch, row_bytes,
                            error))

@@ -5,6 +5,7 @@
 
 #include "base/simd.h"
 #include "base/sizes.h"
+#include "base/turned_copy.h"
 #include "primitives/warp/mix.h"
 
 extern const pt_program pt_program_warp;
@@ -59,27 +60,11 @@ PT_INLINE void copy_pixels(const pt_warp_tile *given, size_t bytes) {
     }
 }
 
-/* Where every step along a row is the same number of whole pixels, and none leads outside. */
-PT_INLINE void copy_lines(const pt_warp_tile *given, size_t bytes) {
-    const pt_warp_tile tile = *given;
-    const pt_warp_block *block = &tile.block;
-    ptrdiff_t step = (block->x.per_column >> PT_WARP_BITS) * (ptrdiff_t)bytes +
-                     (block->y.per_column >> PT_WARP_BITS) * (ptrdiff_t)tile.input_pitch;
-    for (int64_t row = 0; row < (int64_t)block->height; row++) {
-        char *restrict to = tile.output + row * tile.output_pitch;
-        const char *restrict from =
-            tile.input + pt_warp_nearest(pt_warp_place(block->x, 0, row)) * bytes +
-            pt_warp_nearest(pt_warp_place(block->y, 0, row)) * tile.input_pitch;
-        if (step == (ptrdiff_t)bytes)
-            memcpy(to, from, block->width * bytes);
-        else
-            for (ptrdiff_t column = 0; column < (ptrdiff_t)block->width; column++)
-                memcpy(to + column * bytes, from + column * step, bytes);
-    }
-}
-
+/* Whether every step is a whole number of pixels, and none leads outside. */
 static bool has_straight_lines(const pt_warp_block *block) {
-    bool straight = !((block->x.per_column | block->y.per_column) & (2 * PT_WARP_HALF - 1));
+    bool straight =
+        !((block->x.per_column | block->y.per_column | block->x.per_row | block->y.per_row) &
+          (2 * PT_WARP_HALF - 1));
     for (int corner = 0; straight && corner < 4; corner++) {
         int64_t column = corner % 2 ? (int64_t)block->width - 1 : 0;
         int64_t row = corner / 2 ? (int64_t)block->height - 1 : 0;
@@ -89,29 +74,37 @@ static bool has_straight_lines(const pt_warp_block *block) {
     return straight;
 }
 
-PT_INLINE void copy_sized(const pt_warp_tile *tile, size_t bytes) {
-    if (has_straight_lines(&tile->block))
-        copy_lines(tile, bytes);
-    else
-        copy_pixels(tile, bytes);
+static void copy_lines(pt_context *context, const pt_warp_work *work) {
+    const pt_warp_block *block = &work->block;
+    const pt_band *input = work->input, *output = work->output;
+    ptrdiff_t bytes = block->pixel_bytes, pitch = (ptrdiff_t)input->pitch;
+    pt_turned_copy copy = {
+        .to = (uint8_t *)pt_band_row(output, output->top) + block->left * bytes,
+        .from = (const uint8_t *)pt_band_row(input, input->top + pt_warp_nearest(block->y.origin)) +
+                pt_warp_nearest(block->x.origin) * bytes,
+        .to_pitch = (ptrdiff_t)output->pitch,
+        .across = pt_warp_nearest(block->x.per_column) * bytes +
+                  pt_warp_nearest(block->y.per_column) * pitch,
+        .down =
+            pt_warp_nearest(block->x.per_row) * bytes + pt_warp_nearest(block->y.per_row) * pitch,
+        .width = block->width,
+        .pixel_bytes = bytes};
+    pt_parallel_ranges(context, block->height, block->width * bytes / 4, pt_copy_turned_rows,
+                       &copy);
 }
 
 static void copy_tile(const pt_warp_tile *tile) {
     size_t bytes = tile->block.pixel_bytes;
     if (bytes == 1)
-        copy_sized(tile, 1);
+        copy_pixels(tile, 1);
     else if (bytes == 2)
-        copy_sized(tile, 2);
+        copy_pixels(tile, 2);
     else if (bytes == 3)
-        copy_sized(tile, 3);
+        copy_pixels(tile, 3);
     else if (bytes == 4)
-        copy_sized(tile, 4);
-    else if (bytes == 6)
-        copy_sized(tile, 6);
-    else if (bytes == 8)
-        copy_sized(tile, 8);
+        copy_pixels(tile, 4);
     else
-        copy_sized(tile, bytes);
+        copy_pixels(tile, bytes);
 }
 
 typedef struct tiling {
@@ -166,6 +159,10 @@ void pt_warp_make_block(pt_queue *queue, const pt_warp_work *work) {
     }
     const pt_warp_block *block = &work->block;
     pt_context *context = pt_queue_context(queue);
+    if (!work->mixing && has_straight_lines(block)) {
+        copy_lines(context, work);
+        return;
+    }
     tiling tiles = {work, .columns = PT_WARP_TILE, .rows = PT_WARP_TILE};
     pt_buffer *scratch = NULL;
     if (work->mixing) {
@@ -174,9 +171,6 @@ void pt_warp_make_block(pt_queue *queue, const pt_warp_work *work) {
         tiles.scratch_bytes = scratch_bytes(work, tiles.rows);
         scratch = pt_buffer_new(queue, tiles.scratch_bytes * pt_context_threads(context));
         tiles.scratch = pt_buffer_host(scratch);
-    } else if (!block->y.per_column) {
-        tiles.columns = block->width;
-        tiles.rows = 1;
     }
     tiles.across = pt_divide_up(block->width, tiles.columns);
     size_t cost = tiles.columns * tiles.rows * block->pixel_bytes * (work->mixing ? 16 : 4);
