@@ -20,7 +20,7 @@ void pt_feed_close(pt_feed *feed) {
     pt_context_release(feed->context, feed->reserved);
     if (feed->input.close)
         feed->input.close(feed->cursor);
-    feed->is_open = feed->touched = false;
+    feed->is_open = feed->touched = feed->is_direct = false;
     feed->reserved = 0;
 }
 
@@ -162,16 +162,20 @@ static void *decode_ahead(void *argument) {
     return NULL;
 }
 
+static bool has_thread(const pt_feed *feed) {
+    return feed->context->threads > feed->context->runs;
+}
+
 static bool start_ring(pt_feed *feed) {
     const pt_format *format = &feed->frame.format;
     if (feed->ring.memory)
         return true;
     size_t pitch = pt_band_pitch(feed->queue->device, format);
     feed->chunk_rows = pt_min(feed->source.band_rows, format->height);
-    bool has_thread = feed->context->threads > feed->context->runs;
-    uint64_t rows = feed->reserved ? format->height
-                                   : pt_min((has_thread ? PT_RING_BANDS : 1) * feed->chunk_rows,
-                                            format->height);
+    uint64_t rows =
+        feed->reserved
+            ? format->height
+            : pt_min((has_thread(feed) ? PT_RING_BANDS : 1) * feed->chunk_rows, format->height);
     if (!pt_ring_allocate(&feed->ring, feed->queue->device, pitch, rows, &feed->queue->error))
         return false;
     if (rows > feed->chunk_rows)
@@ -220,7 +224,7 @@ static bool view(pt_source *source, uint64_t top, uint64_t rows, bool again, pt_
         *band = pt_band_slice(&whole, top, rows);
         return true;
     }
-    if (device || (again && !feed->reserved) || !start_ring(feed))
+    if (device || feed->is_direct || (again && !feed->reserved) || !start_ring(feed))
         return false;
     bool one_chunk = top / feed->chunk_rows == (top + rows - 1) / feed->chunk_rows;
     if (!(one_chunk || feed->reserved) || !await_rows(feed, top, top + rows))
@@ -244,6 +248,13 @@ static void fill(pt_source *source, const pt_band *band) {
     }
     if (frame->pixels) {
         place_rows(feed, band, (char *)frame->pixels + band->top * frame->pitch, frame->pitch);
+        return;
+    }
+    /* With no thread to decode ahead, a ring would only add a copy. */
+    feed->is_direct |= !feed->ring.memory && !queue->device && !feed->reserved && !has_thread(feed);
+    if (feed->is_direct) {
+        decode(feed, band->top, band->rows, pt_band_row(band, band->top), band->pitch,
+               &queue->error);
         return;
     }
     uint64_t end = band->top + band->rows;

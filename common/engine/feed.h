@@ -24,6 +24,7 @@ typedef struct pt_feed {
         *profiles; /* copies, as a result may outlive the frame that it came from */
 
     bool is_open, touched;
+    bool is_direct; /* the frame is decoded straight into the bands that ask for it */
     uint64_t index;
     uint64_t spent; /* frames before this one cannot be opened, if the input is `once` */
     pt_frame frame;
