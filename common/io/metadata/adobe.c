@@ -1,5 +1,7 @@
 /* XMP and Photoshop's resources repeat a picture's size, resolution and orientation, and some
  * programs believe these copies first. */
+#include <math.h>
+
 #include "io/metadata/change.h"
 #include "io/metadata/photoshop.h"
 #include "io/metadata/xmp.h"
@@ -18,12 +20,15 @@ void pt_adobe_turned(pt_metadata *metadata) {
                  &(pt_xmp_edit){.remove = transposed ? sizes : NULL, .make_upright = true});
 }
 
-void pt_adobe_resized(pt_metadata *metadata, uint64_t shrink) {
+void pt_adobe_resized(pt_metadata *metadata, const double scales[2], bool transposed) {
     /* Each axis has a fixed-point number and two units. */
     enum { AXIS_BYTES = 8, BOTH_BYTES = 2 * AXIS_BYTES };
     pt_xmp_apply(&metadata->xmp, &(pt_xmp_edit){.remove = sizes});
     pt_resource found;
-    if (pt_photoshop_find(metadata, PT_PHOTOSHOP_RESOLUTION, &found) && found.size == BOTH_BYTES)
-        for (uint8_t *axis = found.data; axis < found.data + found.size; axis += AXIS_BYTES)
-            pt_put(axis, 4, true, pt_load(axis, 4, true) / shrink);
+    if (!pt_photoshop_find(metadata, PT_PHOTOSHOP_RESOLUTION, &found) || found.size != BOTH_BYTES)
+        return;
+    uint64_t before[] = {pt_load(found.data, 4, true), pt_load(found.data + AXIS_BYTES, 4, true)};
+    for (size_t axis = 0; axis < 2; axis++)
+        pt_put(found.data + axis * AXIS_BYTES, 4, true,
+               (uint64_t)fmin(rint((double)before[axis ^ transposed] / scales[axis]), INT32_MAX));
 }

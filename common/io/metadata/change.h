@@ -34,6 +34,6 @@ bool pt_privacy_keep_impersonal(pt_metadata *metadata, pt_error **error);
 
 /* The copies in XMP and Photoshop's resources. The first comes before the orientation is reset. */
 void pt_adobe_turned(pt_metadata *metadata);
-void pt_adobe_resized(pt_metadata *metadata, uint64_t shrink);
+void pt_adobe_resized(pt_metadata *metadata, const double scales[2], bool transposed);
 
 #endif
