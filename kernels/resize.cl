@@ -12,6 +12,11 @@
 
 #define ROWS PT_RESIZE_ITEM_ROWS
 #define EACH_ROW(j) _Pragma("unroll") for (uint j = 0; j < ROWS; j++)
+#if IS_GPU
+#define LOAD_AHEAD _Pragma("unroll 4")
+#else
+#define LOAD_AHEAD
+#endif
 #define TABLE(name) global const pt_tap_table *name
 
 #define FIND_ITEM(rows_each)                                                                       \
@@ -54,7 +59,7 @@ PT_SHARED real4 load_samples(global const uchar *row, uint type, uint at) {
         uint first = max((ulong)spans[0].first, part.input_top);                                   \
         uint end = min((ulong)spans[ROWS - 1].first + spans[ROWS - 1].count, part.input_end);      \
         global const uchar *row = ROW(in, first - part.input_top);                                 \
-        _Pragma("unroll 4") for (uint r = first; r < end; r++, row += in_pitch) {                  \
+        LOAD_AHEAD for (uint r = first; r < end; r++, row += in_pitch) {                           \
             total_type value = load;                                                               \
             EACH_ROW(j) {                                                                          \
                 if (r - spans[j].first < spans[j].count)                                           \

@@ -5,6 +5,10 @@
 #include "base/simd.h"
 #include "primitives/warp/mix.h"
 
+#if PT_X86
+#include <immintrin.h>
+#endif
+
 typedef struct mix_row {
     bool settles;
     char *pixels;
@@ -95,9 +99,36 @@ static void mix_any(const pt_mixing *given, mix_row row) {
         mix_pixels(&mixing, row);
 }
 
+#if PT_X86 && !PT_WIDE
+/* A compiler would part the channels and join them again, which takes five times as long. Returns
+ * how many pixels are done. */
+PT_TARGET_AVX2 static size_t premultiply_avx2(const pt_mixing *mixing, float *planes,
+                                              const char *pixels, size_t count) {
+    const __m256 per_opaque = _mm256_set1_ps(pt_mix_real(mixing->per_opaque));
+    const bool has_bytes = mixing->type == PT_MIX_U8;
+    for (size_t x = 0; x + 1 < count; x += 2) {
+        __m256 values = _mm256_cvtepi32_ps(
+            has_bytes ? _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(pixels + 4 * x)))
+                      : _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(pixels + 8 * x))));
+        __m256 alpha =
+            _mm256_min_ps(_mm256_permute_ps(values, 0xff) * per_opaque, _mm256_set1_ps(1));
+        _mm256_storeu_ps(planes + 4 * x, _mm256_blend_ps(values * alpha, alpha, 0x88));
+    }
+    return count - count % 2;
+}
+#endif
+
 void pt_mix_expand_reals(const pt_mixing *mixing, pt_real *planes, const void *pixels,
                          size_t count) {
-    mix_any(mixing, (mix_row){false, (char *)pixels, planes, NULL, count});
+    size_t done = 0;
+#if PT_X86 && !PT_WIDE
+    if (mixing->weighing == PT_MIX_ALPHA && mixing->gaps.channels == 4 &&
+        (mixing->type == PT_MIX_U8 || mixing->type == PT_MIX_U16) &&
+        pt_simd_level() >= PT_SIMD_AVX2)
+        done = premultiply_avx2(mixing, planes, pixels, count);
+#endif
+    mix_any(mixing, (mix_row){false, (char *)pixels + done * pt_mix_pixel_bytes(mixing),
+                              planes + done * pt_mix_planes(mixing), NULL, count - done});
 }
 
 void pt_mix_settle_reals(const pt_mixing *mixing, void *pixels, const pt_real *sums,

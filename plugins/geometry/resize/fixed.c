@@ -110,13 +110,24 @@ AVX2_INLINE void add_two_rows(__m256i totals[4], __m256i upper, __m256i lower, _
     totals[3] = add_products(totals[3], _mm256_unpackhi_epi8(high, zero), weights);
 }
 
-/* The last block overlaps the one before it, as nothing past a row may be read. */
-AVX2_INLINE void sum_down_avx2(const column_taps taps, int16_t *sums, size_t count) {
+/* How many more rows of the input the next row of the output needs. */
+static size_t rows_ahead(const pt_resize_work *work, uint32_t y) {
+    const pt_tap_span *spans = pt_tap_spans(work->down[PT_BY_KERNEL].table);
+    return y + 1 < work->part.top + work->part.rows
+               ? pt_tap_end(spans[y + 1]) - pt_tap_end(spans[y])
+               : 0;
+}
+
+/* The last block overlaps the one before it, as nothing past a row may be read. The processor
+ * cannot follow so many rows, so those that come next are asked for ahead. */
+AVX2_INLINE void sum_down_avx2(const column_taps taps, size_t ahead, int16_t *sums, size_t count) {
     __m256i half = _mm256_set1_epi32(1 << (taps.shift - 1));
     for (size_t next = 0; next < count; next += BLOCK) {
         size_t first = pt_min(next, count - BLOCK), k = 0;
         const uint8_t *at = taps.samples + first;
         __m256i totals[4] = {half, half, half, half};
+        for (size_t row = next / BLOCK % 2; row < ahead; row += 2)
+            __builtin_prefetch(at + (taps.count + row) * taps.pitch, 0, 2);
         for (; k + 1 < taps.count; k += 2, at += 2 * taps.pitch)
             add_two_rows(totals, load(at), load(at + taps.pitch), weight_pair(taps.weights + k));
         if (k < taps.count)
@@ -217,7 +228,8 @@ PT_TARGET_AVX2 static void make_tile_avx2(const pt_resize_tile *tile) {
         return;
     }
     for (uint32_t row = 0; row < tile->rows; row++)
-        sum_down_avx2(taps_down(tile, tile->top + row), (int16_t *)first + row * pitch, tile->sums);
+        sum_down_avx2(taps_down(tile, tile->top + row), rows_ahead(tile->work, tile->top + row),
+                      (int16_t *)first + row * pitch, tile->sums);
     transpose_sums(second, first, pitch, tile->sums);
     if (part->planes == 3)
         sum_across_avx2(tile, second, first, 3, 3);
