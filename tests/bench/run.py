@@ -47,7 +47,8 @@ def gpu_name():
 def build_npp_peer():
     """Here, since NPP's libraries are too large to travel in a bundle."""
     if not (PEERS / "peer-npp").exists():
-        command = ["nvcc", "-o", PEERS / "peer-npp", HERE / "peer_npp.cu", "-lnppist", "-lnppc"]
+        command = ["nvcc", "-o", PEERS / "peer-npp", HERE / "peer_npp.cu", "-lnppc"]
+        command += ["-lnppist", "-lnppif"]
         try:
             timing.call(*command)
         except (OSError, RuntimeError) as error:
@@ -61,7 +62,7 @@ def measure(name, only):
     if simd := os.environ.get("PIXTALLY_SIMD"):
         machine += f", limited to {simd.upper()}"
     print(f"\n{name}: {machine}", flush=True)
-    if name == "gpu":
+    if name in ("gpu", "gpu-objects"):
         build_npp_peer()
     rows, right = [], True
     for number, row in enumerate(rows_of(device), 1):
