@@ -4,9 +4,10 @@
 #include "objects/host_rows.h"
 #include "shared/any_sample.h"
 
-/* Levels further above the mean than this many deviations, such as hot pixels, are not shown apart.
- */
+/* Levels more than this many deviations above the mean, such as hot pixels, all show as white. */
 #define SHOWN_DEVIATIONS 6
+/* A large image's range is found from about this many of its pixels. */
+#define SAMPLED_PIXELS 1e6
 
 typedef struct shown_image {
     pt_host_rows rows;
@@ -55,10 +56,11 @@ pt_backdrop pt_backdrop_find(pt_step *step) {
     bool shares_range = format->color != PT_BANDS;
     uint32_t colors = format->color == PT_GRAY ? 1 : 3;
     spread levels[3] = {0};
+    size_t gap = 1 + (size_t)sqrt((double)format->width * (double)format->height / SAMPLED_PIXELS);
     for (uint64_t y = 0; y < format->height && pt_step_continue(step);) {
         shown_image image = read_original(step, y, 0);
         for (uint64_t end = y + image.rows.band.rows; image.rows.pixels && y < end; y++)
-            for (size_t x = 0; x < format->width; x++)
+            for (size_t x = 0; y % gap == 0 && x < format->width; x += gap)
                 for (uint32_t c = 0; c < colors; c++)
                     add_level(&levels[shares_range ? 0 : c],
                               level_at(&image, pt_host_row(&image.rows, y), x, c));
@@ -101,28 +103,42 @@ static bool is_outline(const drawing *job, size_t x, uint64_t y) {
     return row[x - 1] != row[x] || row[x + 1] != row[x] || above[x] != row[x] || below[x] != row[x];
 }
 
-static void put_backdrop(const drawing *job, size_t x, uint64_t y, uint8_t *pixel) {
+static uint8_t shown_level(const drawing *job, const void *row, size_t x, uint32_t c) {
     const pt_backdrop *backdrop = job->backdrop;
-    for (uint32_t c = 0; c < 3; c++) {
-        double level = level_at(&job->image, pt_host_row(&job->image.rows, y), x, c);
-        double share = (level - backdrop->low[c]) / (backdrop->high[c] - backdrop->low[c]);
-        pixel[c] = share >= 1 ? UINT8_MAX : share > 0 ? (uint8_t)(share * UINT8_MAX + 0.5) : 0;
-    }
+    double share = (level_at(&job->image, row, x, c) - backdrop->low[c]) /
+                   (backdrop->high[c] - backdrop->low[c]);
+    return share >= 1 ? UINT8_MAX : share > 0 ? (uint8_t)(share * UINT8_MAX + 0.5) : 0;
+}
+
+static void draw_backdrop(const drawing *job, uint64_t y, uint8_t *pixels) {
+    const pt_format *format = &job->image.rows.band.format;
+    const uint8_t *row = pt_host_row(&job->image.rows, y);
+    bool is_plain = format->type == PT_U8 && !pt_gaps_are_possible(&job->image.rule.gaps);
+    if (is_plain && format->channels == 3)
+        memcpy(pixels, row, 3 * format->width);
+    else if (format->channels - format->alpha == 1)
+        for (size_t x = 0; x < format->width; x++)
+            memset(pixels + 3 * x, is_plain ? row[x] : shown_level(job, row, x, 0), 3);
+    else
+        for (size_t x = 0; x < format->width; x++)
+            for (uint32_t c = 0; c < 3; c++)
+                pixels[3 * x + c] = shown_level(job, row, x, c);
 }
 
 static void draw_rows(void *user, size_t first, size_t end, unsigned worker) {
     (void)worker;
     const drawing *job = user;
+    size_t width = job->output.band.format.width;
     for (uint64_t y = job->output.band.top + first; y < job->output.band.top + end; y++) {
         const uint32_t *labels = pt_host_row(&job->labels, y);
-        uint8_t *pixel = pt_host_row(&job->output, y);
-        for (size_t x = 0; x < job->output.band.format.width; x++, pixel += 3)
+        uint8_t *pixels = pt_host_row(&job->output, y);
+        if (job->backdrop)
+            draw_backdrop(job, y, pixels);
+        else
+            memset(pixels, 0, 3 * width);
+        for (size_t x = 0; x < width; x++)
             if (labels[x] && (!job->backdrop || is_outline(job, x, y)))
-                put_color(labels[x], pixel);
-            else if (job->backdrop)
-                put_backdrop(job, x, y, pixel);
-            else
-                memset(pixel, 0, 3);
+                put_color(labels[x], pixels + 3 * x);
     }
 }
 

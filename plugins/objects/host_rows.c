@@ -2,6 +2,12 @@
 
 #include <pixtally/host.h>
 
+#include "base/sizes.h"
+
+/* To measure, a thread also reads the rows around its own, so it needs a few to be of use. */
+#define LEAST_SHARE_ROWS 8
+#define LEAST_SHARE_PIXELS 32768
+
 pt_host_rows pt_host_rows_for(pt_queue *queue, const pt_band *band) {
     if (pt_queue_failed(queue))
         return (pt_host_rows){.band = *band};
@@ -23,6 +29,11 @@ void pt_host_rows_write(pt_queue *queue, pt_host_rows *rows) {
     if (rows->copy)
         pt_band_write(queue, &rows->band, rows->copy, rows->pitch);
     pt_host_rows_free(rows);
+}
+
+uint64_t pt_share_rows(const pt_context *context, uint64_t width, uint64_t rows) {
+    return pt_max(pt_divide_up(rows, pt_context_threads(context)),
+                  pt_max(LEAST_SHARE_ROWS, LEAST_SHARE_PIXELS / width));
 }
 
 void pt_host_rows_free(pt_host_rows *rows) {

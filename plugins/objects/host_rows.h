@@ -19,6 +19,10 @@ pt_host_rows pt_host_rows_for(pt_queue *queue, const pt_band *band);
 void pt_host_rows_write(pt_queue *queue, pt_host_rows *rows);
 void pt_host_rows_free(pt_host_rows *rows);
 
+/* How many of a band's rows each thread takes. Painting labels and measuring them share rows out
+ * alike, so that a core mostly reads what is in its own cache. */
+uint64_t pt_share_rows(const pt_context *context, uint64_t width, uint64_t rows);
+
 static inline void *pt_host_row(const pt_host_rows *rows, uint64_t y) {
     return rows->pixels + (y - rows->band.top) * rows->pitch;
 }

@@ -5,10 +5,7 @@
 #include "objects/host_rows.h"
 #include "objects/measure/likeness.h"
 #include "objects/measure/measurer.h"
-
-/* Each thread also reads the rows around its own, so it needs a few to be of use. */
-#define LEAST_SHARE_ROWS 8
-#define LEAST_SHARE_PIXELS 32768
+#include "objects/regions/bits.h"
 
 /* The rows that are held at once: from the one above the measured row to the second below. */
 enum { HELD = 4 };
@@ -17,14 +14,23 @@ typedef struct measuring {
     pt_measurer *measurer;
     const pt_measurer_rows *rows;
     pt_host_rows kept, keys, image;
-    size_t width, words, share_rows;
+    size_t width, words, pitch, share_rows;
 } measuring;
 
-/* A row's words, with one of zeros before and after them. */
 typedef struct bit_row {
-    pt_likeness *likeness;
+    pt_likeness likeness;
     uint64_t *outline;
 } bit_row;
+
+enum { PLANES = sizeof(bit_row) / sizeof(uint64_t *), STEP_KINDS = 3 };
+
+/* What a thread works in. */
+typedef struct workspace {
+    bit_row rows[HELD];
+    /* For each kind of step: its pixels in the measured row, and how many lie before each word. */
+    uint64_t *steps[STEP_KINDS], *steps_before[STEP_KINDS];
+    uint32_t *starts, *lasts, *numbers; /* of that row's runs, and of their records */
+} workspace;
 
 /* NULL outside the image. */
 static const uint32_t *keys_of(const measuring *job, int64_t y) {
@@ -33,30 +39,53 @@ static const uint32_t *keys_of(const measuring *job, int64_t y) {
     return pt_host_row((uint64_t)y < job->keys.band.top ? &job->kept : &job->keys, (uint64_t)y);
 }
 
-/* Each bit is that of the pixel to its left, or to its right. */
-#define FROM_LEFT(before, word) ((word) << 1 | (before) >> 63)
-#define FROM_RIGHT(word, after) ((word) >> 1 | (after) << 63)
+PT_INLINE void find_outline(const bit_row *row, const pt_likeness *below, size_t words) {
+    const pt_likeness own = row->likeness;
+    for (size_t i = 0; i < words; i++)
+        row->outline[i] =
+            own.set[i] & ~(own.left[i] & pt_from_right(own.left, i) & own.up[i] & below->up[i]);
+}
 
-static void find_outline(const bit_row *row, const bit_row *below, size_t words) {
+PT_INLINE void find_steps(const bit_row rows[3], size_t words, uint64_t *straight,
+                          uint64_t *diagonal, uint64_t *bent) {
+    const uint64_t *above = rows[0].outline, *outline = rows[1].outline, *below = rows[2].outline;
+    const pt_likeness own = rows[1].likeness, next = rows[2].likeness;
+#pragma GCC ivdep
     for (size_t i = 0; i < words; i++) {
-        const pt_likeness *own = row->likeness + i;
-        uint64_t right = FROM_RIGHT(own[0].left, own[1].left);
-        row->outline[i] = own->set & ~(own->left & right & own->up & below->likeness[i].up);
+        uint64_t sides[4] = {pt_from_left(outline, i) & own.left[i],
+                             pt_from_right(outline, i) & pt_from_right(own.left, i),
+                             above[i] & own.up[i], below[i] & next.up[i]};
+        uint64_t corners[4] = {pt_from_left(above, i) & own.up_left[i],
+                               pt_from_right(above, i) & own.up_right[i],
+                               pt_from_left(below, i) & pt_from_left(next.up_right, i),
+                               pt_from_right(below, i) & pt_from_right(next.up_left, i)};
+        uint64_t steps[STEP_KINDS];
+        pt_outline_steps(outline[i], sides, corners, steps);
+        straight[i] = steps[PT_STRAIGHT_STEPS];
+        diagonal[i] = steps[PT_DIAGONAL_STEPS];
+        bent[i] = steps[PT_BENT_STEPS];
     }
 }
 
-PT_INLINE void find_steps(const bit_row rows[3], size_t i, uint64_t steps[3]) {
-    const uint64_t *above = rows[0].outline + i, *outline = rows[1].outline + i;
-    const uint64_t *below = rows[2].outline + i;
-    const pt_likeness *own = rows[1].likeness + i, *next = rows[2].likeness + i;
-    uint64_t sides[4] = {FROM_LEFT(outline[-1], outline[0]) & own->left,
-                         FROM_RIGHT(outline[0] & own[0].left, outline[1] & own[1].left),
-                         above[0] & own->up, below[0] & next->up};
-    uint64_t corners[4] = {FROM_LEFT(above[-1], above[0]) & own->up_left,
-                           FROM_RIGHT(above[0], above[1]) & own->up_right,
-                           FROM_LEFT(below[-1] & next[-1].up_right, below[0] & next[0].up_right),
-                           FROM_RIGHT(below[0] & next[0].up_left, below[1] & next[1].up_left)};
-    pt_outline_steps(*outline, sides, corners, steps);
+/* How many steps of a kind lie before pixel `x`. */
+PT_INLINE uint64_t count_steps(const workspace *own, int kind, size_t x) {
+    return own->steps_before[kind][x / 64] +
+           (uint64_t)__builtin_popcountll(own->steps[kind][x / 64] & (((uint64_t)1 << x % 64) - 1));
+}
+
+/* Returns the number of runs. */
+PT_INLINE size_t list_runs(const workspace *own, size_t words) {
+    const pt_likeness row = own->rows[1].likeness;
+    uint32_t *starts = own->starts, *lasts = own->lasts;
+    uint64_t totals[STEP_KINDS] = {0};
+    for (size_t i = 0; i < words; i++) {
+        starts = pt_bits_list(row.set[i] & ~row.left[i], 64 * (uint32_t)i, starts);
+        lasts = pt_bits_list(row.set[i] & ~pt_from_right(row.left, i), 64 * (uint32_t)i, lasts);
+        for (int kind = 0; kind < STEP_KINDS; kind++)
+            own->steps_before[kind][i + 1] = totals[kind] +=
+                (uint64_t)__builtin_popcountll(own->steps[kind][i]);
+    }
+    return (size_t)(starts - own->starts);
 }
 
 PT_INLINE void add_to_shape(uint64_t *shape, uint64_t start, uint64_t count, uint64_t y) {
@@ -69,50 +98,69 @@ PT_INLINE void add_to_shape(uint64_t *shape, uint64_t start, uint64_t count, uin
     shape[PT_BOTTOM] = y;
 }
 
-PT_INLINE void measure_row_body(const measuring *job, const bit_row *rows, uint64_t y,
-                                pt_share *share) {
+/* Each part of the work has a loop of its own, in which the runs' waits for memory overlap. */
+PT_INLINE void measure_row(const measuring *job, const workspace *room, uint64_t y,
+                           pt_share *share) {
+    const workspace own = *room;
     const uint32_t *keys = keys_of(job, (int64_t)y);
-    const void *pixels = job->rows->image ? pt_host_row(&job->image, y) : NULL;
-    for (size_t i = 0; i < job->words; i++) {
-        const pt_likeness *own = rows[1].likeness + i;
-        uint64_t steps[3], starts = own->set & ~(own->left & ~(uint64_t)1);
-        if (!starts)
-            continue;
-        find_steps(rows, i, steps);
-        for (uint64_t lasts = own->set & ~(own->left >> 1); starts;
-             starts &= starts - 1, lasts &= lasts - 1) {
-            uint64_t run = (lasts ^ (lasts - 1)) & ~((starts - 1) & ~starts);
-            size_t start = 64 * i + (size_t)__builtin_ctzll(starts);
-            size_t count = (size_t)__builtin_popcountll(run);
-            uint32_t number = pt_records_find(&share->records, keys[start], &share->error);
-            if (!number)
-                return;
-            uint64_t *record = pt_record_at(&share->records, number - 1);
-            for (int kind = 0; kind < 3; kind++)
-                record[kind] += (uint64_t)__builtin_popcountll(steps[kind] & run);
-            add_to_shape(record, start, count, y);
-            if (pixels)
-                pt_moments_add(&job->measurer->rule, record + PT_SHAPE_FIELDS, pixels, start,
-                               start + count);
+    find_steps(own.rows, job->words, own.steps[0], own.steps[1], own.steps[2]);
+    size_t count = list_runs(&own, job->words);
+    for (size_t i = 0; i < count; i++)
+        own.numbers[i] = keys[own.starts[i]];
+    for (size_t i = 0; i < count; i++)
+        own.numbers[i] = pt_records_find(&share->records, own.numbers[i], &share->error);
+    if (share->error)
+        return;
+    const pt_records records = share->records;
+    uint64_t counted[STEP_KINDS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t start = own.starts[i], end = (size_t)own.lasts[i] + 1;
+        uint64_t *record = pt_record_at(&records, own.numbers[i] - 1);
+        for (int kind = 0; kind < STEP_KINDS; kind++) {
+            uint64_t so_far = count_steps(&own, kind, end);
+            record[kind] += so_far - counted[kind];
+            counted[kind] = so_far;
         }
+        add_to_shape(record, start, end - start, y);
     }
+    const void *pixels = job->rows->image ? pt_host_row(&job->image, y) : NULL;
+    for (size_t i = 0; pixels && i < count; i++)
+        pt_moments_add(&job->measurer->rule,
+                       pt_record_at(&records, own.numbers[i] - 1) + PT_SHAPE_FIELDS, pixels,
+                       own.starts[i], (size_t)own.lasts[i] + 1);
 }
-PT_VECTORIZE(measure_row, (const measuring *job, const bit_row *rows, uint64_t y, pt_share *share),
-             (job, rows, y, share))
 
-static void measure_rows(const measuring *job, int64_t top, int64_t end, bit_row rows[HELD],
-                         pt_share *share) {
-    for (int64_t y = top - 1; y < end + PT_OUTLINE_REACH && !share->error; y++) {
+PT_INLINE void measure_rows_body(const measuring *job, int64_t top, int64_t end, workspace *own,
+                                 pt_share *share) {
+    bit_row *rows = own->rows;
+    for (int64_t y = top - PT_OUTLINE_REACH; y < end + PT_OUTLINE_REACH && !share->error; y++) {
         bit_row oldest = rows[0];
         memmove(rows, rows + 1, (HELD - 1) * sizeof *rows);
         rows[HELD - 1] = oldest;
-        if (keys_of(job, y))
-            pt_likeness_find(keys_of(job, y), keys_of(job, y - 1), job->width, oldest.likeness);
+        /* Of the first row, only `set` and `left` are needed, so any row will do above it. */
+        const uint32_t *keys = keys_of(job, y);
+        const uint32_t *above = y == top - PT_OUTLINE_REACH ? keys : keys_of(job, y - 1);
+        if (keys)
+            pt_likeness_find(keys, above, job->width, &rows[HELD - 2].likeness, &oldest.likeness);
         else
-            memset(oldest.likeness, 0, job->words * sizeof *oldest.likeness);
-        find_outline(&rows[HELD - 2], &oldest, job->words);
+            memset(oldest.likeness.set, 0, (PLANES * job->pitch - 1) * sizeof(uint64_t));
+        find_outline(&rows[HELD - 2], &oldest.likeness, job->words);
         if (y - PT_OUTLINE_REACH >= top)
-            measure_row(job, rows, (uint64_t)(y - PT_OUTLINE_REACH), share);
+            measure_row(job, own, (uint64_t)(y - PT_OUTLINE_REACH), share);
+    }
+}
+PT_VECTORIZE(measure_rows,
+             (const measuring *job, int64_t top, int64_t end, workspace *own, pt_share *share),
+             (job, top, end, own, share))
+
+static void lay_out(workspace *own, uint64_t *words, size_t pitch) {
+    for (size_t i = 0; i < HELD; i++, words += PLANES * pitch)
+        own->rows[i] = (bit_row){
+            {words, words + pitch, words + 2 * pitch, words + 3 * pitch, words + 4 * pitch},
+            words + 5 * pitch};
+    for (size_t kind = 0; kind < STEP_KINDS; kind++, words += 2 * pitch) {
+        own->steps[kind] = words;
+        own->steps_before[kind] = words + pitch;
     }
 }
 
@@ -120,32 +168,35 @@ static void measure_share(void *user, size_t index, unsigned worker) {
     (void)worker;
     const measuring *job = user;
     pt_share *share = &job->measurer->shares[index];
-    size_t pitch = job->words + 2;
-    pt_likeness *likeness = pt_alloc_zeroed(HELD * pitch, sizeof *likeness, &share->error);
-    uint64_t *outline = pt_alloc_zeroed(HELD * pitch, sizeof *outline, &share->error);
-    if (likeness && outline) {
-        bit_row rows[HELD];
-        for (size_t i = 0; i < HELD; i++)
-            rows[i] = (bit_row){likeness + i * pitch + 1, outline + i * pitch + 1};
+    size_t most_runs = job->width + 4;
+    uint32_t *runs = pt_alloc(3 * most_runs, sizeof *runs, &share->error);
+    uint64_t *words =
+        pt_alloc_zeroed(HELD * PLANES + 2 * STEP_KINDS, job->pitch * sizeof *words, &share->error);
+    if (words && runs) {
+        workspace own = {.starts = runs, runs + most_runs, runs + 2 * most_runs};
         uint64_t top = job->rows->top + index * job->share_rows;
         uint64_t end = pt_min(top + job->share_rows, job->rows->top + job->rows->rows);
-        measure_rows(job, (int64_t)top, (int64_t)end, rows, share);
+        lay_out(&own, words + 1, job->pitch);
+        measure_rows(job, (int64_t)top, (int64_t)end, &own, share);
     }
-    pt_free(likeness);
-    pt_free(outline);
+    pt_free(words);
+    pt_free(runs);
 }
 
 void pt_measurer_on_host(pt_measurer *measurer, const pt_measurer_rows *rows) {
     pt_queue *queue = pt_step_queue(measurer->step);
     size_t width = rows->keys->format.width;
-    measuring job = {measurer, rows, .keys = pt_host_rows_read(queue, rows->keys), .width = width,
-                     .words = pt_divide_up(width, 64)};
+    measuring job = {measurer,
+                     rows,
+                     .keys = pt_host_rows_read(queue, rows->keys),
+                     .width = width,
+                     .words = pt_divide_up(width, 64),
+                     .pitch = pt_divide_up(width, 64) + 2};
     if (measurer->kept.buffer)
         job.kept = pt_host_rows_read(queue, &measurer->kept);
     if (rows->image)
         job.image = pt_host_rows_read(queue, rows->image);
-    job.share_rows = pt_max(pt_divide_up(rows->rows, measurer->share_count),
-                            pt_max(LEAST_SHARE_ROWS, LEAST_SHARE_PIXELS / width));
+    job.share_rows = pt_share_rows(pt_queue_context(queue), width, rows->rows);
     size_t count = pt_queue_failed(queue) ? 0 : pt_divide_up(rows->rows, job.share_rows);
     pt_parallel_for(pt_queue_context(queue), count, measure_share, &job);
     for (pt_share *share = measurer->shares; share < measurer->shares + count; share++) {

@@ -15,7 +15,7 @@
 
 /* What one thread has gathered from the current rows. */
 typedef struct pt_share {
-    pt_records records;
+    _Alignas(64) pt_records records;
     pt_error *error;
 } pt_share;
 

@@ -3,10 +3,16 @@
 #include "base/simd.h"
 #include "base/sizes.h"
 
+#if PT_X86
+#include <immintrin.h>
+#endif
+
 __extension__ typedef unsigned __int128 wide;
 
 /* For the square of a sum of doubles. */
 enum { MOST_LIMBS = 68 };
+
+enum { LANES = 16 };
 
 pt_moment_rule pt_moment_rule_of(const pt_format *format, const pt_meaning *meaning) {
     pt_type type = format->type;
@@ -18,6 +24,9 @@ pt_moment_rule pt_moment_rule_of(const pt_format *format, const pt_meaning *mean
     rule.square_limbs = type == PT_F64 ? 67 : type == PT_F32 ? 10 : bytes > 4 ? 3 : 2;
     rule.words = sizeof(pt_moments) / sizeof(uint64_t) + rule.sum_limbs + rule.square_limbs;
     rule.sign_bit = (uint64_t)pt_type_is_signed(type) << (8 * bytes - 1);
+    if (format->channels == 1 && bytes <= 2 && !pt_gaps_are_possible(&rule.pixels.gaps) &&
+        pt_simd_level() >= PT_SIMD_AVX2)
+        rule.lanes_end = format->width - pt_min(format->width, LANES);
     return rule;
 }
 
@@ -45,6 +54,12 @@ PT_INLINE void extend(pt_moments *moments, uint64_t least, uint64_t greatest) {
     moments->greatest = pt_max(moments->greatest, greatest);
 }
 
+PT_INLINE void add_short_sums(pt_moments *moments, size_t count, uint64_t sum, uint64_t squares) {
+    moments->count += count;
+    moments->limbs[0] += sum;
+    moments->limbs[2] += __builtin_add_overflow(moments->limbs[1], squares, &moments->limbs[1]);
+}
+
 /* For samples of up to 16 bits, without gaps. */
 PT_INLINE void add_short_samples(pt_moments *moments, const void *row, uint32_t bytes,
                                  uint32_t sign_bit, size_t first, size_t stride, size_t count) {
@@ -56,11 +71,43 @@ PT_INLINE void add_short_samples(pt_moments *moments, const void *row, uint32_t 
         least = pt_min(least, sample);
         greatest = pt_max(greatest, sample);
     }
-    moments->count += count;
     extend(moments, least, greatest);
-    moments->limbs[0] += sum;
-    moments->limbs[2] += __builtin_add_overflow(moments->limbs[1], squares, &moments->limbs[1]);
+    add_short_sums(moments, count, sum, squares);
 }
+
+#if PT_X86
+PT_TARGET_AVX2 PT_INLINE uint64_t least_lane(__m256i lanes) {
+    __m128i half = _mm_min_epu16(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256(lanes, 1));
+    return (uint16_t)_mm_cvtsi128_si32(_mm_minpos_epu16(half));
+}
+
+/* The same for one channel. It reads up to 15 samples past the run. */
+PT_TARGET_AVX2 static void add_lanes(const pt_moment_rule *rule, pt_moments *moments,
+                                     const uint8_t *row, size_t start, size_t end) {
+    const __m256i places = _mm256_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    const __m256i ones = _mm256_set1_epi16(-1);
+    __m256i least = ones, least_complement = ones, sums = {0}, squares = {0};
+    for (size_t x = start; x < end; x += LANES) {
+        __m256i samples = rule->pixels.sample_bytes == 1
+                              ? _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)(row + x)))
+                              : _mm256_loadu_si256((const __m256i *)(row + 2 * x));
+        __m256i is_past =
+            _mm256_cmpgt_epi16(places, _mm256_set1_epi16((short)(pt_min(end - x, LANES) - 1)));
+        samples = (samples ^ _mm256_set1_epi16((short)rule->sign_bit)) & ~is_past;
+        least = _mm256_min_epu16(least, samples | is_past);
+        least_complement = _mm256_min_epu16(least_complement, ~samples);
+        for (int shift = 0; shift < 64; shift += 16) {
+            __m256i some = _mm256_srli_epi64(samples, shift) & UINT16_MAX;
+            sums += some;
+            squares += _mm256_mul_epu32(some, some);
+        }
+    }
+    __m256i both = _mm256_unpacklo_epi64(sums, squares) + _mm256_unpackhi_epi64(sums, squares);
+    __m128i totals = _mm256_castsi256_si128(both) + _mm256_extracti128_si256(both, 1);
+    extend(moments, least_lane(least), UINT16_MAX - least_lane(least_complement));
+    add_short_sums(moments, end - start, (uint64_t)totals[0], (uint64_t)totals[1]);
+}
+#endif
 
 static uint32_t fraction_bits(pt_type type) {
     return type == PT_F32 ? 23 : 52;
@@ -88,8 +135,9 @@ static void add_sample(const pt_moment_rule *rule, pt_moments *moments, uint64_t
            2 * position, false);
 }
 
-void pt_moments_add(const pt_moment_rule *rule, uint64_t *words, const void *row, size_t start,
-                    size_t end) {
+/* Out of line, so that the quick way has no registers to save. */
+__attribute__((noinline)) static void add_channels(const pt_moment_rule *rule, uint64_t *words,
+                                                   const void *row, size_t start, size_t end) {
     uint32_t bytes = rule->pixels.sample_bytes, sign_bit = (uint32_t)rule->sign_bit;
     size_t stride = rule->pixels.gaps.channels;
     bool has_gaps = pt_gaps_are_possible(&rule->pixels.gaps);
@@ -104,6 +152,17 @@ void pt_moments_add(const pt_moment_rule *rule, uint64_t *words, const void *row
                 if (pt_sample_is_present(&rule->pixels, row, x, c))
                     add_sample(rule, moments, pt_sample_bits(row, x * stride + c, bytes));
     }
+}
+
+void pt_moments_add(const pt_moment_rule *rule, uint64_t *words, const void *row, size_t start,
+                    size_t end) {
+#if PT_X86
+    if (end <= rule->lanes_end) {
+        add_lanes(rule, (pt_moments *)words, row, start, end);
+        return;
+    }
+#endif
+    add_channels(rule, words, row, start, end);
 }
 
 void pt_moments_merge(const pt_moment_rule *rule, pt_moments *to, const pt_moments *from) {

@@ -20,6 +20,7 @@ typedef struct pt_moment_rule {
     uint32_t sum_limbs, square_limbs;
     size_t words; /* in a pt_moments */
     uint64_t sign_bit;
+    size_t lanes_end; /* runs that end here or before are added 16 samples at a time */
 } pt_moment_rule;
 
 pt_moment_rule pt_moment_rule_of(const pt_format *format, const pt_meaning *meaning);

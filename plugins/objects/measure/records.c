@@ -5,14 +5,6 @@
 
 enum { FIRST_SLOT_BITS = 8 };
 
-static uint32_t *slot_for(const pt_records *records, uint64_t key) {
-    size_t at = key * 0x9e3779b97f4a7c15U >> (64 - records->slot_bits);
-    while (records->slots[at] &&
-           pt_record_key(pt_record_at(records, records->slots[at] - 1)) != key)
-        at = (at + 1) & (((size_t)1 << records->slot_bits) - 1);
-    return &records->slots[at];
-}
-
 static bool add_slots(pt_records *records, pt_error **error) {
     unsigned bits = records->slots ? records->slot_bits + 1 : FIRST_SLOT_BITS;
     uint32_t *slots = pt_alloc_zeroed((size_t)1 << bits, sizeof *slots, error);
@@ -22,11 +14,11 @@ static bool add_slots(pt_records *records, pt_error **error) {
     records->slots = slots;
     records->slot_bits = bits;
     for (uint32_t i = 0; i < records->count; i++)
-        *slot_for(records, pt_record_key(pt_record_at(records, i))) = i + 1;
+        *pt_records_slot(records, pt_record_key(pt_record_at(records, i))) = i + 1;
     return true;
 }
 
-static uint32_t add_record(pt_records *records, uint64_t key, pt_error **error) {
+uint32_t pt_records_add(pt_records *records, uint64_t key, pt_error **error) {
     if (records->count == UINT32_MAX)
         return pt_fail(error, PT_ERROR_LIMIT, "there are more objects than 32 bits can number");
     if (3 * (uint64_t)records->count >> records->slot_bits || !records->slots)
@@ -40,12 +32,7 @@ static uint32_t add_record(pt_records *records, uint64_t key, pt_error **error) 
     data += records->count * (records->words + 1);
     memset(data, 0, bytes);
     *data = key;
-    return *slot_for(records, key) = ++records->count;
-}
-
-uint32_t pt_records_find(pt_records *records, uint64_t key, pt_error **error) {
-    uint32_t number = records->slots ? *slot_for(records, key) : 0;
-    return number ? number : add_record(records, key, error);
+    return *pt_records_slot(records, key) = ++records->count;
 }
 
 void pt_records_clear(pt_records *records) {

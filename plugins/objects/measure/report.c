@@ -1,7 +1,7 @@
 #include "objects/measure/report.h"
 
-#include <inttypes.h>
 #include <pixtally/sums.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -99,7 +99,8 @@ static entry *list_objects(const pt_measurer *measurer, const pt_records *labels
     return entries;
 }
 
-static void describe(const pt_measurer *measurer, entry object, double pixel_area,
+/* False if a sum does not fit. */
+static bool describe(const pt_measurer *measurer, entry object, double pixel_area,
                      object_row *row) {
     const uint64_t *shape = object.record;
     double area = (double)shape[PT_AREA];
@@ -118,8 +119,37 @@ static void describe(const pt_measurer *measurer, entry object, double pixel_are
     for (uint32_t c = 0; c < measurer->rule.channels; c++)
         if (!pt_moments_describe(&measurer->rule, pt_measurer_moments(measurer, shape, c),
                                  &row->channels[c]))
-            pt_fail(pt_step_error(measurer->step), PT_ERROR_LIMIT,
-                    "the sum of object %" PRIu64 " does not fit in 64 bits", object.label);
+            return false;
+    return true;
+}
+
+typedef struct table_part {
+    const pt_measurer *measurer;
+    double pixel_area;
+    const entry *entries;
+    uint8_t *rows;
+    size_t stride;
+    atomic_bool overflows;
+} table_part;
+
+static void describe_rows(void *user, size_t first, size_t end, unsigned worker) {
+    (void)worker;
+    table_part *part = user;
+    for (size_t i = first; i < end; i++)
+        if (!describe(part->measurer, part->entries[i], part->pixel_area,
+                      (object_row *)(part->rows + i * part->stride)))
+            part->overflows = true;
+}
+
+static void send_rows(table_part *part, size_t count, const pt_column *columns,
+                      uint32_t column_count) {
+    pt_step *step = part->measurer->step;
+    pt_parallel_ranges(pt_queue_context(pt_step_queue(step)), count, 8 * part->stride,
+                       describe_rows, part);
+    if (part->overflows)
+        pt_fail(pt_step_error(step), PT_ERROR_LIMIT, "an object's sum does not fit in 64 bits");
+    else
+        pt_step_table(step, PT_OBJECTS_TABLE, columns, column_count, count);
 }
 
 /* `names` has room for those of the channels' columns. Returns how many columns there are. */
@@ -160,9 +190,9 @@ void pt_report_objects(const pt_measurer *measurer, const pt_records *labels) {
                 (pt_column){names[0], PT_F64, rows + offsetof(object_row, world_area), stride};
         do { /* even without objects, for the header */
             size_t some = pt_min(total - done, part);
-            for (size_t i = 0; i < some; i++)
-                describe(measurer, entries[done++], pixel_area, (object_row *)(rows + i * stride));
-            pt_step_table(measurer->step, PT_OBJECTS_TABLE, columns, count, some);
+            send_rows(&(table_part){measurer, pixel_area, entries + done, rows, stride, false},
+                      some, columns, count);
+            done += some;
         } while (done < total && !*error);
     }
     pt_free(entries);

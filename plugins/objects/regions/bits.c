@@ -141,16 +141,15 @@ size_t pt_bits_count_runs(const uint64_t *words, uint32_t width) {
 PT_INLINE void find_changes_body(const uint64_t *words, uint32_t width, uint32_t *places,
                                  size_t *found) {
     uint64_t carry = 0;
-    size_t count = 0;
+    uint32_t *end = places;
     for (uint32_t x = 0; x < width; x += 64) {
         uint64_t word = words[x / 64];
-        for (uint64_t changes = word ^ (word << 1 | carry); changes; changes &= changes - 1)
-            places[count++] = x + (uint32_t)__builtin_ctzll(changes);
+        end = pt_bits_list(word ^ (word << 1 | carry), x, end);
         carry = word >> 63;
     }
     if (carry)
-        places[count++] = width;
-    *found = count;
+        *end++ = width;
+    *found = (size_t)(end - places);
 }
 PT_VECTORIZE(find_changes, (const uint64_t *words, uint32_t width, uint32_t *places, size_t *found),
              (words, width, places, found))

@@ -33,6 +33,17 @@ void pt_bits_pack_pixels(const pt_pixel_rule *rule, const void *pixels, size_t c
 void pt_bits_invert(uint64_t *words, uint32_t width);
 void pt_bits_set(uint64_t *words, uint32_t start, uint32_t end);
 
+/* Appends the places of a word's bits, counted from `first`, and returns the list's new end. Four
+ * are always stored, which spares most branches, so the list needs room for four more. */
+static inline uint32_t *pt_bits_list(uint64_t word, uint32_t first, uint32_t *places) {
+    uint32_t *end = places + __builtin_popcountll(word);
+    do {
+        for (int i = 0; i < 4; i++, word &= word - 1)
+            *places++ = first + (uint32_t)__builtin_ctzll(word | (uint64_t)1 << 63);
+    } while (word);
+    return end;
+}
+
 /* Pixels `start` up to `end`. */
 typedef struct pt_row_run {
     uint32_t start, end;
@@ -40,7 +51,7 @@ typedef struct pt_row_run {
 
 size_t pt_bits_count_runs(const uint64_t *words, uint32_t width);
 
-/* Returns how many. */
+/* Returns how many. `runs` needs room for two more. */
 size_t pt_bits_find_runs(const uint64_t *words, uint32_t width, pt_row_run *runs);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct sweep {
 
 static bool open_sweep(sweep *own, uint32_t width, pt_error **error) {
     *own = (sweep){width, pt_alloc(width, sizeof *own->clearances, error),
-                   pt_alloc(width / 2 + 1, sizeof *own->runs, error), 0};
+                   pt_alloc(width / 2 + 3, sizeof *own->runs, error), 0};
     return own->clearances && own->runs;
 }
 

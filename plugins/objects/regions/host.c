@@ -1,6 +1,7 @@
 #include "objects/regions/host.h"
 
 #include "base/sizes.h"
+#include "objects/host_rows.h"
 #include "objects/regions/basins.h"
 
 /* Tall strips cut objects into fewer pieces, and short ones need less room. */
@@ -231,15 +232,16 @@ uint32_t pt_host_labels_count(const pt_host_labels *labels) {
 
 typedef struct visiting {
     const pt_host_labels *labels;
-    uint64_t top;
+    uint64_t top, end, share_rows;
     pt_row_visitor visit;
     void *user;
 } visiting;
 
-static void visit_rows(void *user, size_t first, size_t end, unsigned worker) {
+static void visit_rows(void *user, size_t share, unsigned worker) {
     (void)worker;
     const visiting *job = user;
-    for (uint64_t y = job->top + first; y < job->top + end; y++) {
+    uint64_t top = job->top + share * job->share_rows;
+    for (uint64_t y = top; y < pt_min(top + job->share_rows, job->end); y++) {
         const pt_strip *strip = &job->labels->strips[y / job->labels->strip_rows];
         const uint32_t *bounds = strip->row_runs + (y - strip->top);
         job->visit(job->user, &(pt_labelled_row){y, bounds[1] - bounds[0], strip->runs + bounds[0],
@@ -257,8 +259,9 @@ void pt_host_labels_visit(pt_host_labels *self, uint64_t top, uint64_t rows, pt_
             !load_strips(self, strip, pt_min(strip + self->wave, self->strip_count)))
             return;
         uint64_t count = pt_min(end, self->end_loaded * self->strip_rows) - top;
-        pt_parallel_ranges(self->bits->context, count, self->bits->width * sizeof(uint32_t),
-                           visit_rows, &(visiting){self, top, visit, user});
+        uint64_t share_rows = pt_share_rows(self->bits->context, self->bits->width, count);
+        pt_parallel_for(self->bits->context, pt_divide_up(count, share_rows), visit_rows,
+                        &(visiting){self, top, top + count, share_rows, visit, user});
         top += count;
     }
 }

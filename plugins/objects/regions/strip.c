@@ -14,7 +14,8 @@ bool pt_strip_find_runs(pt_strip *strip, const pt_bits *bits, bool inverts) {
             (uint32_t)pt_bits_count_runs(words + row * bits->words, bits->width);
     }
     if (!strip->error) {
-        strip->runs = pt_alloc(strip->row_runs[strip->rows], sizeof *strip->runs, &strip->error);
+        strip->runs =
+            pt_alloc(strip->row_runs[strip->rows] + 2, sizeof *strip->runs, &strip->error);
         strip->pieces = pt_alloc(strip->row_runs[strip->rows], sizeof(uint32_t), &strip->error);
     }
     for (uint32_t row = 0; row < strip->rows && !strip->error; row++)
