@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/os.h"
 #include "base/sizes.h"
@@ -19,6 +20,7 @@
 
 pt_cl_functions pt_cl;
 static char problem[1024];
+static pid_t loading_process;
 
 const char *pt_cl_named_loader(void) {
     const char *name = getenv("PIXTALLY_OPENCL_LIBRARY");
@@ -56,6 +58,7 @@ static void load(void) {
         explain_failure(name, dlerror());
         return;
     }
+    loading_process = getpid();
     for (size_t i = 0; i < PT_COUNT(wanted) && !*problem; i++) {
         void *function = dlsym(library, wanted[i].name);
         memcpy((char *)&pt_cl + wanted[i].offset, &function, sizeof function);
@@ -69,6 +72,11 @@ static void load(void) {
 bool pt_cl_load(pt_error **error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
+    /* A driver's threads do not survive a fork, and its calls would wait for them for ever. */
+    if (!*problem && loading_process != getpid())
+        return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                       "OpenCL does not work in a process that was forked after its parent had "
+                       "opened it");
     return !*problem || pt_fail(error, PT_ERROR_DEVICE, "%s, or use {{device=cpu}}", problem);
 }
 

@@ -50,6 +50,12 @@ PT_API bool pt_reader_describe(pt_reader *reader, uint64_t frame, pt_page_info *
 PT_API bool pt_reader_meaning(pt_reader *reader, uint64_t frame, pt_meaning *meaning,
                               pt_error **error);
 
+/* Says what an array in memory holds, as a reader would of an NPY file of that shape. `axes` is as
+ * for `input-axes`, or NULL. The caller sets the format's `type` and gets the rest of it, and the
+ * axes of `meaning`. Thread-safe. */
+PT_API bool pt_shape_describe(const uint64_t *shape, size_t dimensions, const char *axes,
+                              pt_format *format, pt_meaning *meaning, pt_error **error);
+
 /* Used by one thread at a time. */
 typedef struct pt_writer pt_writer;
 

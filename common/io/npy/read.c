@@ -1,3 +1,4 @@
+#include <pixtally/files.h>
 #include <string.h>
 
 #include "base/sizes.h"
@@ -59,18 +60,26 @@ static bool name_axes(pt_npy_header *header, pt_axes axes, pt_stack *stack, pt_e
     return pt_axes_apply(&axes, header->pages, stack, error);
 }
 
+/* `axes` is NULL where only the shape is known. */
+static bool read_shape(pt_npy_header *header, const pt_axes *axes, pt_stack *stack,
+                       pt_error **error) {
+    const pt_format *format = &header->format;
+    if (!axes)
+        set_format(header, header->dimensions > 2);
+    else if (!name_axes(header, *axes, stack, error))
+        return false;
+    header->is_ambiguous =
+        !axes && (header->dimensions > 4 || pt_npy_is_ambiguous(format->height, format->channels));
+    return true;
+}
+
 static bool arrange(pt_contents *contents, const pt_axes *given, pt_error **error) {
     pt_npy_header header;
     memcpy(&header, contents->places.data, sizeof header);
     pt_format *format = &header.format;
     pt_stack stack = {0};
-    if (!given && !header.has_axes)
-        set_format(&header, header.dimensions > 2);
-    else if (!name_axes(&header, given ? *given : header.axes, &stack, error))
+    if (!read_shape(&header, given || !header.has_axes ? given : &header.axes, &stack, error))
         return false;
-    header.is_ambiguous =
-        !given && !header.has_axes &&
-        (header.dimensions > 4 || pt_npy_is_ambiguous(format->height, format->channels));
     header.channels_after_alpha = 0;
     if (!given && format->color == PT_BANDS && header.alpha_channel &&
         header.alpha_channel < format->channels) {
@@ -202,6 +211,30 @@ static bool refuse_shape(const pt_npy_header *header, pt_error **error) {
         "the array's shape is ambiguous: its last side of %u may be channels or columns; "
         "give {{input-axes}} as %s for a stack, or as %s for bands",
         header->format.channels, is_flat ? "ZYX" : "ZCYX", is_flat ? "YXC" : "ZYXC");
+}
+
+bool pt_shape_describe(const uint64_t *shape, size_t dimensions, const char *axes,
+                       pt_format *format, pt_meaning *meaning, pt_error **error) {
+    pt_npy_header header = {.dimensions = dimensions, .type = format->type};
+    pt_axes named;
+    pt_stack stack = {0};
+    if (dimensions > PT_NPY_MAX_DIMENSIONS)
+        return pt_fail(error, PT_ERROR_LIMIT, "an array may have up to %d dimensions",
+                       PT_NPY_MAX_DIMENSIONS);
+    for (size_t i = 0; i < dimensions; i++) {
+        if (!shape[i])
+            return pt_fail(error, PT_ERROR_ARGUMENT, "the array is empty");
+        header.shape[i] = shape[i];
+    }
+    if ((axes && !pt_axes_parse(axes, &named, error)) ||
+        !read_shape(&header, axes ? &named : NULL, &stack, error))
+        return false;
+    if (header.is_ambiguous)
+        return refuse_shape(&header, error);
+    *format = header.format;
+    meaning->axis_count = stack.axis_count;
+    memcpy(meaning->axes, stack.axes, sizeof meaning->axes);
+    return pt_format_check(format, error);
 }
 
 static pt_rows *open_page(const pt_contents *contents, uint64_t index, pt_page *page,

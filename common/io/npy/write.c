@@ -89,6 +89,8 @@ static bool begin(pt_encoder *base, const pt_encoding *encoding, const pt_frame 
                        "one with {{page}}");
     self->file = encoding->file;
     self->format = frame->format;
+    /* With no file to take after, each axis of a stack becomes a dimension. */
+    metadata->axes_are_dimensions |= !encoding->source && frame->meaning->axis_count;
     return write_header(self->file, frame, metadata, error);
 }
 
