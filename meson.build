@@ -1,13 +1,14 @@
 project('pixtally', 'c',
   version: '1.0.0',
   license: 'MIT',
-  meson_version: '>= 0.61',
+  meson_version: '>= 0.64',
   default_options: ['c_std=c11', 'warning_level=2', 'optimization=3', 'debug=false'],
 )
 
 fs = import('fs')
 cc = meson.get_compiler('c')
-python = find_program(import('python').find_installation().full_path())
+python_installation = import('python').find_installation(pure: false)
+python = find_program(python_installation.full_path())
 
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -41,6 +42,10 @@ subdir('kernels')
 subdir('common')
 subdir('common/jobs/compare')
 subdir('common/io')
+subdir('bindings/python')
+if get_option('wheel')
+  subdir_done()
+endif
 subdir('cli')
 subdir('plugins/gegl')
 if get_option('tests') and not meson.is_subproject()

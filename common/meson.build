@@ -68,11 +68,13 @@ libpixtally = shared_library('pixtally',
   link_args: library_link_args,
   link_depends: version_script,
   version: meson.project_version(),
-  install: true,
+  install: not get_option('wheel'),
   # For engine/side_file.c, which may load the codecs.
   build_rpath: '$ORIGIN/io',
   install_rpath: '$ORIGIN',
 )
 core_dep = declare_dependency(link_with: libpixtally, include_directories: public_includes)
 
-install_subdir('include/pixtally', install_dir: get_option('includedir'))
+if not get_option('wheel')
+  install_subdir('include/pixtally', install_dir: get_option('includedir'))
+endif

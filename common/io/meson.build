@@ -53,7 +53,7 @@ libpixtally_io = shared_library('pixtally-io',
   link_args: library_link_args,
   link_depends: version_script,
   version: meson.project_version(),
-  install: true,
+  install: not get_option('wheel'),
   install_rpath: '$ORIGIN',
 )
 io_dep = declare_dependency(link_with: libpixtally_io, dependencies: core_dep)

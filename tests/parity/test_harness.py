@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -14,14 +13,12 @@ LISTED = [
     line.split() for line in subprocess.check_output([HARNESS, "--list"], text=True).splitlines()
 ]
 CHECKS = [name for name, kind in LISTED if kind == "check"]
-PROCESSOR = Path("/proc/cpuinfo").read_text().split()
 
 
 def run_check(name, *options, before=(), **env):
-    # For our cache PoCL would compile each kernel twice, and the unused ones too. It has its own.
     done = subprocess.run(
         [*before, HARNESS, *options, "--exact", name],
-        env={**os.environ, "PIXTALLY_CACHE": "off", **env},
+        env={**os.environ, **env},
         capture_output=True,
         text=True,
         timeout=900,
@@ -33,14 +30,7 @@ def run_check(name, *options, before=(), **env):
     return done.stdout
 
 
-def if_processor_has(flag, simd):
-    absent = pytest.mark.skipif(flag not in PROCESSOR, reason=f"the processor has no {simd}")
-    return pytest.param(simd, marks=absent)
-
-
-@pytest.mark.parametrize(
-    "simd", ["base", if_processor_has("avx2", "avx2"), if_processor_has("avx512_vbmi2", "avx512")]
-)
+@pytest.mark.parametrize("simd", ["base", "avx2", "avx512"])
 @pytest.mark.parametrize("name", [name for name, _ in LISTED])
 def test_c_back_end(name, simd):
     run_check(name, PIXTALLY_SIMD=simd)
@@ -65,6 +55,7 @@ def test_oclgrind(name, tmp_path):
         before=oclgrind,
         PIXTALLY_OPENCL_LIBRARY=runtime.strip().split(":")[0],
         PIXTALLY_GROUP_SIZE="64",
+        PIXTALLY_CACHE="off",
     )
     assert "Oclgrind" in output
     assert log.read_text() == ""
@@ -105,6 +96,7 @@ def test_rusticl_opencl(name):
         LIBRARIES=f"{folder}:/mnt{folder}",
         RUSTICL_ENABLE="llvmpipe",
         OCL_ICD_VENDORS="/etc/OpenCL/vendors/rusticl.icd",
+        PIXTALLY_CACHE=f"/mnt{os.environ['PIXTALLY_CACHE']}",
         PIXTALLY_MODEL_PATH="/mnt/usr/share/opencv4",
     )
     assert "llvmpipe" in output
