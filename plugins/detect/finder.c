@@ -4,6 +4,7 @@
 #include <pixtally/host.h>
 
 #include "base/sizes.h"
+#include "detect/admission.h"
 #include "detect/models.h"
 #include "primitives/white/presence.h"
 #include "primitives/white/white.h"
@@ -164,6 +165,8 @@ void pt_finding_begin(pt_finding *finding, const pt_finder *finder, pt_step *ste
         return;
     }
     finding->finder = finder;
+    pt_admission_enter(step, bytes);
+    finding->admitted = bytes;
     /* What is reserved makes others spill. A search cannot spill, so it goes on either way. */
     finding->reserved = pt_context_reserve(context, bytes) ? bytes : 0;
     finding->white = pt_white_known(input, pt_step_plan(step)->input_meaning);
@@ -214,5 +217,6 @@ void pt_finding_end(pt_finding *finding, pt_step *step) {
     pt_queue *queue = pt_step_queue(step);
     pt_buffer_free(queue, &finding->luma.buffer);
     pt_context_release(pt_queue_context(queue), finding->reserved);
-    finding->reserved = 0;
+    pt_admission_leave(finding->admitted);
+    finding->reserved = finding->admitted = 0;
 }

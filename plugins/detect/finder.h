@@ -46,7 +46,7 @@ typedef struct pt_finding {
     double white; /* 0 until it is known */
     pt_buffer *white_totals;
     pt_band luma;
-    uint64_t reserved; /* bytes of the memory budget */
+    uint64_t admitted, reserved; /* bytes of the memory budget */
 } pt_finding;
 
 /* Refuses a frame whose search would not fit the memory budget. */
