@@ -76,6 +76,13 @@ kernel void amend_pixels(BAND(in), BAND(out), pt_conversion given_rule, uint wid
         pt_convert_amend(&rule, ROW(in, y), ROW(out, y), x);
 }
 
+kernel void make_bilevel(BAND(in), BAND(out), pt_conversion given_rule, uint width, uint rows) {
+    const pt_conversion rule = given_rule;
+    uint x = (uint)get_global_id(0) % width, y = (uint)get_global_id(0) / width;
+    if (y < rows)
+        ((global uchar *)ROW(out, y))[x] = pt_convert_is_white(&rule, ROW(in, y), x) ? 255 : 0;
+}
+
 #define CENSUS_WORDS 10
 #define FIRST_BIT_SET 4
 

@@ -75,6 +75,8 @@ static void follow_levels(pt_meaning *meaning, const pt_alteration *change) {
         meaning->flags &= ~(uint32_t)(PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN);
     if (change->flags & PT_FRAME_NEW_COLOR)
         meaning->picked_count = 0;
+    if (change->output->color != change->input->color)
+        meaning->flags &= ~(uint32_t)PT_MEANING_PACKED;
     if (new_scale || change->flags & PT_FRAME_NEW_VALUES) {
         meaning->flags &= ~(uint32_t)PT_MEANING_CLASSES;
         meaning->white = 0;

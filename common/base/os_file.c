@@ -140,7 +140,8 @@ void pt_os_view_close(void *view, uint64_t bytes) {
 struct pt_os_output {
     pt_os_output *next; /* among the named ones */
     int descriptor;
-    bool direct, named;
+    bool direct, named, dated;
+    struct timespec modified; /* if dated */
     char path[PATH_MAX], temporary[PATH_MAX];
 };
 
@@ -432,6 +433,15 @@ bool pt_os_output_write(pt_os_output *output, uint64_t offset, const void *data,
     return true;
 }
 
+bool pt_os_output_take_time(pt_os_output *output, const char *path, pt_error **error) {
+    struct stat model;
+    if (stat(path, &model) != 0)
+        return fail(error, "read the input's time", errno);
+    output->dated = true;
+    output->modified = model.st_mtim;
+    return true;
+}
+
 /* Whichever way this ends, a crash leaves one of the two files whole. */
 static void flush_folder(const pt_os_output *output) {
     char path[PATH_MAX];
@@ -445,6 +455,9 @@ static void flush_folder(const pt_os_output *output) {
 bool pt_os_output_commit(pt_os_output *output, pt_error **error) {
     if (output->direct)
         return true;
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, output->modified};
+    if (output->dated && futimens(output->descriptor, times) != 0)
+        return fail(error, "set its time", errno);
     /* A crash could otherwise keep the renaming but not the data. A new file has nothing to lose.
      */
     bool replaces = access(output->path, F_OK) == 0;

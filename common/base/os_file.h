@@ -43,6 +43,9 @@ bool pt_os_output_seekable(const pt_os_output *output);
 /* Unless the output is seekable, the offset is ignored. */
 bool pt_os_output_write(pt_os_output *output, uint64_t offset, const void *data, size_t bytes,
                         pt_error **error);
+
+/* The file will get, before its name, the modification time that `path` has now. */
+bool pt_os_output_take_time(pt_os_output *output, const char *path, pt_error **error);
 bool pt_os_output_commit(pt_os_output *output, pt_error **error);
 
 /* Discards what was not committed. */

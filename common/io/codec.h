@@ -8,8 +8,11 @@
 #include "io/axes.h"
 #include "io/infile.h"
 #include "io/metadata/stack.h"
+#include "io/packer/packing.h"
+#include "io/pyramid.h"
 
 #define PT_MAX_PAGES ((uint64_t)1 << 20)
+#define PT_TILE_UNIT 16   /* the sides of a tile are multiples of it */
 #define PT_MAGIC_BYTES 64 /* enough for the list of brands in an ISO base media file */
 
 /* The pages of a file. */
@@ -41,7 +44,10 @@ typedef struct pt_page {
     bool nodata_replaced; /* by the caller */
     bool may_narrow;      /* a photograph of 10 or 12 bits, which a format of 8 takes rounded */
     uint32_t turned_from; /* the orientation that the reader has applied, or 0 */
-    uint64_t index;       /* in its file */
+    bool tiled;
+    uint32_t levels;     /* of lower resolution, which its file holds too */
+    pt_palette expanded; /* the palette that its colours come from, if it has 256 at most */
+    uint64_t index;      /* in its file */
     pt_metadata metadata;
     pt_meaning meaning; /* the reader points its profile at the metadata's */
 } pt_page;
@@ -61,7 +67,12 @@ typedef struct pt_encoding {
     const char *compression; /* one of the codec's */
     int level;               /* of that compression, or 0 for its default */
     int quality;
-    bool quality_given, predict;
+    uint32_t tile_size; /* 0 for strips */
+    pt_pyramid pyramid;
+    bool compression_given, quality_given, tile_size_given;
+    /* Set by a packer, for `begin`: */
+    const pt_packing *packing; /* if not NULL, the rows come packed and the frame is 8-bit grey */
+    const pt_bytes *sample; /* under "small": some of the rows to come, from all over the frame */
     /* What the frame was made from; NULL without a reader. The page lives for `begin`. */
     const struct pt_codec *source_codec;
     const pt_contents *source;
@@ -70,6 +81,7 @@ typedef struct pt_encoding {
     bool bare;               /* nothing that describes the source may be copied */
     unsigned drops;          /* PT_DROP_ flags: what the caller asks to leave out */
     bool replaces_source;    /* the output takes the place of that file */
+    bool joins;              /* the file's frames have come from more than one source */
     bool unchanged;          /* the frame's pixels are those that the source's codec delivers */
 } pt_encoding;
 
@@ -116,7 +128,6 @@ typedef struct pt_codec {
     uint64_t max_side;
     bool has_pages, has_alpha, has_bands, has_cmyk, has_orientation;
     bool has_code_points;                    /* it can name a colour space as PNG's cICP does */
-    bool keeps_compression;                  /* of an input in the same format */
     pt_encoder *(*create)(pt_error **error); /* NULL, like `compressions`, if it is only read */
 } pt_codec;
 

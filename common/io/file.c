@@ -86,6 +86,10 @@ uint64_t pt_file_size(const pt_file *file) {
     return file->flushed + file->buffered;
 }
 
+bool pt_file_take_time(pt_file *file, const char *path, pt_error **error) {
+    return pt_os_output_take_time(file->output, path, error);
+}
+
 bool pt_file_allow_patches(pt_file *file, pt_context *context, pt_error **error) {
     if (pt_os_output_seekable(file->output))
         return true;

@@ -20,7 +20,7 @@ bool pt_palette_fits(const pt_metadata *metadata, pt_type type) {
 
 static bool make_levels(pt_rendition *self, const pt_metadata *metadata, double white,
                         pt_error **error) {
-    size_t count = count_values(self->from.type), top = count - 1;
+    size_t count = count_values(self->from.type), top = count_values(self->to.type) - 1;
     self->levels = pt_alloc(count * self->spread, sizeof *self->levels, error);
     const uint16_t *palette = (const uint16_t *)metadata->palette.data;
     for (size_t i = 0; self->levels && i < count * self->spread; i++) {
@@ -53,7 +53,8 @@ static bool plan_picture(pt_rendition *self, const pt_codec *codec, pt_meaning *
         self->to.channels += !self->to.alpha;
         self->to.alpha = true;
     }
-    bool remaps = self->spread > 1 || white != top || metadata->min_is_white;
+    bool remaps = self->spread > 1 || self->to.type != self->from.type || white != top ||
+                  metadata->min_is_white;
     self->is_needed = remaps || self->transparent >= 0;
     if (!self->is_needed)
         return true;
@@ -66,6 +67,17 @@ static bool plan_picture(pt_rendition *self, const pt_codec *codec, pt_meaning *
     pt_bytes_clear(&metadata->palette);
     metadata->min_is_white = false;
     return done;
+}
+
+static bool holds_jpeg(const pt_encoding *encoding) {
+    return strcmp(encoding->compression, "jpeg") == 0;
+}
+
+bool pt_rendition_narrows(const pt_codec *codec, const pt_encoding *encoding, pt_type type,
+                          const pt_meaning *meaning) {
+    return type == PT_U16 && encoding->source_page && encoding->source_page->may_narrow &&
+           !(meaning->flags & PT_MEANING_CLASSES) &&
+           (!(codec->types >> PT_U16 & 1) || holds_jpeg(encoding));
 }
 
 bool pt_rendition_begin(pt_rendition *self, const pt_codec *codec, const pt_encoding *encoding,
@@ -82,7 +94,9 @@ bool pt_rendition_begin(pt_rendition *self, const pt_codec *codec, const pt_enco
         meaning->channels_after_alpha = 0;
     self->channels_after_alpha = meaning->channels_after_alpha;
     self->is_needed = self->channels_after_alpha;
-    bool shows_pictures = !codec->has_bands || strcmp(encoding->compression, "jpeg") == 0;
+    bool shows_pictures = !codec->has_bands || holds_jpeg(encoding);
+    if (!self->is_needed && pt_rendition_narrows(codec, encoding, format->type, meaning))
+        self->to.type = PT_U8;
     if (shows_pictures && !self->is_needed && is_small(format->type) &&
         !plan_picture(self, codec, meaning, metadata, error))
         return false;
@@ -124,7 +138,10 @@ PT_INLINE void show_row(const pt_rendition *self, uint8_t *to, bool to_wide, con
         }
         unsigned alpha = had_alpha ? load(from, from_wide, in++) : UINT16_MAX;
         if (has_alpha)
-            store(to, to_wide, out++, is_missing ? 0 : alpha >> (from_wide && !to_wide ? 8 : 0));
+            store(to, to_wide, out++,
+                  is_missing              ? 0
+                  : from_wide && !to_wide ? (alpha + 128) / 257
+                                          : alpha);
     }
 }
 

@@ -19,6 +19,10 @@ typedef struct pt_rendition {
     uint64_t buffer_rows;
 } pt_rendition;
 
+/* Whether these 16-bit samples are a photograph's 10 or 12 bits, to be rounded to the codec's 8. */
+bool pt_rendition_narrows(const pt_codec *codec, const pt_encoding *encoding, pt_type type,
+                          const pt_meaning *meaning);
+
 /* Updates the frame's format, its meaning and the metadata to what the encoder will get. */
 bool pt_rendition_begin(pt_rendition *rendition, const pt_codec *codec, const pt_encoding *encoding,
                         pt_format *format, pt_meaning *meaning, pt_metadata *metadata,

@@ -103,6 +103,21 @@ void pt_unpack_bits(void *to, size_t size, const uint8_t *from, size_t count, un
     }
 }
 
+void pt_pack_bits(uint8_t *to, const uint8_t *from, size_t count, unsigned bits) {
+    size_t i = 0;
+    for (; bits == 1 && i + 8 <= count; i += 8) {
+        uint64_t eight, gather = PT_HOST_IS_BIG ? 0x0102040810204080u : 0x8040201008040201u;
+        memcpy(&eight, from + i, sizeof eight);
+        *to++ = (eight & 0x0101010101010101u) * gather >> 56;
+    }
+    for (unsigned ones = all_ones(bits); i < count;) {
+        unsigned byte = 0;
+        for (unsigned filled = 0; filled < 8; filled += bits, i++)
+            byte = byte << bits | (i < count ? from[i] & ones : 0);
+        *to++ = byte;
+    }
+}
+
 void pt_sum_differences(void *samples, size_t size, size_t count, size_t step, unsigned bits) {
     for (size_t i = step; i < count; i++)
         set(samples, size, i,

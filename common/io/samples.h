@@ -18,6 +18,9 @@ void pt_widen_floats(void *to, const void *from, size_t count, unsigned bits);
  * bytes are in the host's order. Reads up to 8 bytes past the end. */
 void pt_unpack_bits(void *to, size_t size, const uint8_t *from, size_t count, unsigned bits);
 
+/* The reverse, for the lowest 1, 2 or 4 bits of bytes. Spare bits are 0. Works in place. */
+void pt_pack_bits(uint8_t *to, const uint8_t *from, size_t count, unsigned bits);
+
 /* Adds to each unpacked sample the one `step` before it, modulo 2^bits. */
 void pt_sum_differences(void *samples, size_t size, size_t count, size_t step, unsigned bits);
 

@@ -1,26 +1,21 @@
-#include <glib.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/adopt.h"
 #include "base/meaning.h"
-#include "base/text.h"
 #include "io/derive.h"
 #include "io/file.h"
 #include "io/metadata/color.h"
 #include "io/reader.h"
 #include "io/rendition.h"
+#include "io/settings.h"
 #include "io/sidecars/sidecars.h"
-
-enum { DEFAULT_QUALITY = 90 };
 
 struct pt_writer {
     char *path;
     const pt_codec *codec;
-    pt_encoding encoding; /* its compression is NULL unless one was asked for */
-    bool strip;
-    unsigned drops;
+    pt_writer_settings settings;
+    pt_file *file;
     pt_reader *reader;
     pt_encoder *encoder;
     pt_rendition rendition;
@@ -78,35 +73,19 @@ static bool check_frame(const pt_codec *codec, const pt_frame *frame, pt_error *
     return true;
 }
 
-static const pt_compression *find_compression(const pt_codec *codec, const char *name,
-                                              size_t length) {
-    for (const pt_compression *known = codec->compressions; known->name; known++)
-        if (strlen(known->name) == length && g_ascii_strncasecmp(name, known->name, length) == 0)
-            return known;
-    return NULL;
-}
-
-static pt_encoding choose_encoding(const pt_writer *writer, const pt_page *source, pt_type type) {
-    pt_encoding encoding = writer->encoding;
+static pt_encoding choose_encoding(const pt_writer *writer, const pt_page *source) {
+    pt_encoding encoding = writer->settings.encoding;
+    encoding.file = writer->file;
     if (writer->reader) {
         encoding.source_codec = pt_reader_codec(writer->reader);
         encoding.source = pt_reader_contents(writer->reader);
         encoding.source_page = source;
         encoding.replaces_source = writer->replacement.in_place;
     }
-    /* Some readers know the predictor for small integers only. */
-    encoding.predict = !pt_type_is_float(type) && pt_type_size(type) < 8;
-    if (encoding.compression)
-        return encoding;
-    encoding.compression = writer->codec->compressions->name;
-    if (source->compression && !source->lossy && writer->codec->keeps_compression &&
-        pt_reader_codec(writer->reader) == writer->codec) {
-        /* Such codecs as fax cannot hold what a filter makes. */
-        const pt_compression *same =
-            find_compression(writer->codec, source->compression, strlen(source->compression));
-        encoding.compression = same ? same->name : "deflate";
-        encoding.predict = source->predicted;
-    }
+    if (!encoding.compression)
+        encoding.compression = writer->codec->compressions->name;
+    if (writer->settings.strip)
+        encoding.drops |= PT_DROP_DESCRIPTIONS;
     return encoding;
 }
 
@@ -116,7 +95,9 @@ static bool is_named(const pt_codec *codec, const char *name) {
 
 static bool loses_metadata(const pt_codec *to, const pt_codec *from, const pt_metadata *metadata) {
     bool has_fields = pt_fields_count(&metadata->fields);
-    return to != from && (metadata->jpeg_segments.size || (has_fields && is_named(from, "tiff")) ||
+    bool has_no_texts = is_named(to, "webp") || is_named(to, "avif");
+    return to != from && (metadata->jpeg_segments.size || (has_no_texts && metadata->texts.size) ||
+                          (has_fields && is_named(from, "tiff")) ||
                           (is_named(to, "npy") && (has_fields || metadata->texts.size ||
                                                    metadata->xmp.size || metadata->profile.size)));
 }
@@ -134,6 +115,10 @@ static bool check_replacement(const pt_writer *writer, const pt_encoding *encodi
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
                        "it is the input, whose %s would be lost; write to another name",
                        contents->unkept);
+    if (encoding->source_page->levels && writer->codec != encoding->source_codec)
+        return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                       "it is the input, whose levels of lower resolution would be lost; write to "
+                       "another name");
     if (contents->unkept_tag && !encoding->bare)
         return pt_fail(
             error, PT_ERROR_UNSUPPORTED,
@@ -151,26 +136,28 @@ static bool check_replacement(const pt_writer *writer, const pt_encoding *encodi
 
 /* An array claims no colour space, so it cannot claim a wrong one. */
 static bool check_color(const pt_codec *codec, const pt_metadata *metadata, pt_error **error) {
-    return !pt_color_needs_png(metadata) || is_named(codec, "png") || is_named(codec, "npy") ||
-           pt_fail(
-               error, PT_ERROR_UNSUPPORTED,
-               "%s cannot name the input's HDR or wide-gamut colour space (cICP); write PNG, or "
-               "give {{drop=profile}}",
-               codec->title);
+    return !pt_color_needs_png(metadata) || codec->has_code_points || is_named(codec, "npy") ||
+           pt_fail(error, PT_ERROR_UNSUPPORTED,
+                   "%s cannot name the input's HDR or wide-gamut colour space (cICP); write PNG or "
+                   "AVIF, or give {{profile=srgb}} or {{drop=profile}}",
+                   codec->title);
 }
 
 static bool start_file(pt_writer *writer, const pt_frame *frame, const pt_change *change,
                        pt_error **error) {
     pt_replacement *replacement = &writer->replacement;
     replacement->change = *change;
-    replacement->bare = writer->strip || writer->drops & PT_DROP_PLACE || change->private;
-    replacement->needs_world_file =
-        is_named(writer->codec, "png") || is_named(writer->codec, "jpeg");
+    replacement->bare = writer->settings.strip || writer->settings.encoding.drops & PT_DROP_PLACE ||
+                        change->private;
+    replacement->needs_world_file = !writer->codec->has_bands;
     replacement->meaning = *frame->meaning;
     replacement->meaning.profile = NULL;
     if (writer->reader) {
         replacement->input = pt_print(error, "%s", pt_reader_input(writer->reader)->name);
         if (!replacement->input)
+            return false;
+        if (writer->settings.keep_time && pt_reader_is_at(writer->reader, replacement->input) &&
+            !pt_file_take_time(writer->file, replacement->input, error))
             return false;
     }
     writer->encoder = writer->codec->create(error);
@@ -178,19 +165,34 @@ static bool start_file(pt_writer *writer, const pt_frame *frame, const pt_change
     return writer->encoder != NULL;
 }
 
+static void settle_packing(const pt_codec *codec, const pt_encoding *encoding, pt_meaning *meaning,
+                           pt_metadata *metadata) {
+    bool is_asked = meaning->flags & PT_MEANING_PACKED && meaning->flags & PT_MEANING_ONE_BIT;
+    bool wants_bytes = encoding->compression_given && strcmp(encoding->compression, "none") == 0;
+    /* Black and white are not the codes 0 and 255 of a palette. */
+    if (is_asked)
+        pt_bytes_clear(&metadata->palette);
+    else if (encoding->source_codec != codec || wants_bytes)
+        meaning->flags &= ~(uint32_t)(PT_MEANING_PACKED | PT_MEANING_ONE_BIT);
+}
+
 static bool start_frame(pt_writer *writer, pt_frame frame, pt_page *source, pt_error **error) {
     pt_metadata *metadata = &source->metadata;
-    pt_encoding encoding = choose_encoding(writer, source, frame.format.type);
+    pt_encoding encoding = choose_encoding(writer, source);
     pt_change change = pt_change_of(&frame, source, encoding.source ? encoding.source->pages : 0);
     pt_meaning meaning = pt_meaning_of(&frame, source, &change);
-    unsigned drops = writer->drops | (writer->strip ? PT_DROP_DESCRIPTIONS : 0);
     frame.meaning = &meaning;
+    pt_frame shown = frame;
+    if (pt_rendition_narrows(writer->codec, &encoding, frame.format.type, &meaning))
+        shown.format.type = PT_U8;
+    if (!check_frame(writer->codec, &shown, error))
+        return false;
+    settle_packing(writer->codec, &encoding, &meaning, metadata);
     encoding.change = &change;
-    encoding.drops = drops;
-    encoding.bare = drops & (PT_DROP_DESCRIPTIONS | PT_DROP_PRIVATE) || change.private;
+    encoding.bare = encoding.drops & (PT_DROP_DESCRIPTIONS | PT_DROP_PRIVATE) || change.private;
     if ((encoding.source && encoding.replaces_source &&
          !check_replacement(writer, &encoding, error)) ||
-        !pt_derive_metadata(source, &change, &frame.format, drops, &meaning, error) ||
+        !pt_derive_metadata(source, &change, &frame.format, encoding.drops, &meaning, error) ||
         !check_color(writer->codec, metadata, error) ||
         !pt_rendition_begin(&writer->rendition, writer->codec, &encoding, &frame.format, &meaning,
                             metadata, error))
@@ -232,15 +234,15 @@ static bool begin_frame(void *user, pt_frame *offered, pt_error **error) {
     pt_adopt(&frame, sizeof frame, offered);
     frame.count += !frame.count;
     frame.shrink += !frame.shrink;
-    if (!pt_format_check(&frame.format, error) || !check_frame(writer->codec, &frame, error))
+    if (!pt_format_check(&frame.format, error))
         return outcome(writer, false, error);
     pt_page source = {.format = frame.format, .meaning.size = sizeof(pt_meaning)};
-    if (!writer->encoding.file) {
+    if (!writer->file) {
         writer->replacement.in_place =
             writer->reader && pt_reader_is_at(writer->reader, writer->path);
-        writer->encoding.file = pt_file_create(writer->path, error);
+        writer->file = pt_file_create(writer->path, error);
     }
-    if (!writer->encoding.file ||
+    if (!writer->file ||
         (writer->reader &&
          !pt_reader_page(writer->reader, find_origin(writer, &frame), &source, error))) {
         writer->failed = true;
@@ -283,7 +285,10 @@ static const pt_codec *choose_codec(const char *path, const char *name, pt_error
         pt_fail(error, PT_ERROR_ARGUMENT,
                 "the name does not say which image format to write; end it with .png, .tif, .jpg, "
                 ".webp, .avif or .npy, or give {{format}}");
-    return codec;
+    else if (!codec->create)
+        pt_fail(error, PT_ERROR_UNSUPPORTED,
+                "%s can only be read; write .jpg, .avif, .webp, .png or .tif", codec->title);
+    return codec && codec->create ? codec : NULL;
 }
 
 pt_writer *pt_writer_open(pt_context *context, const char *path, const char *codec_name,
@@ -294,7 +299,7 @@ pt_writer *pt_writer_open(pt_context *context, const char *path, const char *cod
         *writer =
             (pt_writer){.path = pt_print(error, "%s", path),
                         .codec = codec,
-                        .encoding = {.context = context, .quality = DEFAULT_QUALITY},
+                        .settings = pt_writer_settings_default(context),
                         .output = {sizeof(pt_output), writer, begin_frame, write_rows, end_frame}};
         if (writer->path)
             return writer;
@@ -304,66 +309,18 @@ pt_writer *pt_writer_open(pt_context *context, const char *path, const char *cod
     return NULL;
 }
 
-static bool refuse_compression(const pt_codec *codec, const char *value, pt_error **error) {
-    char choices[256] = "";
-    for (const pt_compression *known = codec->compressions; known->name; known++) {
-        size_t used = strlen(choices);
-        snprintf(choices + used, sizeof choices - used, known->max_level ? "%s%s[:1-%d]" : "%s%s",
-                 used ? ", " : "", known->name, known->max_level);
-    }
-    return pt_fail(error, PT_ERROR_ARGUMENT, "{{compression}} for %s takes %s; not '%s'",
-                   codec->title, choices, value);
-}
-
-/* "lzw", "zstd:9", or a level alone for deflate. */
-static bool set_compression(pt_writer *writer, const char *value, pt_error **error) {
-    int64_t level = 0;
-    const char *name = value, *colon = value ? strchr(value, ':') : NULL;
-    const pt_compression *found = NULL;
-    if (value) {
-        size_t length = strcspn(value, ":");
-        bool level_alone = pt_parse_int(value, &level);
-        if (level_alone || (length == 3 && g_ascii_strncasecmp(value, "zip", 3) == 0)) {
-            name = level_alone && !level ? "none" : "deflate";
-            length = strlen(name);
-        }
-        found = find_compression(writer->codec, name, length);
-        if (!found || (colon && (!pt_parse_int(colon + 1, &level) || !level)) || level < 0 ||
-            level > found->max_level)
-            return refuse_compression(writer->codec, value, error);
-    }
-    writer->encoding.compression = found ? found->name : NULL;
-    writer->encoding.level = (int)level;
-    return true;
-}
-
-static bool set_key(pt_writer *writer, const char *key, const char *value, pt_error **error) {
-    if (strcmp(key, "compression") == 0)
-        return set_compression(writer, value, error);
-    if (strcmp(key, "drop") == 0)
-        return pt_drops_parse(value, &writer->drops, error);
-    if (strcmp(key, "strip") == 0)
-        return pt_parse_bool(value ? value : "false", &writer->strip) ||
-               pt_fail(error, PT_ERROR_ARGUMENT, "strip is true or false, not '%s'", value);
-    if (strcmp(key, "quality") != 0)
-        return pt_fail(error, PT_ERROR_ARGUMENT, "a writer has no setting '%s'", key);
-    int64_t quality = DEFAULT_QUALITY;
-    if (value && (!pt_parse_int(value, &quality) || quality < 1 || quality > 100))
-        return pt_fail(error, PT_ERROR_ARGUMENT, "{{quality}} runs from 1 to 100, not '%s'", value);
-    writer->encoding.quality = (int)quality;
-    writer->encoding.quality_given = value != NULL;
-    return true;
-}
-
 bool pt_writer_set(pt_writer *writer, const char *key, const char *value, pt_error **error) {
-    return set_key(writer, key, value, error) || name_error(writer, error);
+    return pt_writer_settings_set(&writer->settings, writer->codec, key, value, error) ||
+           name_error(writer, error);
 }
 
 bool pt_writer_inherit(pt_writer *writer, pt_reader *reader, pt_error **error) {
     const pt_codec *codec = writer->codec;
     /* PNG can hold the tag, but many viewers ignore it there, so only a PNG hands it on. */
-    bool keeps_tag = !writer->strip && (codec->has_orientation || codec == pt_reader_codec(reader));
+    bool keeps_tag =
+        !writer->settings.strip && (codec->has_orientation || codec == pt_reader_codec(reader));
     writer->reader = reader;
+    writer->settings.encoding.joins = writer->encoder != NULL;
     return (keeps_tag || pt_reader_set(reader, "upright", "true", error)) &&
            (codec->has_cmyk || pt_reader_set(reader, "rgb", "true", error));
 }
@@ -379,7 +336,7 @@ bool pt_writer_commit(pt_writer *writer, pt_error **error) {
                        error);
     if (!outcome(writer, !encoder->finish || encoder->finish(encoder, error), error))
         return false;
-    return pt_sidecars_commit(writer->encoding.file, writer->path, &writer->replacement, error);
+    return pt_sidecars_commit(writer->file, writer->path, &writer->replacement, error);
 }
 
 void pt_writer_close(pt_writer **handle) {
@@ -388,7 +345,7 @@ void pt_writer_close(pt_writer **handle) {
         return;
     if (writer->encoder)
         writer->encoder->close(writer->encoder);
-    pt_file_close(&writer->encoding.file);
+    pt_file_close(&writer->file);
     pt_rendition_clear(&writer->rendition);
     pt_free(writer->replacement.input);
     pt_free(writer->path);

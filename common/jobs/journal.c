@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/text.h"
 #include "jobs/journal_place.h"
 #include "jobs/paths.h"
 #include "jobs/table/packed.h"
@@ -43,13 +44,29 @@ static char *key_of(const char *path) {
     return key;
 }
 
-/* Size and time, and then the inode, which not every file system keeps from one mount to the next.
- */
-static char *stamp_of(const char *path) {
+/* With kept times, an input and its result may differ in their bytes alone. */
+static char *digest_if_needed(const pt_job *job, const char *path) {
+    bool keeps_time = false;
+    const char *setting = pt_chain_get(job->given, "keep-time");
+    FILE *file =
+        setting && pt_parse_bool(setting, &keeps_time) && keeps_time ? fopen(path, "re") : NULL;
+    if (!file)
+        return g_strdup("");
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
+    guchar part[1 << 15];
+    for (size_t got; (got = fread(part, 1, sizeof part, file)) > 0;)
+        g_checksum_update(sum, part, (gssize)got);
+    fclose(file);
+    return g_strconcat(g_checksum_get_string(sum), " ", NULL);
+}
+
+/* The inode comes last, since not every file system keeps it from one mount to the next. */
+static char *stamp_of(const pt_job *job, const char *path) {
     struct stat status = {0};
     stat(path, &status);
-    return g_strdup_printf("%jd %jd.%09ld #%ju", (intmax_t)status.st_size,
-                           (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+    g_autofree char *digest = digest_if_needed(job, path);
+    return g_strdup_printf("%jd %jd.%09ld %s#%ju", (intmax_t)status.st_size,
+                           (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec, digest,
                            (uintmax_t)status.st_ino);
 }
 
@@ -217,7 +234,7 @@ static bool is_journalled(const pt_job *job, const pt_named_input *input) {
 bool pt_journal_has_replaced(const pt_job *job, const pt_named_input *input) {
     if (!is_journalled(job, input))
         return false;
-    g_autofree char *key = key_of(input->path), *now = stamp_of(input->path);
+    g_autofree char *key = key_of(input->path), *now = stamp_of(job, input->path);
     pthread_mutex_lock(&job->journal->lock);
     const record *entry = g_hash_table_lookup(job->journal->records, key);
     /* A file that someone has changed since is a new input. */
@@ -288,7 +305,7 @@ bool pt_journal_restore_rows(const pt_job *job, size_t input, pt_error **error) 
 static bool add_stamp(const pt_job *job, const char *event, const pt_named_input *input,
                       bool durably, pt_error **error) {
     pt_journal *journal = job->journal;
-    g_autofree char *key = key_of(input->path), *stamp = stamp_of(input->path);
+    g_autofree char *key = key_of(input->path), *stamp = stamp_of(job, input->path);
     pthread_mutex_lock(&journal->lock);
     note_stamp(journal, event, key, stamp);
     pthread_mutex_unlock(&journal->lock);

@@ -4,6 +4,7 @@
 #define PT_SHARED_CONVERT_H
 
 #include "shared/any_sample.h"
+#include "shared/luma.h"
 
 typedef struct pt_conversion {
     double white, new_white;   /* of the input and of the output */
@@ -18,6 +19,8 @@ typedef struct pt_conversion {
     uint32_t group;          /* so many channels are no-data together or not at all */
     uint32_t mask_is_lost;   /* so pixels that it hides become no-data */
     uint32_t rescales_alpha; /* by another ratio than the colours */
+    uint32_t fills_type;     /* a depth was asked for */
+    uint32_t has_codes;      /* of classes, rather than shades */
 } pt_conversion;
 
 /* How a conversion to integers suits the valid samples. It starts as zeros. */
@@ -83,6 +86,37 @@ PT_SHARED void pt_convert_amend(const pt_conversion *rule, PT_GLOBAL const void 
         for (uint32_t c = first; is_nodata != looks_so && c < first + rule->group; c++)
             pt_sample_store(out, rule->to, to + c, is_nodata ? rule->new_nodata : rule->instead);
     }
+}
+
+PT_SHARED double pt_convert_flat_sample(const pt_conversion *rule, PT_GLOBAL const void *row,
+                                        size_t pixel, uint32_t channel) {
+    double sample = pt_sample_load(row, rule->from, pixel + channel);
+    if (!rule->has_alpha)
+        return sample;
+    /* Paper has no ink. */
+    double alpha = pt_sample_load(row, rule->from, pixel + rule->colors);
+    return rule->colors == 4
+               ? rule->white - pt_convert_over_white(rule, rule->white - sample, alpha)
+               : pt_convert_over_white(rule, sample, alpha);
+}
+
+/* For grey, RGB and CMYK: white from half the white level's luma up, and where nothing is shown.
+ * Of class codes, all but 0 are white. */
+PT_SHARED bool pt_convert_is_white(const pt_conversion *rule, PT_GLOBAL const void *row, size_t x) {
+    size_t at = x * (rule->colors + rule->has_alpha);
+    if (pt_convert_is_nodata(rule, row, at))
+        return !rule->has_codes;
+    if (rule->has_codes)
+        return pt_sample_load(row, rule->from, at) != 0 &&
+               (!rule->has_alpha || pt_sample_load(row, rule->from, at + rule->colors) > 0);
+    double luma = pt_convert_flat_sample(rule, row, at, 0);
+    if (rule->colors > 1)
+        luma = (PT_LUMA_RED * luma + PT_LUMA_GREEN * pt_convert_flat_sample(rule, row, at, 1) +
+                PT_LUMA_BLUE * pt_convert_flat_sample(rule, row, at, 2)) /
+               (1 << PT_LUMA_SHIFT);
+    if (rule->colors == 4)
+        luma = (rule->white - luma) * (1 - pt_convert_flat_sample(rule, row, at, 3) / rule->white);
+    return !(2 * luma < rule->white);
 }
 
 /* Both leave NaN out. */

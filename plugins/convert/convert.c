@@ -1,3 +1,6 @@
+#include <string.h>
+
+#include "convert/bilevel.h"
 #include "convert/census.h"
 #include "convert/profile.h"
 #include "primitives/convert/depth.h"
@@ -12,9 +15,14 @@ static pt_conversion rule_for(const pt_filter *filter, const pt_format *input,
     return rule;
 }
 
+static bool is_bilevel(const pt_filter *filter) {
+    return pt_filter_has(filter, "depth") && strcmp(pt_filter_text(filter, "depth"), "1") == 0;
+}
+
 static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *result,
                  pt_error **error) {
-    (void)error;
+    if (is_bilevel(filter))
+        return pt_bilevel_plan(input, result, error);
     pt_format *output = &result->output;
     bool flattens = input->alpha && pt_filter_bool(filter, "flatten");
     output->type = pt_depth_type(filter, input->type);
@@ -27,6 +35,8 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *resul
         result->flags |= PT_FRAME_UNCHANGED;
     else
         pt_conversion_describe(&rule, result->meaning);
+    if (rule.fills_type)
+        result->meaning->flags &= ~(uint32_t)PT_MEANING_PACKED;
     if (rule.ratio != 1 || (rule.to != rule.from && !(result->meaning->flags & PT_MEANING_CLASSES)))
         result->flags |= PT_FRAME_NEW_VALUES;
     /* White is not one of the codes. */
@@ -44,6 +54,10 @@ static pt_conversion rule_of(const pt_step *step) {
 }
 
 static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
+    if (is_bilevel(pt_step_filter(step))) {
+        pt_bilevel_apply(step, input, output);
+        return;
+    }
     pt_conversion rule = rule_of(step);
     if (!pt_filter_bool(pt_step_filter(step), "clamp"))
         pt_census_take(pt_step_queue(step), &rule, input, pt_step_state(step));
@@ -53,6 +67,8 @@ static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
 /* The last band is not written before this, so a refused output is never complete. */
 static void finish(pt_step *step) {
     const pt_census *census = pt_step_state(step);
+    if (is_bilevel(pt_step_filter(step)))
+        return;
     const char *depth = pt_filter_text(pt_step_filter(step), "depth");
     pt_conversion rule = rule_of(step);
     if (census->clamped && pt_step_plan(step)->input_meaning->flags & PT_MEANING_CLASSES)
@@ -76,9 +92,10 @@ static const pt_param depth = {
     .size = sizeof(pt_param),
     .key = "depth",
     .title = "Depth",
-    .help = "Scale the samples to unsigned 8 or 16 bits, or to 32-bit floats.",
+    .help = "Scale the samples to unsigned 8 or 16 bits, or to 32-bit floats; 1 makes black "
+            "and white, parted at half brightness.",
     .type = PT_PARAM_CHOICE,
-    .choices = pt_depth_choices,
+    .choices = (const char *const[]){"8", "16", "float", "1", NULL},
 };
 
 static const pt_param flatten = {

@@ -43,6 +43,7 @@ def fresh(picture, tmp_path):
     "line",
     [
         "max-pool B -r -o B/",
+        "equalize B -r -o B/ --keep-time",
         "equalize --across then max-pool B -r -o B/",
         f"max-pool then {COUNTING} B -r -o B/ --points points.csv",
         f"max-pool then {COUNTING} B -r -o {{dir}}/{{stem}}.tif --stats {{dir}}/{{stem}}.json",
@@ -92,6 +93,23 @@ def test_in_place_after_a_bad_file(pixtally, picture, pixels, tree, tmp_path):
     assert sorted(e["status"] for e in entries if e["file"] == "B/a.png") == ["ok", "skipped"]
     pixtally(*line)
     assert pixels("B/a.png").shape == (4, 6)
+
+
+def test_kept_times_hide_no_original_that_was_put_back(pixtally, picture, tree, tmp_path):
+    for name in "ab":
+        picture(f"B/{name}.npy")
+        os.utime(tmp_path / f"B/{name}.npy", ns=(0, 1234567890123456789))
+    pixtally("convert", "B", "-o", "B/", "--keep-time")
+    shutil.copytree(tmp_path / "B", tmp_path / "backup")
+    pixtally("flip", "--axis", "vertical", "B", "-o", "expected/", "--keep-time")
+    (tmp_path / "B/bad.npy").write_bytes(b"\x93NUMPY")
+    line = ["flip", "--axis", "vertical", "B", "-o", "B/", "--keep-time"]
+    pixtally(*line, status=2)
+    (tmp_path / "B/bad.npy").unlink()
+    shutil.copy2(tmp_path / "backup/a.npy", tmp_path / "B/a.npy")
+    pixtally(*line)
+    assert tree("B") == tree("expected")
+    assert {path.stat().st_mtime_ns for path in tmp_path.glob("*/*")} == {1234567890123456789}
 
 
 @pytest.mark.parametrize("output", [[], ["-o", "masks/"], ["-o", "t.csv"]])

@@ -1,6 +1,6 @@
 /* Whatever is deflated, zlib must inflate to the same bytes. The first four bytes give the layout,
- * and how often the rest is repeated to fill several blocks. */
-#include "io/deflate/deflate.h"
+ * the compressor, and how often the rest is repeated to fill several blocks. */
+#include "io/deflate/drawing.h"
 
 #include <pixtally/host.h>
 
@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     pt_deflate_input input = {plain, bytes, 1 + pixel * (1 + data[3] * data[3]),
                               1,     pixel, size % 2};
     z_stream check = {.next_in = stream, .next_out = again, .avail_out = bytes};
-    check.avail_in = pt_deflate(stream, &input, memory);
+    check.avail_in = (data[0] & 8 ? pt_deflate_drawing : pt_deflate)(stream, &input, memory);
     inflateInit2(&check, -MAX_WBITS);
     if (inflate(&check, Z_SYNC_FLUSH) != (input.last ? Z_STREAM_END : Z_OK) || check.avail_in ||
         check.avail_out || memcmp(plain, again, bytes) != 0)

@@ -36,8 +36,8 @@ def decoded(tmp_path_factory):
     assert done.returncode == 0, done.stderr
     result = []
     for row, path in zip(good, inputs):
-        with tifffile.TiffFile(folder / "out" / f"{path.stem}.tif") as file:
-            result.append((row, np.atleast_3d(file.pages[0].asarray()), len(file.pages)))
+        output = folder / "out" / f"{path.stem}.tif"
+        result.append((row, np.atleast_3d(tifffile.imread(output, key=0)), count_pages(output)))
     return result
 
 

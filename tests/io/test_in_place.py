@@ -43,11 +43,18 @@ def test_private_tags(pixtally, refuse_in_place):
 
 @pytest.mark.parametrize("first, step, second", [
     ({}, 2, {}), ({"subifds": 1}, 2, {}), ({}, 4, {"tile": (16, 16)})])
-def test_pyramids(refuse_in_place, first, step, second):
+def test_pyramids(pixtally, first, step, second):
     with tifffile.TiffWriter("a.tif") as file:
         file.write(PIXELS, **first)
         file.write(PIXELS[::step, ::step], subfiletype=1, **second)
-    assert "levels" in refuse_in_place("a.tif") and "levels" in refuse_in_place("a.tif", "--strip")
+    before = Path("a.tif").read_bytes()
+    done = pixtally("convert", "a.tif", "-o", "a.tif", "--format", "png", "--strip", status=2)
+    assert "levels" in done.stderr and Path("a.tif").read_bytes() == before
+    for words in ["convert"], ["equalize", "--strip"]:
+        pixtally(*words, "a.tif", "-o", "a.tif")
+        with tifffile.TiffFile("a.tif") as file:
+            level = (file.pages[0].pages or file.pages[1:])[0]
+            assert level.is_reduced and level.shape in [(32, 48), PIXELS[::step, ::step].shape]
 
 
 def test_a_thumbnail_may_go(pixtally):

@@ -181,9 +181,9 @@ def test_jpeg_compression(pixtally, quality):
 
 @pytest.mark.parametrize("theirs, dtype, code, predictor", [
     ("lzw:2", "u2", 5, 2), ("lzw", "u2", 5, 1), ("zip:3", "f4", 8, 3), ("zstd", "u1", 50000, 1),
-    ("zstd:3", "f4", 50000, 3), ("jpeg", "u1", 1, 1),
+    ("zstd:3", "f4", 50000, 3), ("jpeg", "u1", 7, 1),
 ])
-def test_lossless_compression_is_kept(pixtally, theirs, dtype, code, predictor):
+def test_the_compression_is_kept(pixtally, theirs, dtype, code, predictor):
     tifffile.imwrite("plain.tif", noise((16, 24), dtype))
     subprocess.run(["tiffcp", "-c", theirs, "plain.tif", "a.tif"], check=True)
     pixtally("convert", "a.tif", "-o", "b.tif")

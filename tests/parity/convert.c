@@ -157,3 +157,33 @@ CHECK(convert_follows_the_meaning) {
             EXPECT(picture_get(result.frames, at / channels, 0, at % channels) == cases[i].out[at]);
     }
 }
+
+/* Luma over white, in whole numbers, against half the white level. */
+static bool is_white(const picture *image, uint64_t x, uint64_t y) {
+    static const int64_t weights[] = {9798, 19235, 3735};
+    const pt_format *format = &image->format;
+    uint32_t colors = format->channels - format->alpha;
+    int64_t white = (int64_t)pt_type_maximum(format->type), luma = 0;
+    int64_t alpha = format->alpha ? (int64_t)picture_get(image, x, y, colors) : white;
+    for (uint32_t c = 0; c < 3; c++) {
+        int64_t value = (int64_t)picture_get(image, x, y, c % colors);
+        luma += weights[c] * (value * alpha + white * (white - alpha));
+    }
+    return 2 * luma >= white * white * 32768;
+}
+
+CHECK(convert_makes_black_and_white) {
+    for (unsigned round = 0; round < 8 * t->effort; round += t->small ? 7 : 1) {
+        pt_format format = random_format(t, round % 7, 1 + round % 4, round & 4 ? PT_U16 : PT_U8);
+        picture image = picture_random(t, format, TEXTURE_NOISE);
+        check_case(t, "%u channels of %s", format.channels, pt_type_name(format.type));
+        outcome result =
+            check_run(t, check_chain(t, "convert --depth 1"), check_input(t, &image, 1));
+        picture expected = picture_new(t, pt_format_make(format.width, format.height, 1, PT_U8));
+        for (uint64_t y = 0; y < format.height; y++)
+            for (uint64_t x = 0; x < format.width; x++)
+                picture_set(&expected, x, y, 0, is_white(&image, x, y) ? 255 : 0);
+        check_same(t, result.frames, &expected);
+        check_clean_up(t);
+    }
+}

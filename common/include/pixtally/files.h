@@ -1,5 +1,5 @@
-/* Image files: PNG, TIFF, JPEG and NPY. These functions are in libpixtally-io. Every error names
- * its file. A path of "-" is standard input or output. */
+/* Image files: PNG, TIFF, JPEG, WebP, AVIF, HEIC and NPY. These functions are in libpixtally-io.
+ * Every error names its file. A path of "-" is standard input or output. */
 #ifndef PIXTALLY_FILES_H
 #define PIXTALLY_FILES_H
 
@@ -33,7 +33,7 @@ PT_API const pt_input *pt_reader_input(pt_reader *reader);
 /* The caller sets `size`; grows at the end. Strings are static. */
 typedef struct pt_page_info {
     size_t size;
-    const char *codec;       /* "png", "tiff", "jpeg" or "npy" */
+    const char *codec;       /* such as "png", "tiff", "jpeg" or "npy" */
     const char *compression; /* in the words of the writer's `compression`, where it has them */
     uint64_t pages;          /* in the file */
     pt_format format;        /* as the input delivers it */
@@ -65,11 +65,12 @@ typedef struct pt_writer pt_writer;
 PT_API pt_writer *pt_writer_open(pt_context *context, const char *path, const char *codec,
                                  pt_error **error);
 
-/* Keys: compression, quality, strip, drop. Call before pt_writer_inherit. */
+/* Keys: compression, quality, tile-size, pyramid, keep-time, strip, drop. Call before
+ * pt_writer_inherit. */
 PT_API bool pt_writer_set(pt_writer *writer, const char *key, const char *value, pt_error **error);
 
-/* Takes metadata and compression from the reader's frames, and sets the reader's `upright` and
- * `rgb` where this format needs them. The reader must outlive the last frame. */
+/* Takes metadata, compression, tiles and levels from the reader's frames, and sets the reader's
+ * `upright` and `rgb` where this format needs them. The reader must outlive the last frame. */
 PT_API bool pt_writer_inherit(pt_writer *writer, pt_reader *reader, pt_error **error);
 
 /* Refuses frames that the format cannot hold whole, and to replace the inherited reader's file with

@@ -35,6 +35,10 @@ enum {
     PT_MEANING_PLACED = 1 << 4,  /* `to_world` leads to a map's coordinates, not just to a size */
     PT_MEANING_RAGGED = 1 << 5,  /* the frames come from files with different numbers of pages */
     PT_MEANING_ONE_CHANNEL = 1 << 6, /* one channel of a stack was picked, and the axis removed */
+    /* It was stored with a palette or in fewer than 8 bits. A compressed file of the same format
+     * stores it so again, if its pixels still allow that. */
+    PT_MEANING_PACKED = 1 << 7,
+    PT_MEANING_ONE_BIT = 1 << 8, /* with PACKED: 1 bit was asked for, so any PNG or TIFF has it */
 };
 
 /* `size` is the struct's sizeof, and zeros mean that nothing is known. Grows at the end. */

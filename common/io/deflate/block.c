@@ -58,8 +58,8 @@ static void count_symbols(tally *counts, const uint8_t *data, const pt_sequence 
             partial[way][data[way]] += data + way < end;
         if (!sequence->length)
             break;
-        pt_symbol length = pt_length_symbol(sequence->length);
-        pt_symbol distance = pt_distance_symbol(sequence->distance);
+        pt_coded_value length = pt_length_symbol(sequence->length);
+        pt_coded_value distance = pt_distance_symbol(sequence->distance);
         counts->literal[length.number]++;
         counts->distance[distance.number]++;
         counts->extra_bits += length.extra_bits + distance.extra_bits;
@@ -127,7 +127,7 @@ static void write_tables(pt_bit_writer *out, const pt_code_lengths *lengths, boo
 }
 
 PT_INLINE void add_symbol(pt_bit_writer *out, const uint16_t *table, const uint8_t *lengths,
-                          pt_symbol symbol, unsigned rest) {
+                          pt_coded_value symbol, unsigned rest) {
     uint64_t extra = rest & ((1u << symbol.extra_bits) - 1);
     add_bits(out, table[symbol.number] | extra << lengths[symbol.number],
              lengths[symbol.number] + symbol.extra_bits);
@@ -183,7 +183,7 @@ void pt_block_write(pt_bit_writer *out, const uint8_t *data, size_t bytes,
         bits += counts.distance[i] * lengths->distance[i];
     pt_bit_writer before = *out;
     write_tables(out, lengths, last);
-    if ((size_t)(out->to - before.to) + bits / 8 > bytes + 4) {
+    if (bytes <= PT_MAX_STORED && (size_t)(out->to - before.to) + bits / 8 > bytes + 4) {
         *out = before;
         pt_block_store(out, data, bytes, last);
         return;

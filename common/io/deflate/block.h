@@ -12,7 +12,7 @@ enum {
     PT_DISTANCE_SYMBOLS = 30,
     PT_MAX_MATCH = 258,
     PT_MAX_DISTANCE = 32768,
-    PT_MAX_STORED = 65535, /* and so the most bytes in a block */
+    PT_MAX_STORED = 65535, /* and the most literals in a block */
 };
 
 /* Some literals, then a match. A block's last one has a length of 0. */
@@ -20,19 +20,19 @@ typedef struct pt_sequence {
     uint16_t literals, length, distance;
 } pt_sequence;
 
-typedef struct pt_symbol {
+typedef struct pt_coded_value {
     unsigned number, extra_bits;
-} pt_symbol;
+} pt_coded_value;
 
-static inline pt_symbol pt_length_symbol(unsigned length) {
+static inline pt_coded_value pt_length_symbol(unsigned length) {
     unsigned rest = length - 3, extra = 29 - (unsigned)__builtin_clz(rest | 4);
-    return length == PT_MAX_MATCH ? (pt_symbol){PT_LITERAL_SYMBOLS - 1, 0}
-                                  : (pt_symbol){257 + 4 * extra + (rest >> extra), extra};
+    return length == PT_MAX_MATCH ? (pt_coded_value){PT_LITERAL_SYMBOLS - 1, 0}
+                                  : (pt_coded_value){257 + 4 * extra + (rest >> extra), extra};
 }
 
-static inline pt_symbol pt_distance_symbol(unsigned distance) {
+static inline pt_coded_value pt_distance_symbol(unsigned distance) {
     unsigned rest = distance - 1, extra = 30 - (unsigned)__builtin_clz(rest | 2);
-    return (pt_symbol){2 * extra + (rest >> extra), extra};
+    return (pt_coded_value){2 * extra + (rest >> extra), extra};
 }
 
 /* The bits of each symbol; 0 if it does not occur. */

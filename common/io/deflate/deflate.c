@@ -1,16 +1,12 @@
 #include "io/deflate/deflate.h"
 
-#include <string.h>
-
-#include "base/simd.h"
-#include "base/sizes.h"
-#include "io/bytes.h"
 #include "io/deflate/block.h"
+#include "io/deflate/drawing.h"
+#include "io/deflate/words.h"
 
 enum {
     HASH_BITS = 15,
     MIN_MATCH = 6, /* shorter ones rarely pay for their distance */
-    WORD = 8,
     MIN_STRIDE = 2,
     LONG_MATCH = 32,  /* taken without a look at the next */
     WAITING_BITS = 4, /* what the next must gain over it */
@@ -45,17 +41,11 @@ typedef struct parser {
 } parser;
 
 size_t pt_deflate_memory_bytes(void) {
-    return pt_round_up(sizeof(parser), 64);
+    return pt_round_up(pt_max(sizeof(parser), pt_deflate_drawing_memory_bytes()), 64);
 }
 
 size_t pt_deflate_bound(size_t bytes) {
     return bytes + bytes / 512 + PT_KIB;
-}
-
-PT_INLINE uint64_t load_word(const uint8_t *from) {
-    uint64_t word;
-    memcpy(&word, from, sizeof word);
-    return PT_HOST_IS_BIG ? __builtin_bswap64(word) : word;
 }
 
 PT_INLINE uint64_t load_key(const uint8_t *from) {
@@ -68,22 +58,13 @@ PT_INLINE size_t find_candidates(parser *self, size_t first, size_t end) {
     size_t count = 0, stride = self->stride;
     for (size_t at = first; at < end; at += stride) {
         uint64_t key = load_key(data + at);
-        uint16_t *slot = &self->seen[key * 0x9e3779b97f4a7c15u >> (64 - HASH_BITS)];
+        uint16_t *slot = &self->seen[hash_word(key, HASH_BITS)];
         size_t distance = (at - *slot - 1) % PT_MAX_DISTANCE + 1;
         *slot = at;
         self->candidates[count] = (candidate){at - first, distance};
         count += load_key(data + at - distance) == key;
     }
     return count;
-}
-
-PT_INLINE size_t match_length(const uint8_t *at, size_t distance, size_t limit) {
-    for (size_t length = 0; length < limit; length += WORD) {
-        uint64_t difference = load_word(at + length) ^ load_word(at + length - distance);
-        if (difference)
-            return pt_min(length + (size_t)__builtin_ctzll(difference) / 8, limit);
-    }
-    return limit;
 }
 
 /* Grows a candidate both ways, and sets it against the literals that it would replace. */
@@ -152,7 +133,7 @@ static void set_costs(parser *self, const pt_code_lengths *lengths) {
     for (size_t i = 0; i < 256; i++)
         self->literal_cost[i] = lengths->literal[i] ? lengths->literal[i] : NEW_LITERAL_BITS;
     for (unsigned length = MIN_MATCH; length <= PT_MAX_MATCH; length++) {
-        pt_symbol symbol = pt_length_symbol(length);
+        pt_coded_value symbol = pt_length_symbol(length);
         unsigned bits = lengths->literal[symbol.number];
         /* The cap lets matches win their way back after a block with few. */
         bits = bits && bits < NEW_LENGTH_BITS ? bits : NEW_LENGTH_BITS;

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define PT_ZLIB_HEADER "\x78\x01"
+
 typedef struct pt_deflate_input {
     const uint8_t *data; /* 32 bytes past the end may be read */
     size_t bytes;

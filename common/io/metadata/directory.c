@@ -152,6 +152,7 @@ bool pt_tag_is_kept(unsigned tag) {
         {TIFFTAG_PREDICTOR, TIFFTAG_PREDICTOR},
         {TIFFTAG_COLORMAP, TIFFTAG_COLORMAP},
         {TIFFTAG_TILEWIDTH, TIFFTAG_CONSECUTIVEBADFAXLINES},
+        {TIFFTAG_SUBIFD, TIFFTAG_SUBIFD},
         {TIFFTAG_INKSET, TIFFTAG_INKSET},
         {TIFFTAG_NUMBEROFINKS, TIFFTAG_NUMBEROFINKS},
         {TIFFTAG_EXTRASAMPLES, TIFFTAG_SMAXSAMPLEVALUE},
@@ -163,6 +164,24 @@ bool pt_tag_is_kept(unsigned tag) {
         {TIFFTAG_LERC_PARAMETERS, TIFFTAG_LERC_PARAMETERS},
     };
     return is_descriptive(tag) || is_in_ranges(tag, storage, PT_COUNT(storage));
+}
+
+static bool is_coding(uint32_t key) {
+    static const uint16_t ranges[][2] = {
+        {TIFFTAG_BITSPERSAMPLE, TIFFTAG_PHOTOMETRIC},
+        {TIFFTAG_FILLORDER, TIFFTAG_FILLORDER},
+        {TIFFTAG_SAMPLESPERPIXEL, TIFFTAG_SAMPLESPERPIXEL},
+        {TIFFTAG_PLANARCONFIG, TIFFTAG_PLANARCONFIG},
+        {TIFFTAG_GROUP3OPTIONS, TIFFTAG_GROUP4OPTIONS},
+        {TIFFTAG_PREDICTOR, TIFFTAG_PREDICTOR},
+        {TIFFTAG_COLORMAP, TIFFTAG_COLORMAP},
+        {TIFFTAG_INKSET, TIFFTAG_INKSET},
+        {TIFFTAG_EXTRASAMPLES, TIFFTAG_SAMPLEFORMAT},
+        {TIFFTAG_JPEGTABLES, TIFFTAG_JPEGTABLES},
+        {TIFFTAG_YCBCRCOEFFICIENTS, TIFFTAG_REFERENCEBLACKWHITE},
+        {TIFFTAG_LERC_PARAMETERS, TIFFTAG_LERC_PARAMETERS},
+    };
+    return is_in_ranges(key, ranges, PT_COUNT(ranges));
 }
 
 bool pt_directory_check_whole(pt_infile *source, const pt_directory *directory, pt_error **error) {
@@ -184,12 +203,13 @@ typedef struct loader {
     uint64_t size;
     pt_layout layout;
     pt_fields *fields;
+    bool (*wants)(uint32_t key);
 } loader;
 
 static bool load_field(const loader *from, uint32_t key, const pt_entry *entry, pt_error **error) {
     uint64_t bytes = pt_times(entry->count, pt_field_type_size(entry->type));
     if (!bytes || entry->type > PT_FIELD_DOUBLE || pt_plus(entry->offset, bytes) > from->size ||
-        !is_descriptive(key))
+        !from->wants(key))
         return true;
     if (!pt_metadata_check_size(from->fields->values.size + bytes, error))
         return false;
@@ -222,7 +242,7 @@ static bool load_group(const loader *from, pt_group group, const pt_directory *d
 
 bool pt_directory_load(pt_infile *source, pt_layout layout, const pt_directory *directory,
                        pt_fields *fields, pt_error **error) {
-    loader from = {.source = source, .layout = layout, .fields = fields};
+    loader from = {.source = source, .layout = layout, .fields = fields, .wants = is_descriptive};
     uint64_t offsets[PT_COUNT(pointers)] = {0};
     bool done = pt_infile_size(source, &from.size, error) &&
                 load_group(&from, PT_MAIN_GROUP, directory, offsets, error);
@@ -237,6 +257,14 @@ bool pt_directory_load(pt_infile *source, pt_layout layout, const pt_directory *
         pt_free(child.entries);
     }
     return done;
+}
+
+bool pt_directory_load_coding(pt_infile *source, pt_layout layout, const pt_directory *directory,
+                              pt_fields *fields, pt_error **error) {
+    loader from = {.source = source, .layout = layout, .fields = fields, .wants = is_coding};
+    uint64_t offsets[PT_COUNT(pointers)] = {0};
+    return pt_infile_size(source, &from.size, error) &&
+           load_group(&from, PT_MAIN_GROUP, directory, offsets, error);
 }
 
 static size_t value_bytes(const pt_field *field) {
@@ -279,6 +307,12 @@ static void write_group(const pt_fields *fields, pt_layout layout, const group_s
         if (big != PT_HOST_IS_BIG)
             pt_field_swap(values, field->type, field->count);
     }
+}
+
+void pt_directory_link(uint8_t *directory, pt_layout layout, uint64_t next) {
+    size_t count = pt_load(directory, count_bytes(layout), layout.big_endian);
+    pt_put(directory + count_bytes(layout) + count * entry_bytes(layout), word_bytes(layout),
+           layout.big_endian, next);
 }
 
 static bool point_to_groups(pt_fields *fields, pt_layout layout, const group_span spans[],

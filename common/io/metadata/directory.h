@@ -49,10 +49,17 @@ bool pt_directory_check_whole(pt_infile *source, const pt_directory *directory, 
 bool pt_directory_load(pt_infile *source, pt_layout layout, const pt_directory *directory,
                        pt_fields *fields, pt_error **error);
 
+/* Takes instead those that a copy of its coded strips or tiles needs, but for sizes and offsets. */
+bool pt_directory_load_coding(pt_infile *source, pt_layout layout, const pt_directory *directory,
+                              pt_fields *fields, pt_error **error);
+
 /* Appends the directories of all groups, the main one first, given that `to` will lie at `base`.
  * With `chained`, the main one points to whatever follows them. */
 bool pt_directory_write(pt_fields *fields, pt_layout layout, uint64_t base, bool chained,
                         pt_bytes *to, pt_error **error);
+
+/* Lets a directory that has been written point to the next. */
+void pt_directory_link(uint8_t *directory, pt_layout layout, uint64_t next);
 
 /* Refuses more metadata than the limit. */
 bool pt_metadata_check_size(uint64_t bytes, pt_error **error);

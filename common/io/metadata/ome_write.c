@@ -105,7 +105,7 @@ static void set_samples(changes *to, const image *self, const pt_xml_element *pi
     const pt_stack_result *result = self->result;
     const pt_stack_page *page = &result->pages[self->first_page];
     const char *unit = pt_unit_in_ome(result->meaning.unit);
-    set_text(to, "Type", type_names[page->format.type]);
+    set_text(to, "Type", page->bits == 1 ? "bit" : type_names[page->format.type]);
     set_count(to, "SizeX", page->format.width);
     set_count(to, "SizeY", page->format.height);
     set_text(to, "BigEndian", PT_HOST_IS_BIG ? "true" : "false");

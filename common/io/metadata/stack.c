@@ -81,7 +81,8 @@ bool pt_stack_keeps_axes(const pt_stack_result *result) {
 
 bool pt_stack_is_uniform(const pt_stack_result *result) {
     for (uint64_t page = 1; page < result->count; page++)
-        if (!pt_format_equal(&result->pages[page].format, &result->pages[0].format))
+        if (!pt_format_equal(&result->pages[page].format, &result->pages[0].format) ||
+            result->pages[page].bits != result->pages[0].bits)
             return false;
     return true;
 }

@@ -46,6 +46,7 @@ typedef struct pt_stack_page {
     uint64_t origin; /* the source's page */
     pt_format format;
     double pixel_width, pixel_height;
+    unsigned bits; /* of a stored sample */
 } pt_stack_page;
 
 /* A file that is being written. */

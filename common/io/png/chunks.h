@@ -23,8 +23,10 @@ bool pt_png_scan(pt_contents *contents, pt_error **error);
 bool pt_png_read_metadata(const pt_contents *contents, pt_metadata *metadata, pt_error **error);
 bool pt_png_write_metadata(pt_bytes *to, pt_metadata *metadata, pt_error **error);
 
-/* `to` holds the new file's start. Refuses to replace a source whose chunks would be lost. */
-bool pt_png_inherit_chunks(pt_bytes *to, const pt_encoding *encoding, pt_error **error);
+/* `to` holds the new file's start. Appends the chunks that must follow a palette, or the others.
+ * Refuses to replace a source whose chunks would be lost. */
+bool pt_png_inherit_chunks(pt_bytes *to, const pt_encoding *encoding, bool after_palette,
+                           pt_error **error);
 
 /* A chunk is begun, its data appended, and it is ended with the size that `to` had at first. */
 bool pt_chunk_begin(pt_bytes *to, const char *name, pt_error **error);

@@ -2,6 +2,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "io/derive.h"
 #include "io/metadata/change.h"
 #include "io/metadata/previews.h"
 #include "io/png/chunks.h"
@@ -19,7 +20,7 @@ static bool holds_picture(const pt_bytes *chunk) {
 
 /* A fourth letter in lower case says that a chunk does not depend on the pixels. */
 static verdict judge(const char *name, const pt_bytes *chunk, const pt_change *change,
-                     bool same_layout) {
+                     bool same_layout, unsigned drops) {
     if (strstr(NEVER_COPIED, name) || !pt_chunk_crc_fits(chunk, name) ||
         (change->pixels && holds_picture(chunk)))
         return DROP;
@@ -31,14 +32,18 @@ static verdict judge(const char *name, const pt_bytes *chunk, const pt_change *c
         return change->moved ? DROP : KEEP;
     if (strcmp(name, "pCAL") == 0)
         return same_layout && !change->values ? KEEP : DROP;
-    return g_ascii_islower(name[3]) || strstr("tIME sPLT", name) || !change->pixels ? KEEP : REFUSE;
+    if (strstr("tIME sPLT", name))
+        return KEEP;
+    if (drops & PT_DROP_OPAQUE)
+        return DROP;
+    return g_ascii_islower(name[3]) || !change->pixels ? KEEP : REFUSE;
 }
 
 static bool copy_chunk(pt_bytes *to, const pt_bytes *chunk, const pt_change *change,
-                       bool same_layout, pt_error **error) {
+                       bool same_layout, unsigned drops, pt_error **error) {
     char name[5] = "";
     memcpy(name, chunk->data + 4, 4);
-    verdict outcome = judge(name, chunk, change, same_layout);
+    verdict outcome = judge(name, chunk, change, same_layout, drops);
     if (outcome == REFUSE)
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
                        "it is the input, whose chunk %s would be lost; write to another name, or "
@@ -47,7 +52,8 @@ static bool copy_chunk(pt_bytes *to, const pt_bytes *chunk, const pt_change *cha
     return outcome == DROP || pt_bytes_append(to, chunk->data, chunk->size, error);
 }
 
-bool pt_png_inherit_chunks(pt_bytes *to, const pt_encoding *encoding, pt_error **error) {
+bool pt_png_inherit_chunks(pt_bytes *to, const pt_encoding *encoding, bool after_palette,
+                           pt_error **error) {
     /* The header's depth and colour type. */
     enum { LAYOUT_AT = PT_PNG_SIGNATURE_BYTES + PT_CHUNK_HEAD + 8 };
     uint8_t old_layout[2];
@@ -59,10 +65,15 @@ bool pt_png_inherit_chunks(pt_bytes *to, const pt_encoding *encoding, pt_error *
     change.pixels = !encoding->unchanged;
     bool done = pt_infile_read(source->source, LAYOUT_AT, old_layout, sizeof old_layout, error);
     bool same_layout = done && memcmp(to->data + LAYOUT_AT, old_layout, sizeof old_layout) == 0;
+    const pt_palette *palette = encoding->packing ? &encoding->packing->palette : NULL;
+    bool has_palette = palette && palette->count;
+    if (has_palette)
+        same_layout &= memcmp(palette, &encoding->source_page->expanded, sizeof *palette) == 0;
     pt_bytes chunk = {0};
     for (size_t i = 0; done && i < pt_png_chunk_count(source); i++)
         done = pt_chunk_read(source, i, &chunk, error) &&
-               copy_chunk(to, &chunk, &change, same_layout, error);
+               ((has_palette && memcmp(chunk.data + 4, "bKGD", 4) == 0) != after_palette ||
+                copy_chunk(to, &chunk, &change, same_layout, encoding->drops, error));
     pt_bytes_clear(&chunk);
     return done;
 }

@@ -18,6 +18,7 @@ typedef struct library_rows {
     pt_error *error;
     pt_png_layout layout;
     bool interlaced, fast;
+    unsigned palette_entries;
     /* Interlaced: the seven passes, each an image of its own. */
     pt_store *passes;
     uint64_t pass_starts[PNG_INTERLACE_ADAM7_PASSES];
@@ -51,6 +52,7 @@ static void fill_colors(library_rows *self, bool palette) {
     int entry_count = 0, alpha_count = 0, white = (1 << layout->bits) - 1;
     png_get_PLTE(self->png, self->info, &entries, &entry_count);
     png_get_tRNS(self->png, self->info, &alphas, &alpha_count, &clear);
+    self->palette_entries = palette ? pt_min(entry_count, white + 1) : 0;
     for (int i = 0; i <= white; i++) {
         uint8_t *color = layout->colors[i];
         if (!palette) {
@@ -183,6 +185,10 @@ static bool describe(library_rows *self, pt_page *page, pt_error **error) {
     page->format = layout->format;
     page->compression = "deflate";
     page->stored_bits = layout->bits;
+    if (self->palette_entries || layout->bits < 8)
+        page->meaning.flags |= PT_MEANING_PACKED;
+    page->expanded.count = self->palette_entries;
+    memcpy(page->expanded.colors, layout->colors, self->palette_entries * sizeof *layout->colors);
     return pt_png_read_metadata(contents, &page->metadata, error);
 }
 
@@ -212,9 +218,10 @@ const pt_codec pt_png_codec = {
     .recognize = recognize,
     .scan = pt_png_scan,
     .open = open_page,
-    .compressions = (const pt_compression[]){{"deflate", 9}, {"none", 0}, {0}},
+    .compressions = (const pt_compression[]){{"deflate", 9}, {"none", 0}, {"small", 0}, {0}},
     .types = 1u << PT_U8 | 1u << PT_U16,
     .max_side = PNG_UINT_31_MAX,
     .has_alpha = true,
+    .has_code_points = true,
     .create = pt_png_create,
 };

@@ -1,9 +1,10 @@
+#include <isa-l/igzip_lib.h>
 #include <string.h>
 
-#include "io/jpeg/jpeg.h"
-#include "io/samples.h"
+#include "io/deflate/drawing.h"
+#include "io/tiff/coding.h"
 #include "io/tiff/handle.h"
-#include "io/tiff/write.h"
+#include "io/tiff/predictor.h"
 
 /* Default levels favour speed: higher ones gain a few percent in several times as long. */
 static const struct {
@@ -14,12 +15,13 @@ static const struct {
     int level;
 } methods[] = {
     {"none", COMPRESSION_NONE, false, 0, 0},
-    {"deflate", COMPRESSION_ADOBE_DEFLATE, true, TIFFTAG_ZIPQUALITY, 1},
+    {"deflate", COMPRESSION_ADOBE_DEFLATE, true, TIFFTAG_ZIPQUALITY, 0},
     {"lzw", COMPRESSION_LZW, true, 0, 0},
     {"zstd", COMPRESSION_ZSTD, true, 0, 1},
     {"lzma", COMPRESSION_LZMA, true, TIFFTAG_LZMAPRESET, 1},
     {"packbits", COMPRESSION_PACKBITS, false, 0, 0},
     {"jpeg", COMPRESSION_JPEG, false, TIFFTAG_JPEGQUALITY, 0},
+    {"g4", COMPRESSION_CCITTFAX4, false, 0, 0},
 };
 
 /* Higher presets mostly buy a dictionary far larger than a strip, at up to 674 MiB a thread. The
@@ -29,43 +31,21 @@ static int lzma_preset(int level) {
     return level > LAST_FAST_LEVEL ? EXTREME : 1;
 }
 
-bool pt_tiff_choose_coding(pt_tiff_coding *coding, const pt_encoding *encoding,
-                           const pt_format *format, pt_error **error) {
+bool pt_tiff_set_compression(pt_tiff_coding *coding, const char *name, int level, bool predict,
+                             pt_error **error) {
     size_t i = 0;
-    while (strcmp(methods[i].name, encoding->compression) != 0)
+    while (strcmp(methods[i].name, name) != 0)
         i++;
-    bool is_float = pt_type_is_float(format->type);
-    *coding = (pt_tiff_coding){
-        .format = *format,
-        .compression = methods[i].code,
-        .predictor = !methods[i].has_predictor || !encoding->predict ? PREDICTOR_NONE
-                     : is_float                                      ? PREDICTOR_FLOATINGPOINT
-                                                                     : PREDICTOR_HORIZONTAL,
-        .sample_format = is_float                          ? SAMPLEFORMAT_IEEEFP
-                         : pt_type_is_signed(format->type) ? SAMPLEFORMAT_INT
-                                                           : SAMPLEFORMAT_UINT,
-        .photometric = format->color == PT_RGB    ? PHOTOMETRIC_RGB
-                       : format->color == PT_CMYK ? PHOTOMETRIC_SEPARATED
-                                                  : PHOTOMETRIC_MINISBLACK,
-        .level = encoding->level ? encoding->level : methods[i].level};
-    if (!TIFFIsCODECConfigured(coding->compression))
-        return pt_fail(error, PT_ERROR_UNSUPPORTED,
-                       "this libtiff lacks %s; choose another {{compression}}", methods[i].name);
+    coding->compression = methods[i].code;
+    coding->predictor = !methods[i].has_predictor || !predict   ? PREDICTOR_NONE
+                        : pt_type_is_float(coding->format.type) ? PREDICTOR_FLOATINGPOINT
+                                                                : PREDICTOR_HORIZONTAL;
+    coding->level = level ? level : methods[i].level;
     if (coding->compression == COMPRESSION_LZMA)
         coding->level = lzma_preset(coding->level);
-    if (coding->compression != COMPRESSION_JPEG)
-        return true;
-    coding->level = encoding->quality;
-    if (format->color == PT_RGB) {
-        coding->photometric = PHOTOMETRIC_YCBCR;
-        coding->subsampling = pt_jpeg_subsampling(encoding->quality);
-    }
-    return (format->type == PT_U8 && format->color != PT_BANDS && !format->alpha &&
-            format->width <= PT_JPEG_MAX_SIDE) ||
+    return TIFFIsCODECConfigured(coding->compression) ||
            pt_fail(error, PT_ERROR_UNSUPPORTED,
-                   "JPEG compression takes 8-bit colours without alpha, up to %d pixels wide; give "
-                   "{{depth=8}} and {{flatten}}, or another {{compression}}",
-                   PT_JPEG_MAX_SIDE);
+                   "this libtiff lacks %s; choose another {{compression}}", name);
 }
 
 /* A file of one strip, of which only the strip is kept. */
@@ -88,11 +68,14 @@ static void describe_strip(TIFF *library, const pt_tiff_coding *coding, uint32_t
     TIFFSetField(library, TIFFTAG_IMAGEWIDTH, (uint32_t)format->width);
     TIFFSetField(library, TIFFTAG_IMAGELENGTH, rows);
     TIFFSetField(library, TIFFTAG_ROWSPERSTRIP, rows);
-    TIFFSetField(library, TIFFTAG_BITSPERSAMPLE, 8 * (int)pt_type_size(format->type));
+    TIFFSetField(library, TIFFTAG_BITSPERSAMPLE, coding->bits);
     TIFFSetField(library, TIFFTAG_SAMPLESPERPIXEL, (int)format->channels);
     TIFFSetField(library, TIFFTAG_SAMPLEFORMAT, coding->sample_format);
     TIFFSetField(library, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    TIFFSetField(library, TIFFTAG_PHOTOMETRIC, coding->photometric);
+    /* The strip needs no palette, and libtiff would want one. */
+    TIFFSetField(library, TIFFTAG_PHOTOMETRIC,
+                 coding->photometric == PHOTOMETRIC_PALETTE ? PHOTOMETRIC_MINISBLACK
+                                                            : coding->photometric);
     TIFFSetField(library, TIFFTAG_COMPRESSION, coding->compression);
     if (coding->predictor != PREDICTOR_NONE)
         TIFFSetField(library, TIFFTAG_PREDICTOR, coding->predictor);
@@ -107,25 +90,83 @@ static void describe_strip(TIFF *library, const pt_tiff_coding *coding, uint32_t
     }
 }
 
-bool pt_tiff_compress(const pt_tiff_coding *coding, pt_piece *piece, pt_bytes *scratch,
-                      pt_error **error) {
-    if (coding->compression == COMPRESSION_ZSTD)
-        return pt_tiff_compress_zstd(coding, piece, scratch, error);
-    size_t row_bytes = pt_format_row_bytes(&coding->format), bytes = piece->rows * row_bytes;
+static bool compress_in_library(const pt_tiff_coding *coding, uint8_t *packed, uint64_t rows,
+                                pt_bytes *to, pt_error **error) {
     strip_file file = {0};
-    scratch->size = 0;
-    bool done = pt_bytes_extend(scratch, bytes, error) &&
-                pt_tiff_open_output(&file.handle, on_write, error);
+    bool done = pt_tiff_open_output(&file.handle, on_write, error);
     if (done) {
-        /* libtiff may change what it is given. */
-        pt_copy_strided(scratch->data, (ptrdiff_t)row_bytes, piece->pixels, (ptrdiff_t)piece->pitch,
-                        piece->rows, row_bytes);
-        describe_strip(file.handle.tiff, coding, piece->rows);
-        file.strip = &piece->encoded;
-        tmsize_t taken = TIFFWriteEncodedStrip(file.handle.tiff, 0, scratch->data, (tmsize_t)bytes);
+        describe_strip(file.handle.tiff, coding, rows);
+        file.strip = to;
+        tmsize_t taken = TIFFWriteEncodedStrip(file.handle.tiff, 0, packed,
+                                               (tmsize_t)(rows * pt_tiff_row_bytes(coding)));
         file.strip = NULL;
         done = pt_tiff_result(&file.handle, taken > 0, error);
     }
     pt_tiff_close(&file.handle);
     return done;
+}
+
+static bool is_drawing(const pt_tiff_coding *coding, pt_tiff_rows rows) {
+    return coding->bits < 8 || coding->photometric == PHOTOMETRIC_PALETTE ||
+           pt_looks_drawn(&(pt_deflate_rows){rows.pixels, rows.pitch, rows.count,
+                                             pt_tiff_row_bytes(coding),
+                                             pt_format_pixel_bytes(&coding->format)});
+}
+
+static bool deflate_block(const pt_tiff_coding *coding, pt_tiff_rows rows, const uint8_t *predicted,
+                          void *memory, pt_bytes *to, pt_error **error) {
+    enum { HEAD = sizeof PT_ZLIB_HEADER - 1, TAIL = 4 };
+    size_t bytes = rows.count * pt_tiff_row_bytes(coding), room = pt_deflate_bound(bytes);
+    uint8_t *stream = pt_bytes_extend(to, HEAD + room + TAIL, error);
+    if (!stream)
+        return false;
+    size_t step = coding->predictor == PREDICTOR_FLOATINGPOINT
+                      ? coding->format.channels
+                      : pt_format_pixel_bytes(&coding->format);
+    pt_deflate_input input = {predicted, bytes, pt_tiff_row_bytes(coding), 0, step, true};
+    memcpy(stream, PT_ZLIB_HEADER, HEAD);
+    size_t size =
+        (is_drawing(coding, rows) ? pt_deflate_drawing : pt_deflate)(stream + HEAD, &input, memory);
+    pt_put(stream + HEAD + size, TAIL, true, isal_adler32(1, predicted, bytes));
+    to->size -= room - size;
+    return true;
+}
+
+/* Packs the rows. `to` has room for one more. */
+static void prepare_rows(const pt_tiff_coding *coding, uint16_t predictor, pt_tiff_rows rows,
+                         uint8_t *to) {
+    size_t bytes = pt_tiff_row_bytes(coding), size = pt_type_size(coding->format.type);
+    for (uint64_t y = 0; y < rows.count; y++, to += bytes) {
+        const uint8_t *row = rows.pixels + y * rows.pitch;
+        if (predictor == PREDICTOR_FLOATINGPOINT)
+            pt_predict_floats(to, row, bytes, size, coding->format.channels);
+        else if (predictor == PREDICTOR_HORIZONTAL)
+            pt_predict_integers(to, row, bytes, size, coding->format.channels);
+        else
+            memcpy(to, row, bytes);
+        for (size_t i = 0; coding->inverts && i < bytes; i++)
+            to[i] ^= 0xff;
+    }
+}
+
+bool pt_tiff_compress(const pt_tiff_coding *coding, pt_tiff_rows rows, pt_bytes *to,
+                      pt_bytes *scratch, pt_error **error) {
+    size_t row_bytes = pt_tiff_row_bytes(coding), bytes = rows.count * row_bytes;
+    if (coding->compression == COMPRESSION_NONE) {
+        uint8_t *block = pt_bytes_extend(to, bytes, error);
+        if (block)
+            prepare_rows(coding, PREDICTOR_NONE, rows, block);
+        return block != NULL;
+    }
+    bool deflates = coding->compression == COMPRESSION_ADOBE_DEFLATE && !coding->level;
+    bool in_library = !deflates && coding->compression != COMPRESSION_ZSTD;
+    size_t memory = deflates ? pt_deflate_memory_bytes() : 0;
+    scratch->size = 0;
+    if (!pt_bytes_extend(scratch, memory + bytes + row_bytes, error))
+        return false;
+    uint8_t *packed = scratch->data + memory;
+    prepare_rows(coding, in_library ? PREDICTOR_NONE : coding->predictor, rows, packed);
+    return in_library ? compress_in_library(coding, packed, rows.count, to, error)
+           : deflates ? deflate_block(coding, rows, packed, scratch->data, to, error)
+                      : pt_tiff_compress_zstd(coding, packed, bytes, to, error);
 }

@@ -23,7 +23,7 @@ static const struct {
     {COMPRESSION_CCITTRLE, "fax", false, false},
     {COMPRESSION_CCITTRLEW, "fax", false, false},
     {COMPRESSION_CCITTFAX3, "fax3", false, false},
-    {COMPRESSION_CCITTFAX4, "fax4", false, false},
+    {COMPRESSION_CCITTFAX4, "g4", false, false},
     {COMPRESSION_JBIG, "jbig", false, false},
     {COMPRESSION_LERC, "lerc", false, false},
     {COMPRESSION_JPEG, "jpeg", true, false},
@@ -114,6 +114,11 @@ static bool read_palette(pt_tiff_page *tiff, pt_page *page, pt_error **error) {
         return false;
     for (size_t i = 0; i < 3 * count; i++)
         tiff->palette[i / 3][i % 3] = map[i % 3][i / 3] >> (all > UINT8_MAX ? 8 : 0);
+    page->expanded.count = tiff->bits <= 8 ? count : 0;
+    for (size_t i = 0; i < page->expanded.count; i++) {
+        memcpy(page->expanded.colors[i], tiff->palette[i], sizeof *tiff->palette);
+        page->expanded.colors[i][3] = UINT8_MAX;
+    }
     tiff->format.type = PT_U8;
     tiff->format.channels += 2;
     return true;
@@ -362,6 +367,10 @@ static bool interpret(pt_tiff_page *tiff, const pt_directory *directory, pt_page
     read_white(tiff, page);
     page->format = tiff->format;
     page->stored_bits = tiff->bits;
+    if (tiff->palette || (tiff->bits < 8 && tiff->samples == 1))
+        page->meaning.flags |= PT_MEANING_PACKED;
+    page->tiled = tiff->tiled;
+    page->levels = tiff->place.levels;
     page->cheap = pt_tiff_page_is_raw(tiff);
     return true;
 }

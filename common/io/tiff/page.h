@@ -9,8 +9,9 @@
 /* A file's `places` hold one of these for each page. */
 typedef struct pt_tiff_place {
     uint64_t directory;
-    uint64_t shift; /* from the directory's pixels to this page's, in an ImageJ stack */
-    uint64_t mask;  /* the directory of its mask, or 0 */
+    uint64_t shift;  /* from the directory's pixels to this page's, in an ImageJ stack */
+    uint64_t mask;   /* the directory of its mask, or 0 */
+    uint32_t levels; /* of lower resolution */
 } pt_tiff_place;
 
 typedef struct pt_tiff_page {

@@ -173,6 +173,8 @@ const pt_codec pt_tiff_codec = {
                                              {"lzma", 9},
                                              {"packbits", 0},
                                              {"jpeg", 0},
+                                             {"g4", 0},
+                                             {"small", 0},
                                              {0}},
     .types = PT_ALL_TYPES,
     .max_side = UINT32_MAX,
@@ -181,6 +183,5 @@ const pt_codec pt_tiff_codec = {
     .has_bands = true,
     .has_cmyk = true,
     .has_orientation = true,
-    .keeps_compression = true,
     .create = pt_tiff_create,
 };

@@ -2,16 +2,17 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "io/tiff/levels.h"
 #include "io/tiff/page.h"
 
-enum { MAX_THUMBNAIL_SIDE = 256, CANON_MARK_AT = 8 };
+enum { CANON_MARK_AT = 8 };
 
 typedef struct scanner {
     pt_contents *contents;
     pt_layout layout;
-    pt_directory first; /* of the first page, or else of the file */
-    pt_format last;     /* as the latest page is stored */
-    uint64_t directories, previews;
+    pt_directory first;    /* of the first page, or else of the file */
+    pt_tiff_levels levels; /* of the latest page */
+    uint64_t directories;
 } scanner;
 
 static uint64_t get_number(const pt_directory *directory, unsigned tag) {
@@ -20,12 +21,6 @@ static uint64_t get_number(const pt_directory *directory, unsigned tag) {
 
 static bool has_tag(const pt_directory *directory, unsigned tag) {
     return pt_directory_find(directory, tag).count;
-}
-
-static pt_format stored_format(const pt_directory *directory) {
-    return pt_format_make(
-        get_number(directory, TIFFTAG_IMAGEWIDTH), get_number(directory, TIFFTAG_IMAGELENGTH),
-        pt_clamp(get_number(directory, TIFFTAG_SAMPLESPERPIXEL), 1, UINT16_MAX), PT_U8);
 }
 
 static pt_tiff_place *place_at(const pt_contents *contents, uint64_t page) {
@@ -40,27 +35,25 @@ static bool add_page(pt_contents *contents, pt_tiff_place place, pt_error **erro
 /* Before the rest of a pipe is read. */
 static bool check_size(const pt_contents *contents, const pt_directory *directory,
                        pt_error **error) {
-    pt_format format = stored_format(directory);
+    pt_format format = pt_tiff_stored_format(directory);
     format = pt_format_make(format.width, format.height, 1, PT_U8);
     return directory->next || !format.width || !format.height ||
            pt_page_check(contents->context, &format, error);
 }
 
-/* A page's only small copy is a thumbnail, unless it looks like the first level of a pyramid. */
-static void note_preview(scanner *self, const pt_directory *directory) {
-    pt_format format = stored_format(directory);
-    bool is_half =
-        format.width == self->last.width / 2 || format.width == (self->last.width + 1) / 2;
-    if (self->previews++ || is_half || has_tag(directory, TIFFTAG_TILEWIDTH) ||
-        pt_max(format.width, format.height) > MAX_THUMBNAIL_SIDE)
-        self->contents->unkept = "levels of lower resolution";
+static void note_levels(scanner *self) {
+    pt_contents *contents = self->contents;
+    if (contents->pages)
+        place_at(contents, contents->pages - 1)->levels = self->levels.count;
+    if (self->levels.has_others)
+        contents->unkept = "further pictures";
 }
 
 static void note_mask(scanner *self, const pt_directory *directory, uint64_t offset) {
     pt_contents *contents = self->contents;
-    pt_format format = stored_format(directory);
+    pt_format format = pt_tiff_stored_format(directory);
     if (contents->pages && !place_at(contents, contents->pages - 1)->mask &&
-        format.width == self->last.width && format.height == self->last.height)
+        format.width == self->levels.page.width && format.height == self->levels.page.height)
         place_at(contents, contents->pages - 1)->mask = offset;
     else
         contents->unkept = "masks that belong to no page";
@@ -69,24 +62,19 @@ static void note_mask(scanner *self, const pt_directory *directory, uint64_t off
 static bool note_directory(scanner *self, const pt_directory *directory, uint64_t offset,
                            pt_error **error) {
     pt_contents *contents = self->contents;
-    uint64_t kind = get_number(directory, TIFFTAG_SUBFILETYPE);
-    if (kind & FILETYPE_REDUCEDIMAGE ||
-        get_number(directory, TIFFTAG_OSUBFILETYPE) == OFILETYPE_REDUCEDIMAGE) {
-        note_preview(self, directory);
+    if (pt_tiff_is_reduced(directory)) {
+        pt_tiff_levels_add(&self->levels, directory, offset);
         return true;
     }
-    if (kind & FILETYPE_MASK) {
+    if (get_number(directory, TIFFTAG_SUBFILETYPE) & FILETYPE_MASK) {
         note_mask(self, directory, offset);
         return true;
     }
-    if (has_tag(directory, TIFFTAG_SUBIFD))
-        contents->unkept = "levels or pictures in subdirectories";
     for (size_t i = 0; !contents->unkept_tag && i < directory->count; i++)
         if (!pt_tag_is_kept(directory->entries[i].tag))
             contents->unkept_tag = directory->entries[i].tag;
-    self->last = stored_format(directory);
-    self->previews = 0;
-    return add_page(contents, (pt_tiff_place){.directory = offset}, error);
+    return pt_tiff_levels_start(&self->levels, contents->source, self->layout, directory, error) &&
+           add_page(contents, (pt_tiff_place){.directory = offset}, error);
 }
 
 /* What such a file shows first is a preview. */
@@ -119,6 +107,8 @@ static bool read_directories(scanner *self, uint64_t offset, pt_error **error) {
                     (self->directories > 1 || (check_size(contents, &directory, error) &&
                                                check_not_raw(self, &directory, error))) &&
                     note_directory(self, &directory, offset, error);
+        if (done)
+            note_levels(self);
         offset = directory.next;
         if (!had_pages && contents->pages)
             self->first = directory;
@@ -134,7 +124,7 @@ static bool read_stack(const scanner *self, pt_error **error) {
     pt_contents *contents = self->contents;
     pt_stack *stack = &contents->stack;
     pt_metadata metadata = {0};
-    pt_format stored = stored_format(&self->first);
+    pt_format stored = pt_tiff_stored_format(&self->first);
     bool done = !has_tag(&self->first, TIFFTAG_IMAGEDESCRIPTION) ||
                 (pt_metadata_take_directory(&metadata, contents->source, self->layout, &self->first,
                                             error) &&
@@ -175,7 +165,8 @@ static bool add_contiguous_pages(pt_contents *contents, pt_error **error) {
     if (done && contents->stack.contiguous && room >= pages) {
         done = pt_pages_check(pages, error);
         for (uint64_t i = 1; done && i < pages; i++)
-            done = add_page(contents, (pt_tiff_place){directory, i * bytes, 0}, error);
+            done = add_page(contents, (pt_tiff_place){.directory = directory, .shift = i * bytes},
+                            error);
     } else if (!was_extracted) {
         note_missing_pages(contents);
     }

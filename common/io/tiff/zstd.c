@@ -1,11 +1,8 @@
 /* libtiff does not tell Zstandard how small a strip is, so a high level would set up tables for a
  * stream of any length: some hundred megabytes on each thread. Here the library is called directly,
  * through three functions of its stable interface. */
-#include <string.h>
-
 #include "base/library.h"
-#include "io/tiff/predictor.h"
-#include "io/tiff/write.h"
+#include "io/tiff/coding.h"
 
 static struct {
     size_t (*bound)(size_t bytes);
@@ -20,30 +17,18 @@ static pt_library library = {.title = "libzstd",
                                                             {"ZSTD_isError", &zstd.is_error},
                                                             {0}}};
 
-bool pt_tiff_compress_zstd(const pt_tiff_coding *coding, pt_piece *piece, pt_bytes *scratch,
-                           pt_error **error) {
-    size_t row_bytes = pt_format_row_bytes(&coding->format), bytes = piece->rows * row_bytes;
-    size_t size = pt_type_size(coding->format.type), step = coding->format.channels;
-    scratch->size = 0;
-    if (!pt_library_load(&library, "zstd", error) ||
-        !pt_bytes_extend(scratch, bytes + row_bytes, error) ||
-        !pt_bytes_extend(&piece->encoded, zstd.bound(bytes), error))
+bool pt_tiff_compress_zstd(const pt_tiff_coding *coding, const uint8_t *predicted, size_t bytes,
+                           pt_bytes *to, pt_error **error) {
+    if (!pt_library_load(&library, "zstd", error))
         return false;
-    for (uint64_t y = 0; y < piece->rows; y++) {
-        uint8_t *to = scratch->data + y * row_bytes;
-        const uint8_t *row = piece->pixels + y * piece->pitch;
-        if (coding->predictor == PREDICTOR_FLOATINGPOINT)
-            pt_predict_floats(to, row, row_bytes, size, step);
-        else if (coding->predictor == PREDICTOR_HORIZONTAL)
-            pt_predict_integers(to, row, row_bytes, size, step);
-        else
-            memcpy(to, row, row_bytes);
-    }
-    size_t result = zstd.compress(piece->encoded.data, piece->encoded.size, scratch->data, bytes,
-                                  coding->level);
+    size_t room = zstd.bound(bytes);
+    uint8_t *frame = pt_bytes_extend(to, room, error);
+    if (!frame)
+        return false;
+    size_t result = zstd.compress(frame, room, predicted, bytes, coding->level);
     /* With room for the worst case, nothing else can go wrong. */
     if (zstd.is_error(result))
         return pt_fail(error, PT_ERROR_MEMORY, "out of memory");
-    piece->encoded.size = result;
+    to->size -= room - result;
     return true;
 }

@@ -15,7 +15,7 @@ pt_conversion pt_conversion_make(const pt_format *to, const pt_format *from,
 
 bool pt_conversion_copies(const pt_conversion *rule);
 
-/* Makes the no-data value and the white level those of the result. */
+/* Makes the no-data value, the white level and the wish to be packed those of the result. */
 void pt_conversion_describe(const pt_conversion *rule, pt_meaning *meaning);
 
 /* What the rule makes of one valid sample, no-data aside. */

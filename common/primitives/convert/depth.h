@@ -6,7 +6,8 @@
 
 extern const char *const pt_depth_choices[];
 
-/* The type that the filter's `depth` asks for, or else `input`. */
+/* The type that the filter's `depth` asks for, or else `input`. A filter may offer "1" as a
+ * fourth choice, which 8 bits hold. */
 pt_type pt_depth_type(const pt_filter *filter, pt_type input);
 
 #endif

@@ -70,6 +70,8 @@ pt_conversion pt_conversion_make(const pt_format *to, const pt_format *from,
         .has_alpha = from->alpha,
         .keeps_alpha = to->alpha,
         .group = from->color == PT_RGB || from->color == PT_CMYK ? colors : 1,
+        .fills_type = fills_type,
+        .has_codes = (meaning->flags & PT_MEANING_CLASSES) != 0,
     };
     rule.rescales_alpha = to->alpha && new_maximum / maximum != rule.ratio;
     add_nodata(&rule, meaning);
@@ -83,6 +85,8 @@ bool pt_conversion_copies(const pt_conversion *rule) {
 void pt_conversion_describe(const pt_conversion *rule, pt_meaning *meaning) {
     if (rule->to != rule->from || rule->ratio != 1)
         meaning->white = 0;
+    if (rule->fills_type)
+        meaning->flags &= ~(uint32_t)PT_MEANING_PACKED;
     if (rule->keeps_nodata)
         meaning->nodata = rule->new_nodata;
     else
