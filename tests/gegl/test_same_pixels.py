@@ -139,6 +139,8 @@ def test_defaults_give_a_picture(command, name):
     pixels = picture()
     if name == "despeckle":
         pixels = np.uint8(pixels[..., :1] > 100).repeat(3, axis=2) * 255
+    if name in ("enhance", "even-lighting"):  # which leave a good photograph alone
+        pixels = pixels // 64 + 80
     result = Graph(name, pixels, aux_for(name)).render(pixels)
     assert result.shape == pixels.shape
     assert np.ptp(result) > 0 and (result != pixels).any()

@@ -74,7 +74,9 @@ def test_no_filter_is_known_by_name(folder):
     names = {about["name"] for about in listed}
     assert "equalize" in names
     found = [(path, text) for path in sources(folder) for text in literals(path) if text in names]
-    assert not found
+    # These words are also a category of GEGL's, and the name of a colour model.
+    homonyms = {("operation.c", "enhance"), ("info.c", "gray")}
+    assert not [(path, text) for path, text in found if (path.name, text) not in homonyms]
 
 
 @pytest.mark.parametrize("family", FAMILIES)

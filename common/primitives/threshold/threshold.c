@@ -18,6 +18,7 @@
 #define PAPER_DARKEST 0.55
 #define PAPER_LIGHTEST 1.05
 #define GRAIN_CONTRAST 0.05
+#define ROUNDING_CONTRAST 0.012 /* three levels of 8 bits, which make no smooth hump */
 /* The share of the variance between the classes: 0.64 for a bell, and 0.75 for a slope. */
 #define ONE_HUMP 0.8
 
@@ -168,7 +169,8 @@ static bool cuts_paper(const pt_threshold *self) {
     bool is_one_hump = light * (1 - light) * in_bins * in_bins < ONE_HUMP * self->all.variance;
     /* Writing is the smaller class by far, but so is grain that white has clipped. */
     bool is_balanced = fmin(light, 1 - light) > 0.2;
-    return is_one_hump && contrast < white * (is_balanced ? GRAIN_CONTRAST : GRAIN_CONTRAST / 2);
+    double grain = is_balanced ? GRAIN_CONTRAST : GRAIN_CONTRAST / 2;
+    return contrast < white * (is_one_hump ? grain : ROUNDING_CONTRAST);
 }
 
 static void end_counting(pt_threshold *self) {

@@ -3,8 +3,8 @@
 #define PT_CLAHE_CLAHE_H
 
 #include "primitives/histogram/histogram.h"
+#include "primitives/remap/remap.h"
 #include "shared/clahe.h"
-#include "tones/lookup/remap.h"
 
 typedef struct pt_clahe {
     pt_tones tones;

@@ -5,9 +5,9 @@
 #include "base/simd.h"
 #include "base/sizes.h"
 #include "primitives/launch_rows.h"
+#include "primitives/remap/remap.h"
 #include "primitives/tones/bytes.h"
 #include "primitives/tones/span.h"
-#include "tones/lookup/remap.h"
 
 extern const pt_program pt_program_lookup;
 

@@ -3,7 +3,7 @@
 #define PT_LOOKUP_LOOKUP_H
 
 #include "primitives/histogram/histogram.h"
-#include "tones/lookup/remap.h"
+#include "primitives/remap/remap.h"
 
 /* Replaces the levels of the pixels that count, as remap.h says. Without a table, the rule has one
  * bin, which is spread over the output's range. */

@@ -1,7 +1,7 @@
 /* Giving the pixels that count new levels, whatever decides them. Other pixels and alpha stay as
  * they are, or are converted if the output has another type. */
-#ifndef PT_LOOKUP_REMAP_H
-#define PT_LOOKUP_REMAP_H
+#ifndef PT_PRIMITIVES_REMAP_REMAP_H
+#define PT_PRIMITIVES_REMAP_REMAP_H
 
 #include "primitives/convert/convert.h"
 #include "primitives/tones/tones.h"

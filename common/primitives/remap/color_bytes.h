@@ -1,6 +1,6 @@
 /* The rule of shared/tone_color.h for packed 8-bit pixels of three or four channels. */
-#ifndef PT_LOOKUP_COLOR_BYTES_H
-#define PT_LOOKUP_COLOR_BYTES_H
+#ifndef PT_PRIMITIVES_REMAP_COLOR_BYTES_H
+#define PT_PRIMITIVES_REMAP_COLOR_BYTES_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,14 +1,14 @@
-#include "tones/lookup/remap.h"
+#include "primitives/remap/remap.h"
 
 #include <float.h>
 #include <stdio.h>
 
 #include "base/simd.h"
 #include "base/sizes.h"
+#include "primitives/remap/color_bytes.h"
 #include "primitives/tones/bytes.h"
 #include "primitives/tones/span.h"
 #include "shared/tone_color.h"
-#include "tones/lookup/color_bytes.h"
 
 typedef struct remap_job {
     const pt_remap *remap;

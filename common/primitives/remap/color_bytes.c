@@ -1,4 +1,4 @@
-#include "tones/lookup/color_bytes.h"
+#include "primitives/remap/color_bytes.h"
 
 #include "base/simd.h"
 #include "primitives/tones/span.h"

@@ -1,0 +1,16 @@
+/* Finding what is unlike the border, and telling content from dust. The rules of queue.h apply. */
+#ifndef PT_SCANS_TRIM_MARKS_H
+#define PT_SCANS_TRIM_MARKS_H
+
+#include "scans/page/clusters.h"
+#include "scans/trim/rim.h"
+
+/* Adds a narrowed band to `marks`, a zeroed buffer with a pt_cell_marks for each cell. */
+void trim_marks_add(const pt_cells *cells, const pt_border_rule *rule, const pt_band *band,
+                    pt_buffer *marks);
+
+/* The pixels to keep, given the sides that show the border. False if nothing should be cut. */
+bool trim_marks_find_content(const pt_cells *cells, const pt_buffer *marks, uint32_t sides,
+                             scan_box *content);
+
+#endif
