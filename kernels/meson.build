@@ -7,4 +7,8 @@ embed = generator(python,
     '@INPUT@', '@OUTPUT@', '@DEPFILE@',
   ],
 )
-kernel_sources = embed.process(run_command(find_files, 'kernels/*.cl', check: true).stdout().split())
+kernel_sources = embed.process(
+  run_command(find_files, 'kernels/*.cl', '!kernels/perceptual.cl', check: true).stdout().split(),
+)
+# Its one user, compare, is in libpixtally-io.
+perceptual_kernel = embed.process('perceptual.cl')

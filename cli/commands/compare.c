@@ -19,14 +19,15 @@ static bool print_verdicts(const cli_call *call, const pt_comparison *comparison
 
 static int run(const cli_call *call, pt_error **error) {
     const char *const *sides = cli_strings(call->operands);
-    int printed_files =
-        goes_to_standard_output(call, "diff") + goes_to_standard_output(call, "junit");
+    int printed_files = goes_to_standard_output(call, "diff") +
+                        goes_to_standard_output(call, "junit") +
+                        goes_to_standard_output(call, "markdown");
     if (g_strv_length((char **)sides) != 2)
         pt_fail(error, PT_ERROR_ARGUMENT,
                 "compare takes two images or two folders: EXPECTED, then ACTUAL");
     else if (printed_files + cli_flag(call, "json") > 1)
         pt_fail(error, PT_ERROR_ARGUMENT,
-                "only one of --json, --junit and --diff can go to standard output");
+                "only one of --json, --junit, --markdown and --diff can go to standard output");
     if (*error)
         return CLI_FAILED;
     pt_job_observer observer = cli_job_observer();
@@ -44,12 +45,14 @@ static int run(const cli_call *call, pt_error **error) {
 }
 
 static cli_command compare = {
-    .about = {.name = "compare",
-              .summary = "Compare two images, or two trees of images",
-              .help =
-                  "Compares pixels exactly, at their own depth and with alpha, however the files "
-                  "encode them. Folders are always descended. The exit status is 0 if all are "
-                  "equal, 1 if any is changed, new or missing, and 2 on an error."},
+    .about =
+        {.name = "compare",
+         .summary = "Compare two images, or two trees of images",
+         .help =
+             "Compares pixels exactly, at their own depth and with alpha, however the files "
+             "encode them; --perceptual forgives what renderers vary. Images of different heights "
+             "are aligned by rows. Folders are always descended. The exit status is 0 if all are "
+             "equal, 1 if any is changed, new or missing, and 2 on an error."},
     .operands = "EXPECTED ACTUAL",
     .groups = CLI_GROUP_READING,
     .run = run,

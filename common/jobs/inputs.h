@@ -60,4 +60,7 @@ pt_reader *pt_open_image(pt_context *context, const char *path, const char *cons
 /* name_list.c: the names in a file, for g_strfreev. */
 char **pt_read_name_list(const char *path, bool zero_ended, pt_error **error);
 
+/* name_list.c: any other list that people type, without its byte-order mark. For g_free. */
+char *pt_read_text(const char *path, pt_error **error);
+
 #endif

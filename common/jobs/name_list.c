@@ -33,8 +33,11 @@ static bool decode(const char *path, GString *bytes, pt_error **error) {
             return pt_fail(error, PT_ERROR_DATA, "%s: the list is not valid UTF-16", path);
         g_string_assign(bytes, text);
     }
-    return strlen(bytes->str) == bytes->len ||
-           pt_fail(error, PT_ERROR_DATA, "%s: the list holds zero bytes; add {{null}}", path);
+    return true;
+}
+
+static bool has_zeros(const GString *bytes) {
+    return strlen(bytes->str) != bytes->len;
 }
 
 /* Spaces or quotes around a name are a part of it only if there is such a file. */
@@ -48,10 +51,23 @@ static void trim(char *name) {
     }
 }
 
+char *pt_read_text(const char *path, pt_error **error) {
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    return read_all(path, bytes, error) && decode(path, bytes, error) &&
+                   (!has_zeros(bytes) || pt_fail(error, PT_ERROR_DATA,
+                                                 "%s: it is no text, as it holds zero bytes", path))
+               ? g_strdup(bytes->str)
+               : NULL;
+}
+
 char **pt_read_name_list(const char *path, bool zero_ended, pt_error **error) {
     g_autoptr(GString) bytes = g_string_new(NULL);
     if (!read_all(path, bytes, error) || (!zero_ended && !decode(path, bytes, error)))
         return NULL;
+    if (!zero_ended && has_zeros(bytes)) {
+        pt_fail(error, PT_ERROR_DATA, "%s: the list holds zero bytes; add {{null}}", path);
+        return NULL;
+    }
     GPtrArray *names = g_ptr_array_new();
     for (size_t at = 0, length; at < bytes->len; at += length + 1) {
         char *name = bytes->str + at;

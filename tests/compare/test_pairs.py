@@ -3,17 +3,13 @@
 import numpy as np
 import pytest
 import tifffile
+from compare.drawings import bounds_of
 from PIL import Image, ImageDraw
 
 from paths import IMAGES
 
 PHOTO = IMAGES / "coffee.png"
 TYPES = "u1 i1 u2 i2 u4 i4 u8 i8 f4 f8".split()
-
-
-def bounds_of(mask):
-    ys, xs = np.nonzero(mask)
-    return [xs.min(), ys.min(), xs.max() - xs.min() + 1, ys.max() - ys.min() + 1]
 
 
 @pytest.mark.parametrize("kind, channels", zip(TYPES * 2, [1, 2, 3, 4, 7, 3] * 4))

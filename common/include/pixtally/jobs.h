@@ -84,7 +84,8 @@ PT_API bool pt_comparison_passed(const pt_comparison *comparison);
 /* How many images had this verdict. */
 PT_API size_t pt_comparison_count(const pt_comparison *comparison, pt_verdict verdict);
 
-/* Each image's verdict and measures, as "text", "json" or "junit". Freed with pt_free. */
+/* Each image's verdict and measures, as "text", "json", "junit" or "markdown". Freed with
+ * pt_free. */
 PT_API char *pt_comparison_describe(const pt_comparison *comparison, const char *form,
                                     pt_error **error);
 

@@ -113,11 +113,23 @@ static bool list_pair(pt_comparison *run, bool update, pt_error **error) {
     return true;
 }
 
+static void clear_entry(void *element) {
+    compare_entry *entry = element;
+    g_free(entry->name);
+    g_free(entry->paths[COMPARE_EXPECTED]);
+    g_free(entry->paths[COMPARE_ACTUAL]);
+    g_free(entry->mask);
+    g_free(entry->reason);
+    compare_rules_clear(&entry->rules);
+    g_clear_pointer(&entry->findings, g_array_unref);
+}
+
 bool compare_list_entries(pt_comparison *run, pt_error **error) {
     bool update = pt_setting_flag(run->settings, "update");
     const char *expected = run->roots[COMPARE_EXPECTED], *actual = run->roots[COMPARE_ACTUAL];
     bool exists[COMPARE_SIDES];
     run->entries = g_array_new(false, false, sizeof(compare_entry));
+    g_array_set_clear_func(run->entries, clear_entry);
     for (int side = 0; side < COMPARE_SIDES; side++) {
         const char *root = run->roots[side];
         exists[side] = strcmp(root, "-") == 0 || g_file_test(root, G_FILE_TEST_EXISTS);
@@ -129,15 +141,4 @@ bool compare_list_entries(pt_comparison *run, pt_error **error) {
     run->trees =
         pt_path_is_folder(actual) && (pt_path_is_folder(expected) || !exists[COMPARE_EXPECTED]);
     return run->trees ? list_trees(run, exists, error) : list_pair(run, update, error);
-}
-
-void compare_free_entries(pt_comparison *run) {
-    for (size_t i = 0; run->entries && i < run->entries->len; i++) {
-        compare_entry *entry = compare_entry_at(run, i);
-        g_free(entry->name);
-        g_free(entry->paths[COMPARE_EXPECTED]);
-        g_free(entry->paths[COMPARE_ACTUAL]);
-        g_free(entry->reason);
-    }
-    g_clear_pointer(&run->entries, g_array_unref);
 }

@@ -1,5 +1,5 @@
 /* The list of the files that a comparison touches. */
-#include "jobs/compare/compare.h"
+#include "jobs/compare/report.h"
 #include "jobs/file_list.h"
 
 static void list_report(pt_file_list *files, const char *folder) {
@@ -13,7 +13,8 @@ static void list_report(pt_file_list *files, const char *folder) {
 bool compare_guard_outputs(const pt_comparison *run, pt_error **error) {
     const char *junit = pt_setting(run->settings, "junit"),
                *report = pt_setting(run->settings, "report");
-    if (!junit && !report && !pt_setting(run->settings, "diff"))
+    const char *markdown = pt_setting(run->settings, "markdown");
+    if (!junit && !markdown && !report && !pt_setting(run->settings, "diff"))
         return true;
     g_autoptr(pt_file_list) files = pt_file_list_new();
     for (size_t i = 0; i < run->entries->len; i++) {
@@ -21,9 +22,12 @@ bool compare_guard_outputs(const pt_comparison *run, pt_error **error) {
         g_autofree char *diff = compare_diff_path(run, entry);
         pt_file_list_add(files, PT_READS, entry->paths[COMPARE_EXPECTED], NULL, false);
         pt_file_list_add(files, PT_READS, entry->paths[COMPARE_ACTUAL], NULL, false);
+        pt_file_list_add(files, PT_READS, entry->mask, NULL, false);
         pt_file_list_add(files, PT_REPLACES, diff, entry->name, false);
     }
+    pt_file_list_add(files, PT_READS, pt_setting(run->settings, "rules"), NULL, false);
     pt_file_list_add(files, PT_REPLACES, junit, NULL, false);
+    pt_file_list_add(files, PT_REPLACES, markdown, NULL, false);
     if (report)
         list_report(files, report);
     return pt_file_list_check(files, error);
@@ -37,6 +41,7 @@ bool compare_guard_update(const pt_comparison *run, pt_error **error) {
                           : compare_is_pruned(run, entry) ? PT_DELETES
                                                           : PT_READS;
         pt_file_list_add(files, use, entry->paths[COMPARE_EXPECTED], entry->name, false);
+        pt_file_list_add(files, PT_READS, entry->mask, NULL, false);
         if (entry->exists[COMPARE_ACTUAL])
             pt_file_list_add(files, PT_READS, entry->paths[COMPARE_ACTUAL], NULL, false);
     }

@@ -6,4 +6,7 @@
 
 extern const pt_param *const compare_options[];
 
+/* Those of them that say what counts as a difference. */
+extern const pt_param *const compare_rule_options[];
+
 #endif

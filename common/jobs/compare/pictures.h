@@ -2,29 +2,27 @@
 #ifndef PT_JOBS_COMPARE_PICTURES_H
 #define PT_JOBS_COMPARE_PICTURES_H
 
-#include "jobs/compare/page.h"
+#include "jobs/compare/miniature.h"
+#include "jobs/compare/scan.h"
 
-/* The values shown as black and white, as shares of the type's white. */
-typedef struct compare_range {
-    double low, high;
-} compare_range;
+/* Draws one side of a scan, with stripes for the rows that it lacks. */
+bool compare_write_view(compare_scan scan, int side, compare_range range, const char *path,
+                        pt_error **error);
 
-#define COMPARE_FULL_RANGE ((compare_range){0, 1})
+typedef struct compare_drawing {
+    const char *path;
+    compare_range range;
+    /* Each of these may be NULL: */
+    compare_miniature *miniature;
+    compare_tally *tally;
+    GArray *regions;
+} compare_drawing;
 
-/* Widens `range` to take in the page's finite colours. */
-bool compare_measure_range(const pt_comparison *run, compare_page *page, compare_range *range,
-                           pt_error **error);
+/* Runs the scan, and draws its marks bright over a dim grey of the expected image. */
+bool compare_write_difference(compare_scan scan, compare_drawing drawing, pt_error **error);
 
-bool compare_write_view(const pt_comparison *run, compare_page *page, compare_range range,
-                        const char *path, pt_error **error);
-
-/* Runs the scan, and draws its marks bright over a dim grey of the expected image. Bright, so that
- * a maximum keeps them. */
-bool compare_write_difference(compare_scan scan, compare_range range, const char *path,
-                              compare_tally *tally, pt_error **error);
-
-/* Max-pools an image file. */
-bool compare_write_shrunk(pt_context *context, const char *from, uint64_t shrink, const char *to,
-                          pt_error **error);
+/* Writes packed pixels. */
+bool compare_write_picture(pt_context *context, const pt_format *format, const uint8_t *pixels,
+                           const char *path, pt_error **error);
 
 #endif

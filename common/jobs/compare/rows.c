@@ -117,13 +117,13 @@ PT_VECTORIZE(compare_chunk,
              (const pt_format *format, chunk *part, uint8_t *marks, compare_tally *tally),
              (format, part, marks, tally))
 
-static void compare_span(const compare_rules *rules, const compare_bands *bands, uint64_t y,
-                         size_t x, size_t end, uint8_t *marks, compare_tally *tally) {
+static void compare_span(double tolerance, const compare_bands *bands, uint64_t y, size_t x,
+                         size_t end, uint8_t *marks, compare_tally *tally) {
     const pt_format *format = &bands->format;
     size_t pixel_bytes = pt_format_pixel_bytes(format);
     size_t most = pt_min(CHUNK_PIXELS, CHUNK_SAMPLES / format->channels);
     chunk part;
-    part.tolerance = rules->tolerance;
+    part.tolerance = tolerance;
     tally->pixels += end - x;
     for (size_t pixels; x < end; x += pixels) {
         pixels = pt_min(end - x, most);
@@ -135,56 +135,63 @@ static void compare_span(const compare_rules *rules, const compare_bands *bands,
     }
 }
 
-/* The first such mark from `x` on, or `width`. */
-static size_t find_mark(const uint8_t *marks, size_t x, size_t width, compare_mark mark) {
-    const uint8_t *found = memchr(marks + x, (int)mark, width - x);
-    return found ? (size_t)(found - marks) : width;
-}
-
-compare_tally compare_row(const compare_rules *rules, const compare_bands *bands, uint64_t y,
-                          uint8_t *marks) {
+compare_tally compare_row(double tolerance, const compare_bands *bands, uint64_t y) {
     size_t width = bands->format.width;
-    memset(marks, COMPARE_MARK_SAME, width);
-    for (size_t i = 0; i < rules->ignored->len; i++) {
-        const compare_box *box = &g_array_index(rules->ignored, compare_box, i);
-        if (y >= box->top && y < box->bottom && box->left < width)
-            memset(marks + box->left, COMPARE_MARK_IGNORED, pt_min(box->right, width) - box->left);
-    }
+    uint8_t *marks = compare_band_marks(bands, y);
+    if (marks[0] == COMPARE_MARK_INSERTED || marks[0] == COMPARE_MARK_REMOVED)
+        return (compare_tally){.pixels = width};
     compare_tally tally = {0};
-    for (size_t x = 0, end; x < width; x = find_mark(marks, end, width, COMPARE_MARK_SAME)) {
-        end = find_mark(marks, x, width, COMPARE_MARK_IGNORED);
-        compare_span(rules, bands, y, x, end, marks, &tally);
+    for (size_t x = 0, end; x < width;
+         x = compare_find_mark(marks, end, width, COMPARE_MARK_SAME)) {
+        end = compare_find_mark(marks, x, width, COMPARE_MARK_IGNORED);
+        compare_span(tolerance, bands, y, x, end, marks, &tally);
     }
     tally.samples = (double)tally.pixels * bands->format.channels;
-
-    for (size_t x = 0; rules->ignore_antialiasing && tally.differing && x < width; x++) {
-        if (marks[x] == COMPARE_MARK_DIFFERENT && compare_is_antialiased(bands, x, y)) {
-            marks[x] = COMPARE_MARK_ANTIALIASED;
-            tally.antialiased++;
-            tally.differing--;
-        }
-    }
-    if (tally.differing) {
-        tally.bounds =
-            (compare_box){find_mark(marks, 0, width, COMPARE_MARK_DIFFERENT), y, width, y + 1};
-        while (marks[tally.bounds.right - 1] != COMPARE_MARK_DIFFERENT)
-            tally.bounds.right--;
-    }
     return tally;
+}
+
+PT_INLINE void count_forgiven_body(const uint8_t *marks, size_t width, uint64_t *count) {
+    uint32_t found = 0;
+    for (size_t x = 0; x < width; x++)
+        found += marks[x] == COMPARE_MARK_FORGIVEN;
+    *count = found;
+}
+PT_VECTORIZE(count_forgiven, (const uint8_t *marks, size_t width, uint64_t *count),
+             (marks, width, count))
+
+void compare_finish_row(const compare_bands *bands, uint64_t y, bool forgave,
+                        compare_tally *tally) {
+    size_t width = bands->format.width;
+    const uint8_t *marks = compare_band_marks(bands, y);
+    if (marks[0] == COMPARE_MARK_INSERTED || marks[0] == COMPARE_MARK_REMOVED) {
+        tally->differing = width;
+        tally->bounds = (compare_box){0, y, width, y + 1};
+        return;
+    }
+    if (tally->differing && forgave)
+        count_forgiven(marks, width, &tally->forgiven);
+    tally->differing -= tally->forgiven;
+    if (!tally->differing)
+        return;
+    const uint8_t *last = memrchr(marks, COMPARE_MARK_DIFFERENT, width);
+    tally->bounds = (compare_box){compare_find_mark(marks, 0, width, COMPARE_MARK_DIFFERENT), y,
+                                  (uint64_t)(last - marks) + 1, y + 1};
+}
+
+compare_box compare_box_around(compare_box a, compare_box b) {
+    if (!a.right || !b.right)
+        return a.right ? a : b;
+    return (compare_box){pt_min(a.left, b.left), pt_min(a.top, b.top), pt_max(a.right, b.right),
+                         pt_max(a.bottom, b.bottom)};
 }
 
 void compare_tally_add(compare_tally *total, const compare_tally *part) {
     total->pixels += part->pixels;
     total->differing += part->differing;
-    total->antialiased += part->antialiased;
+    total->forgiven += part->forgiven;
     total->largest = fmax(total->largest, part->largest);
     total->samples += part->samples;
     total->squares += part->squares;
     total->relative_squares += part->relative_squares;
-    const compare_box a = total->bounds, b = part->bounds;
-    if (!a.right)
-        total->bounds = b;
-    else if (b.right)
-        total->bounds = (compare_box){pt_min(a.left, b.left), pt_min(a.top, b.top),
-                                      pt_max(a.right, b.right), pt_max(a.bottom, b.bottom)};
+    total->bounds = compare_box_around(total->bounds, part->bounds);
 }

@@ -3,14 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/simd.h"
-
-/* clang-format off */
-#define COMPARE_TYPES(X) \
-    X(PT_U8, uint8_t) X(PT_I8, int8_t) X(PT_U16, uint16_t) X(PT_I16, int16_t) X(PT_U32, uint32_t) \
-    X(PT_I32, int32_t) X(PT_U64, uint64_t) X(PT_I64, int64_t) X(PT_F32, float) X(PT_F64, double)
-/* clang-format on */
-
 static uint32_t colors_of(const pt_format *format) {
     return format->channels - format->alpha;
 }
@@ -62,10 +54,6 @@ PT_INLINE void store(pt_type type, void *row, size_t index, long double value) {
         break;
         COMPARE_TYPES(STORE)
     }
-}
-
-double compare_sample(pt_type type, const void *row, size_t index) {
-    return (double)load(type, row, index);
 }
 
 static long double white_of(pt_type type) {
@@ -144,4 +132,53 @@ void compare_widen(const pt_format *from, const void *row, const compare_form *f
             store(to->type, wide, x * to->channels + c, value);
         }
     }
+}
+
+compare_shading compare_shading_of(const compare_form *form, compare_range range) {
+    double white = pt_type_maximum(form->units), span = range.high - range.low;
+    compare_shading shading = {form->format, 255 / (span * white), -255 * range.low / span,
+                               255 / white, false};
+    shading.is_plain = is_usual(&form->format) && form->format.type == PT_U8 &&
+                       shading.scale == 1 && shading.shift == 0;
+    return shading;
+}
+
+PT_INLINE uint8_t to_byte(double value) {
+    return value > 0 ? value < 255 ? (uint8_t)(int)rint(value) : 255 : 0;
+}
+
+PT_INLINE void shade_as(pt_type type, compare_shading shading, const void *pixels, size_t count,
+                        uint8_t *rgba) {
+    const pt_format *format = &shading.format;
+    uint32_t colors = colors_of(format);
+    for (size_t at = 0; at < count * format->channels; at += format->channels, rgba += 4) {
+        for (uint32_t c = 0; c < 3; c++)
+            rgba[c] =
+                to_byte(compare_sample(type, pixels, at + (colors < 3 ? 0 : c)) * shading.scale +
+                        shading.shift);
+        if (format->color == PT_CMYK) {
+            int black = to_byte(compare_sample(type, pixels, at + 3) * shading.alpha_scale);
+            for (int c = 0; c < 3; c++)
+                rgba[c] = (255 - rgba[c]) * (255 - black) / 255;
+        }
+        rgba[3] = format->alpha
+                      ? to_byte(compare_sample(type, pixels, at + colors) * shading.alpha_scale)
+                      : 255;
+    }
+}
+
+PT_INLINE void shade_body(const compare_shading *shading, const void *pixels, size_t count,
+                          uint8_t *rgba) {
+    if (shading->format.type == PT_U16)
+        shade_as(PT_U16, *shading, pixels, count, rgba);
+    else
+        shade_as(shading->format.type, *shading, pixels, count, rgba);
+}
+PT_VECTORIZE(shade,
+             (const compare_shading *shading, const void *pixels, size_t count, uint8_t *rgba),
+             (shading, pixels, count, rgba))
+
+void compare_shade(const compare_shading *shading, const void *pixels, size_t count,
+                   uint8_t *rgba) {
+    shade(shading, pixels, count, rgba);
 }

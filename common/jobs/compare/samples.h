@@ -4,6 +4,8 @@
 
 #include <pixtally/format.h>
 
+#include "base/simd.h"
+
 typedef struct compare_form {
     pt_format format;
     pt_type units; /* the deeper type; `format` has doubles where that cannot hold both sides */
@@ -15,6 +17,40 @@ bool compare_form_of(const pt_format *a, const pt_format *b, compare_form *form)
 /* Converts one row. */
 void compare_widen(const pt_format *from, const void *row, const compare_form *to, void *wide);
 
-double compare_sample(pt_type type, const void *row, size_t index);
+/* clang-format off */
+#define COMPARE_TYPES(X) \
+    X(PT_U8, uint8_t) X(PT_I8, int8_t) X(PT_U16, uint16_t) X(PT_I16, int16_t) X(PT_U32, uint32_t) \
+    X(PT_I32, int32_t) X(PT_U64, uint64_t) X(PT_I64, int64_t) X(PT_F32, float) X(PT_F64, double)
+/* clang-format on */
+
+PT_INLINE double compare_sample(pt_type type, const void *row, size_t index) {
+    switch (type) {
+#define COMPARE_LOAD(name, sample)                                                                 \
+    case name:                                                                                     \
+        return (double)((const sample *)row)[index];
+        COMPARE_TYPES(COMPARE_LOAD)
+    }
+    return 0;
+}
+
+/* The values shown as black and white, as shares of the type's white. */
+typedef struct compare_range {
+    double low, high;
+} compare_range;
+
+#define COMPARE_FULL_RANGE ((compare_range){0, 1})
+
+/* Data whose highest value is below this share of white is dim, like 12 bits in 16. */
+#define COMPARE_DIM 0.25
+
+/* From samples to 8-bit colours. Of bands, it shows the first three. */
+typedef struct compare_shading {
+    pt_format format;
+    double scale, shift, alpha_scale;
+    bool is_plain; /* the samples are such colours already */
+} compare_shading;
+
+compare_shading compare_shading_of(const compare_form *form, compare_range range);
+void compare_shade(const compare_shading *shading, const void *pixels, size_t count, uint8_t *rgba);
 
 #endif

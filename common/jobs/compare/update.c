@@ -86,7 +86,7 @@ bool compare_update(pt_comparison *run, pt_error **error) {
     if (run->counts[PT_VERDICT_ERROR])
         return pt_fail(error, PT_ERROR_DATA,
                        "nothing was updated; mend or remove the files that cannot be read");
-    if (prunes && missing == run->entries->len)
+    if (prunes && !run->has_actual_images)
         return pt_fail(error, PT_ERROR_ARGUMENT,
                        "%s has no images, so {{prune}} would remove them all",
                        run->roots[COMPARE_ACTUAL]);
