@@ -21,7 +21,7 @@ FILES = 24
 # It prints its own time, without Node's start-up. Files are resized side by side, each on one
 # thread, and coded as ours are: quality 90, full colour resolution, standard Huffman tables.
 SHARP_SCRIPT = """
-const [module, input, output, side] = process.argv.slice(1), sharp = require(module);
+const [library, input, output, side] = process.argv.slice(1), sharp = require(library);
 sharp.concurrency(1);
 const start = performance.now();
 Promise.all(require("fs").readdirSync(input).map((name) => sharp(`${input}/${name}`).autoOrient()
