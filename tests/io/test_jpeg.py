@@ -43,6 +43,24 @@ def test_pieces_join_to_the_same_pixels(pixtally, mode, quality, size):
     pixtally("convert", "ours.jpg", "-o", "again.npy")
 
 
+@pytest.mark.parametrize("quality", [1, 85, 100])
+@pytest.mark.parametrize("width, channels", [(5, 3), (497, 3), (504, 3), (511, 3), (1001, 1)])
+def test_our_scans_have_the_bytes_of_libjpegs(pixtally, width, channels, quality):
+    """Without AVX2, libjpeg codes every piece."""
+    shape = (16 * (40000 // width // channels), width, channels)
+    pixels = np.resize(np.asarray(photo("RGB", (width, 400)))[..., :channels], shape)
+    # Noise of the two extremes gives the largest coefficients, and a lone dot long runs of zeros.
+    seeded = np.random.default_rng(width + quality)
+    pixels[-40:-24] = 255 * seeded.integers(0, 2, pixels[-16:].shape)
+    pixels[-24:-8] = 255 * (seeded.random(pixels[-16:].shape) < 0.02)
+    pixels[-8:] = 255 * (np.arange(width) // 8 % 2)[:, None]
+    np.save("a.npy", pixels)
+    words = ["convert", "a.npy", "--quality", quality, "-o"]
+    pixtally(*words, "ours.jpg", "--threads", 3)
+    pixtally(*words, "plain.jpg", "--threads", 1, env={"PIXTALLY_SIMD": "base"})
+    assert Path("ours.jpg").read_bytes() == Path("plain.jpg").read_bytes()
+
+
 def test_damage_is_not_painted_gray(refuse):
     photo().save("a.jpg")
     data = Path("a.jpg").read_bytes()

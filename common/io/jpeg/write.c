@@ -1,12 +1,13 @@
 /* Each piece of rows is encoded as an image of its own, with the standard tables. Their scans join
- * into one with restart markers between them. */
+ * into one with restart markers between them. libjpeg codes the first piece, which gives the
+ * header, and any that our faster coder cannot. */
 #include <string.h>
 
 #include "io/file.h"
 #include "io/jpeg/copy.h"
 #include "io/jpeg/inherit.h"
 #include "io/jpeg/library.h"
-#include "io/pieces.h"
+#include "io/jpeg/scan.h"
 
 #define PIECE_BYTES (256 * PT_KIB)
 #define OUTPUT_STEP (64 * PT_KIB)
@@ -19,7 +20,8 @@ typedef struct jpeg_encoder {
     pt_format format;
     int quality, subsampling;
     uint64_t piece_rows;
-    pt_pieces *pieces; /* NULL if the coded data is copied */
+    pt_pieces *pieces;              /* NULL if the coded data is copied */
+    pt_jpeg_scan_coder *scan_coder; /* or NULL */
     const pt_contents *source;
     pt_jpeg_inheritance inherited;
 } jpeg_encoder;
@@ -58,13 +60,9 @@ static void limit_steps(j_compress_ptr coder, const pt_jpeg_steps *limits) {
     }
 }
 
-static void compress_piece(const jpeg_encoder *self, piece_job *job) {
-    j_compress_ptr coder = &job->coder;
-    const pt_piece *piece = job->piece;
+static void set_up(const jpeg_encoder *self, j_compress_ptr coder) {
     jpeg_create_compress(coder);
-    coder->dest = &job->output;
     coder->image_width = self->format.width;
-    coder->image_height = piece->rows;
     coder->input_components = (int)self->format.channels;
     coder->in_color_space = self->format.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(coder);
@@ -75,36 +73,72 @@ static void compress_piece(const jpeg_encoder *self, piece_job *job) {
     coder->write_JFIF_header = FALSE;
     if (self->piece_rows < self->format.height)
         coder->restart_in_rows = (int)self->piece_rows / (DCTSIZE * self->subsampling);
+}
+
+static void compress_piece(jpeg_encoder *self, piece_job *job) {
+    (void)self;
+    j_compress_ptr coder = &job->coder;
+    const pt_piece *piece = job->piece;
+    coder->dest = &job->output;
+    coder->image_height = piece->rows;
     jpeg_start_compress(coder, TRUE);
     for (uint64_t y = 0; y < piece->rows; y++)
         jpeg_write_scanlines(coder, &(JSAMPROW){(JSAMPROW)piece->pixels + y * piece->pitch}, 1);
     jpeg_finish_compress(coder);
 }
 
-static void run_job(const jpeg_encoder *self, piece_job *job) {
-    if (!setjmp(job->errors.escape))
-        compress_piece(self, job);
+static void make_scan_coder(jpeg_encoder *self, piece_job *job) {
+    self->scan_coder = pt_jpeg_scan_coder_new(&job->coder, &job->errors.error);
+}
+
+typedef void (*job_task)(jpeg_encoder *self, piece_job *job);
+
+static void run_job(jpeg_encoder *self, piece_job *job, job_task task) {
+    if (setjmp(job->errors.escape))
+        return;
+    set_up(self, &job->coder);
+    task(self, job);
+}
+
+static bool with_libjpeg(jpeg_encoder *self, job_task task, pt_piece *piece, pt_error **error) {
+    piece_job job = {.output = {NULL, 0, start_output, extend_output, end_output}, .piece = piece};
+    job.coder.err = pt_jpeg_errors_init(&job.errors);
+    run_job(self, &job, task);
+    jpeg_destroy_compress(&job.coder);
+    return pt_error_move(error, &job.errors.error);
+}
+
+static bool is_bare_scan(const jpeg_encoder *self, const pt_piece *piece) {
+    return self->scan_coder && piece->top &&
+           piece->rows % ((uint64_t)DCTSIZE * self->subsampling) == 0;
 }
 
 static bool encode_piece(void *user, pt_piece *piece, pt_bytes *scratch, pt_error **error) {
     (void)scratch;
-    piece_job job = {.output = {NULL, 0, start_output, extend_output, end_output}, .piece = piece};
-    job.coder.err = pt_jpeg_errors_init(&job.errors);
-    run_job(user, &job);
-    jpeg_destroy_compress(&job.coder);
-    return pt_error_move(error, &job.errors.error);
+    jpeg_encoder *self = user;
+    if (!is_bare_scan(self, piece))
+        return with_libjpeg(self, compress_piece, piece, error);
+    return pt_jpeg_code_scan(self->scan_coder, piece, error) &&
+           pt_bytes_append(&piece->encoded, (const uint8_t[]){0xff, JPEG_EOI}, MARKER_BYTES, error);
+}
+
+/* Gives a piece's header the whole image's height, and returns its length. */
+static size_t mend_header(const jpeg_encoder *self, uint8_t *bytes) {
+    size_t at = MARKER_BYTES;
+    for (uint8_t marker = 0; marker != PT_JPEG_SOS;) {
+        marker = bytes[at + 1];
+        if (marker == FRAME_MARKER)
+            pt_put(bytes + at + FRAME_HEIGHT_AT, 2, true, self->format.height);
+        at += MARKER_BYTES + pt_load(bytes + at + MARKER_BYTES, 2, true);
+    }
+    return at;
 }
 
 static bool emit_piece(void *user, pt_piece *piece, pt_error **error) {
     const jpeg_encoder *self = user;
     uint8_t *bytes = piece->encoded.data;
-    size_t scan = MARKER_BYTES, size = piece->encoded.size;
-    for (uint8_t marker = 0; marker != PT_JPEG_SOS;) {
-        marker = bytes[scan + 1];
-        if (marker == FRAME_MARKER)
-            pt_put(bytes + scan + FRAME_HEIGHT_AT, 2, true, self->format.height);
-        scan += MARKER_BYTES + pt_load(bytes + scan + MARKER_BYTES, 2, true);
-    }
+    size_t scan = is_bare_scan(self, piece) ? 0 : mend_header(self, bytes);
+    size_t size = piece->encoded.size;
     if (piece->top + piece->rows < self->format.height)
         bytes[size - 1] = JPEG_RST0 + piece->top / self->piece_rows % 8;
     size_t start = piece->top ? scan : MARKER_BYTES;
@@ -129,6 +163,8 @@ static bool begin(pt_encoder *base, const pt_encoding *encoding, const pt_frame 
     self->subsampling = frame->format.channels == 1 ? 1 : pt_jpeg_subsampling(encoding->quality);
     self->piece_rows = pt_round_up(pt_divide_up(PIECE_BYTES, pt_format_row_bytes(&self->format)),
                                    (uint64_t)DCTSIZE * self->subsampling);
+    if (self->piece_rows < self->format.height && !with_libjpeg(self, make_scan_coder, NULL, error))
+        return false;
     self->pieces = pt_pieces_new(encoding->context, &self->format, self->piece_rows,
                                  (pt_piece_coder){self, encode_piece, emit_piece}, error);
     return self->pieces != NULL;
@@ -162,6 +198,7 @@ static bool end(pt_encoder *base, pt_error **error) {
 static void close_encoder(pt_encoder *base) {
     jpeg_encoder *self = (jpeg_encoder *)base;
     pt_pieces_free(&self->pieces);
+    pt_free(self->scan_coder);
     pt_bytes_clear(&self->inherited.start);
     pt_free(self);
 }

@@ -4,7 +4,7 @@
 #include "geometry/resize/tiles.h"
 
 #if PT_X86
-#include <immintrin.h>
+#include "base/transpose.h"
 #endif
 
 enum { TILE_ROWS = PT_RESIZE_VECTOR_BYTES / sizeof(int16_t), BLOCK = 32 };
@@ -139,20 +139,6 @@ AVX2_INLINE void sum_down_avx2(const column_taps taps, size_t ahead, int16_t *su
     }
 }
 
-/* Transposes 8 x 8 numbers of 16 bits in each half of the vectors. */
-AVX2_INLINE void transpose(__m256i lines[8]) {
-#pragma GCC unroll 3
-    for (int round = 0; round < 3; round++) {
-        __m256i before[8];
-        memcpy(before, lines, sizeof before);
-#pragma GCC unroll 4
-        for (size_t i = 0; i < 4; i++) {
-            lines[2 * i] = _mm256_unpacklo_epi16(before[i], before[i + 4]);
-            lines[2 * i + 1] = _mm256_unpackhi_epi16(before[i], before[i + 4]);
-        }
-    }
-}
-
 AVX2_INLINE void transpose_sums(__m256i *sums, const int16_t *rows, size_t pitch, size_t count) {
     for (size_t first = 0; first < count; first += 8) {
         __m256i lines[8];
@@ -160,7 +146,7 @@ AVX2_INLINE void transpose_sums(__m256i *sums, const int16_t *rows, size_t pitch
         for (size_t row = 0; row < 8; row++)
             lines[row] = _mm256_loadu2_m128i((const __m128i *)(rows + (row + 8) * pitch + first),
                                              (const __m128i *)(rows + row * pitch + first));
-        transpose(lines);
+        pt_transpose_words(lines);
 #pragma GCC unroll 8
         for (size_t i = 0; i < 8; i++)
             sums[first + i] = lines[i];
@@ -206,8 +192,8 @@ AVX2_INLINE void transpose_results(uint8_t *rows, size_t pitch, const __m256i *r
             left[i] = results[first + i];
             right[i] = results[first + 8 + i];
         }
-        transpose(left);
-        transpose(right);
+        pt_transpose_words(left);
+        pt_transpose_words(right);
 #pragma GCC unroll 8
         for (size_t row = 0; row < 8; row++)
             _mm256_storeu2_m128i((__m128i *)(rows + (row + 8) * pitch + first),
