@@ -12,6 +12,8 @@
 #define HOST_RESIDENT_BYTES (256 * PT_MIB)
 /* How far past the budget a run may go before it is refused. */
 #define TOLERATED_BYTES (32 * PT_MIB)
+/* A filter that maps rows may make this many at once, one in each lane of a vector. */
+#define TILE_ROWS 16
 
 static uint64_t band_bytes(const pt_run_state *run) {
     const pt_context *context = run->context;
@@ -60,7 +62,9 @@ static uint64_t mapped_band_rows(const pt_step *step) {
     uint64_t top, end;
     pt_step_input_rows(step, 0, output->height, &top, &end);
     double rows = (double)step->input_rows * (double)output->height / (double)pt_max(end - top, 1);
-    return pt_clamp((uint64_t)fmin(rows, PT_MAX_HEIGHT), 1, pt_run_band_rows(step->run, output));
+    uint64_t most =
+        pt_clamp((uint64_t)fmin(rows, PT_MAX_HEIGHT), 1, pt_run_band_rows(step->run, output));
+    return most > TILE_ROWS && most < output->height ? most - most % TILE_ROWS : most;
 }
 
 void pt_step_size_bands(pt_step *step) {
