@@ -145,6 +145,16 @@ void pt_os_unmap(void *memory, size_t bytes) {
     munmap(memory, whole_pages(bytes));
 }
 
+void pt_os_prefault(void *memory, size_t bytes) {
+#ifdef MADV_POPULATE_WRITE
+    size_t before = (uintptr_t)memory % (uintptr_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)memory - before, before + bytes, MADV_POPULATE_WRITE);
+#else
+    (void)memory;
+    (void)bytes;
+#endif
+}
+
 bool pt_os_may_have_gpu(void) {
 #ifdef __linux__
     static const char *const nodes[] = {"/dev/nvidiactl", "/dev/dri", "/dev/kfd", "/dev/dxg",

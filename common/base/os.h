@@ -28,6 +28,9 @@ bool pt_os_start_thread(pthread_t *thread, void *(*function)(void *), void *argu
 void *pt_os_map(size_t bytes);
 void pt_os_unmap(void *memory, size_t bytes);
 
+/* Takes the page faults of a first write now, if the system allows, and changes no byte. */
+void pt_os_prefault(void *memory, size_t bytes);
+
 /* False only if there is surely no GPU. Far cheaper than asking OpenCL. */
 bool pt_os_may_have_gpu(void);
 

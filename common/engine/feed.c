@@ -21,7 +21,7 @@ void pt_feed_close(pt_feed *feed) {
     if (feed->input.close)
         feed->input.close(feed->cursor);
     feed->is_open = feed->touched = feed->is_direct = false;
-    feed->reserved = 0;
+    feed->reserved = feed->prefaulted = 0;
 }
 
 typedef struct pt_kept_profile {
@@ -183,10 +183,21 @@ static bool start_ring(pt_feed *feed) {
     return true;
 }
 
+/* While this thread would only wait, it clears the pages that the decoder is about to fill. */
+static void prefault_after(pt_feed *feed, uint64_t end) {
+    const pt_ring *ring = &feed->ring;
+    uint64_t first = pt_max(feed->prefaulted, end);
+    feed->prefaulted = pt_max(first, pt_min(end + PT_RING_BANDS * feed->chunk_rows, ring->rows));
+    if (feed->prefaulted > first)
+        pt_os_prefault(pt_ring_row(ring, first), (feed->prefaulted - first) * ring->pitch);
+}
+
 /* Gives up the rows above `top`, and waits for those above `end`. */
 static bool await_rows(pt_feed *feed, uint64_t top, uint64_t end) {
     pt_ring *ring = &feed->ring;
     pt_ring_set_emptied(ring, top);
+    if (feed->reserved && ring->threaded)
+        prefault_after(feed, end);
     while (!ring->threaded && ring->filled < end)
         if (!decode_chunk(feed, &feed->queue->error))
             return false;

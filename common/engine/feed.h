@@ -31,8 +31,9 @@ typedef struct pt_feed {
     void *cursor;
     pt_ring ring;
     uint64_t chunk_rows;
-    uint64_t reserved; /* not 0 if the ring holds the whole frame */
-    pt_buffer view;    /* of host memory */
+    uint64_t reserved;   /* not 0 if the ring holds the whole frame */
+    uint64_t prefaulted; /* the rows of such a ring whose pages are there */
+    pt_buffer view;      /* of host memory */
 } pt_feed;
 
 /* Set `queue` and `source.band_rows` before any rows are pulled. */
