@@ -29,7 +29,8 @@ struct pt_jpeg_scan_coder {
     code_tables codes[2];
     /* For each row of a block, from the bits of its coefficients to their bits in zigzag order. */
     uint64_t zigzag_bits[8][256];
-    uint8_t places[64]; /* in the block, in zigzag order */
+    uint8_t places[64];  /* in the block, in zigzag order */
+    uint8_t sizes[2048]; /* in bits, of each number that a block can have */
     size_t width, channels, unit_rows;
 };
 
@@ -82,6 +83,8 @@ pt_jpeg_scan_coder *pt_jpeg_scan_coder_new(const struct jpeg_compress_struct *se
     coder->channels = settings->input_components;
     coder->unit_rows = (size_t)DCTSIZE * settings->comp_info[0].v_samp_factor;
     derive_zigzag(coder);
+    for (size_t number = 1; number < sizeof coder->sizes; number++)
+        coder->sizes[number] = coder->sizes[number / 2] + 1;
     for (int table = 0; table < 2; table++) {
         derive_codes(coder->codes[table].dc, settings->dc_huff_tbl_ptrs[table]);
         derive_codes(coder->codes[table].ac, settings->ac_huff_tbl_ptrs[table]);
@@ -104,8 +107,9 @@ PT_JPEG_INLINE void put_bits(bit_writer *writer, uint32_t bits, uint32_t length)
 }
 
 /* A number is coded as its size in bits, and then those bits, less 1 if it is negative. */
-PT_JPEG_INLINE void put_number(bit_writer *writer, const code *by_size, int32_t number) {
-    uint32_t size = 31 ^ __builtin_clz(2 * abs(number) + 1);
+PT_JPEG_INLINE void put_number(const pt_jpeg_scan_coder *coder, bit_writer *writer,
+                               const code *by_size, int32_t number) {
+    uint32_t size = coder->sizes[abs(number)];
     put_bits(writer, by_size[size].bits | _bzhi_u32(number + (number >> 31), size),
              by_size[size].length);
 }
@@ -124,14 +128,14 @@ PT_TARGET_AVX2 static void code_block(const pt_jpeg_scan_coder *coder, scan *sta
 #pragma GCC unroll 8
     for (int row = 0; row < 8; row++)
         present |= coder->zigzag_bits[row][((const uint8_t *)&pair->present[half])[row]];
-    put_number(&writer, codes->dc, coefficients[0] - state->last_dc[component]);
+    put_number(coder, &writer, codes->dc, coefficients[0] - state->last_dc[component]);
     state->last_dc[component] = coefficients[0];
     size_t next = 1;
     for (present &= ~(uint64_t)1; present; present &= present - 1) {
         size_t rank = _tzcnt_u64(present), zeros = rank - next;
         for (; zeros >= 16; zeros -= 16)
             put_bits(&writer, codes->ac[SIXTEEN_ZEROS].bits, codes->ac[SIXTEEN_ZEROS].length);
-        put_number(&writer, codes->ac + 16 * zeros, coefficients[coder->places[rank]]);
+        put_number(coder, &writer, codes->ac + 16 * zeros, coefficients[coder->places[rank]]);
         next = rank + 1;
     }
     if (next < 64)
