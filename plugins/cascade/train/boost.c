@@ -6,11 +6,16 @@
 #define LEARNING_RATE 0.2
 #define ROWS_A_TREE 4000
 /* As shares of the candidates, and of the weight of all samples. */
-#define FEATURES_A_SPLIT 0.25
-#define LEAF_PRIOR 0.001
+#define FEATURES_A_SPLIT 0.12
+#define LEAF_PRIOR 0.004
 #define NEW_FEATURE_DISCOUNT 0.9
 #define EARLY_DISCOUNT 0.7
-#define EARLY_TREES 4
+#define MOST_MADE_UP 4
+/* After these trees the varied samples take over, so that the model suits other images too. They do
+ * not if they are this many times as wrong, as the classes then differ by a slight shade. */
+#define PLAIN_TREES 32
+#define MOST_VARIED_ERROR 1.5
+#define EARLY_TREES 8
 /* Past this score the loss is as good as flat. */
 #define FLAT_SCORE (12 * TRAINED_SCORE_UNIT)
 /* The weight of all samples together, so that sums of gradients fit into 32 bits. */
@@ -26,16 +31,24 @@ typedef struct row {
     slopes slopes;
 } row;
 
+/* A sample that is learnt from. */
+typedef struct member {
+    uint32_t sample;
+    train_label label;
+    float weight;
+} member;
+
 struct train_booster {
     const train_samples *samples;
     const trained_model *candidates;
     uint32_t tree_count, used_count;
     bool is_used[TRAINED_MAX_CANDIDATES];
-    float weights[2];
     float wrong[2 * FLAT_SCORE + 1]; /* the chance of the other label, by the score for its own */
-    uint32_t *members;               /* the samples that it learns from */
+    member *members;
     size_t member_count;
-    int16_t *scores;
+    int16_t *plain_scores, *varied_scores;
+    const int8_t *bytes; /* these two are for the next tree */
+    const int16_t *scores;
     row *rows;
 };
 
@@ -51,35 +64,50 @@ static void fill_logistic(float *wrong) {
     }
 }
 
-/* A label weighs what it would if all its pixels had been drawn. */
+/* A label weighs what it would if all its pixels had been drawn. An image with few strokes is made
+ * up towards the average, so that a large one does not drown it. */
+static void weigh(train_booster *self) {
+    const train_samples *samples = self->samples;
+    member *members = self->members;
+    size_t count = self->member_count, images = 1;
+    for (size_t i = 1; i < count; i++)
+        images += samples->pixels[members[i].sample].frame !=
+                  samples->pixels[members[i - 1].sample].frame;
+    double total = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        uint32_t frame = samples->pixels[members[first].sample].frame;
+        while (end < count && samples->pixels[members[end].sample].frame == frame)
+            end++;
+        double factor = fmin((double)count / (double)(images * (end - first)), MOST_MADE_UP);
+        for (size_t i = first; i < end; i++)
+            total += members[i].weight = (float)(factor / samples->drawn[members[i].label]);
+    }
+    for (size_t i = 0; i < count; i++)
+        members[i].weight = (float)(members[i].weight * TOTAL_WEIGHT / total);
+}
+
 static void enrol(train_booster *self, const uint8_t *held_out) {
     const train_samples *samples = self->samples;
-    double counts[2] = {0};
     for (uint32_t i = 0; i < samples->count; i++)
-        if (samples->pixels[i].label != TRAIN_UNLABELLED && samples->present[i] &&
-            !(held_out && held_out[i])) {
-            self->members[self->member_count++] = i;
-            counts[samples->pixels[i].label]++;
-        }
-    double shares[2];
-    for (size_t label = 0; label < 2; label++)
-        shares[label] = counts[label] / samples->drawn[label];
-    for (size_t label = 0; label < 2; label++)
-        self->weights[label] =
-            (float)(TOTAL_WEIGHT * shares[label] / (shares[0] + shares[1]) / counts[label]);
+        if (train_is_stroke(samples, i) && !(held_out && held_out[i]))
+            self->members[self->member_count++] = (member){i, samples->pixels[i].label, 0};
+    weigh(self);
 }
 
 train_booster *train_booster_new(const train_samples *samples, const trained_model *candidates,
                                  const uint8_t *held_out, pt_error **error) {
     train_booster *self = pt_alloc_zeroed(1, sizeof *self, error);
     if (!self || !(self->members = pt_alloc(samples->count, sizeof *self->members, error)) ||
-        !(self->scores = pt_alloc_zeroed(samples->stride, sizeof *self->scores, error)) ||
+        !(self->plain_scores = pt_alloc_zeroed(samples->stride, sizeof(int16_t), error)) ||
+        !(self->varied_scores = pt_alloc_zeroed(samples->stride, sizeof(int16_t), error)) ||
         !(self->rows = pt_alloc(samples->count + 1, sizeof *self->rows, error))) {
         train_booster_free(self);
         return NULL;
     }
     self->samples = samples;
     self->candidates = candidates;
+    self->bytes = samples->bytes;
+    self->scores = self->plain_scores;
     fill_logistic(self->wrong);
     enrol(self, held_out);
     return self;
@@ -89,47 +117,48 @@ void train_booster_free(train_booster *self) {
     if (!self)
         return;
     pt_free(self->members);
-    pt_free(self->scores);
+    pt_free(self->plain_scores);
+    pt_free(self->varied_scores);
     pt_free(self->rows);
     pt_free(self);
 }
 
 const int16_t *train_booster_scores(const train_booster *self) {
-    return self->scores;
+    return self->plain_scores;
 }
 
-static float chance_of_error(const train_booster *self, uint32_t sample, train_label label) {
-    int32_t score = label == TRAIN_LIGHT ? self->scores[sample] : -self->scores[sample];
+static float chance_of_error(const train_booster *self, const int16_t *scores, member of) {
+    int32_t score = of.label == TRAIN_LIGHT ? scores[of.sample] : -scores[of.sample];
     score = score < -FLAT_SCORE ? -FLAT_SCORE : score > FLAT_SCORE ? FLAT_SCORE : score;
     return self->wrong[FLAT_SCORE + score];
+}
+
+static double total_error(const train_booster *self, const int16_t *scores) {
+    double total = 0;
+    for (size_t i = 0; i < self->member_count; i++)
+        total += self->members[i].weight * chance_of_error(self, scores, self->members[i]);
+    return total;
 }
 
 /* Most samples are soon right beyond doubt. So each is drawn with a chance that follows its
  * gradient, and weighs the more for being unlikely. Returns how many were drawn. */
 static size_t draw_rows(train_booster *self) {
-    const train_pixel *pixels = self->samples->pixels;
-    double total = 0;
-    for (size_t i = 0; i < self->member_count; i++) {
-        train_label label = pixels[self->members[i]].label;
-        total += self->weights[label] * chance_of_error(self, self->members[i], label);
-    }
-    double quantum = total / ROWS_A_TREE;
+    double quantum = total_error(self, self->scores) / ROWS_A_TREE;
     double owed = quantum * train_hash(self->tree_count, 0, 0) * 0x1p-32;
     size_t count = 0;
     for (size_t i = 0; i < self->member_count; i++) {
-        uint32_t sample = self->members[i];
-        train_label label = pixels[sample].label;
-        float wrong = chance_of_error(self, sample, label);
-        double size = self->weights[label] * wrong;
+        member next = self->members[i];
+        float wrong = chance_of_error(self, self->scores, next);
+        double size = next.weight * wrong;
         if (size < quantum) {
             if ((owed += size) < quantum)
                 continue;
             owed -= quantum;
             size = quantum;
         }
-        self->rows[count++] =
-            (row){sample,
-                  {(int32_t)(label == TRAIN_LIGHT ? size : -size), (int32_t)(size * (1 - wrong))}};
+        slopes sized = {(int32_t)(next.label == TRAIN_LIGHT ? size : -size),
+                        (int32_t)(size * (1 - wrong))};
+        self->rows[count++] = (row){next.sample, sized};
     }
     return count;
 }
@@ -146,7 +175,7 @@ typedef struct split {
 
 static split split_by(const train_booster *self, uint32_t feature, const row *rows, size_t count,
                       slopes all) {
-    const int8_t *bytes = self->samples->bytes + feature * self->samples->stride;
+    const int8_t *bytes = self->bytes + feature * self->samples->stride;
     slopes bins[256] = {0}, below = {0};
     for (size_t i = 0; i < count; i++) {
         slopes *bin = &bins[bytes[rows[i].sample] - INT8_MIN];
@@ -200,7 +229,7 @@ static split best_split(const train_booster *self, uint32_t node, const row *row
 
 /* Returns how many rows come first, as their feature is not above the threshold. */
 static size_t partition(const train_booster *self, split by, row *rows, size_t count) {
-    const int8_t *bytes = self->samples->bytes + by.feature * self->samples->stride;
+    const int8_t *bytes = self->bytes + by.feature * self->samples->stride;
     size_t below = 0;
     for (size_t i = 0; i < count; i++) {
         row next = rows[i];
@@ -235,14 +264,22 @@ static void grow_node(train_booster *self, trained_tree *tree, uint32_t node, ro
 }
 
 void train_booster_grow(train_booster *self, trained_tree *tree) {
+    const train_samples *samples = self->samples;
+    if (self->tree_count == PLAIN_TREES &&
+        total_error(self, self->varied_scores) <
+            MOST_VARIED_ERROR * total_error(self, self->plain_scores)) {
+        self->bytes = samples->varied;
+        self->scores = self->varied_scores;
+    }
     *tree = (trained_tree){0};
     grow_node(self, tree, 1, self->rows, draw_rows(self));
     self->tree_count++;
-    const train_samples *samples = self->samples;
     uint32_t places[TRAINED_MAX_CANDIDATES];
     for (uint32_t i = 0; i < self->candidates->feature_count; i++)
         places[i] = (uint32_t)(i * samples->stride);
     trained_walk walk = trained_walk_of(tree, places);
-    for (size_t i = 0; i < samples->stride; i += CELL_PIXELS)
-        trained_add_trees(&walk, 1, samples->bytes + i, self->scores + i);
+    for (size_t i = 0; i < samples->stride; i += CELL_PIXELS) {
+        trained_add_trees(&walk, 1, samples->bytes + i, self->plain_scores + i);
+        trained_add_trees(&walk, 1, samples->varied + i, self->varied_scores + i);
+    }
 }

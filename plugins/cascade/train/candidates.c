@@ -3,7 +3,8 @@
 #include "base/sizes.h"
 
 /* The planes that can be made of a source. Each is named for the last step that it takes, so BLUR_4
- * is blurred at steps of 1, 2 and 4. TEXTURE is the distance between two blurs. */
+ * is blurred at steps of 1, 2 and 4. TEXTURE is the distance from the first blur, and GRAIN its
+ * least nearby, which tells a rough ground from a clean one. */
 typedef enum plane_name {
     SOURCE,
     BLUR_1,
@@ -21,6 +22,8 @@ typedef enum plane_name {
     TEXTURE_1,
     TEXTURE_2,
     TEXTURE_4,
+    GRAIN_8,
+    GRAIN_16,
     PLANE_NAMES,
 } plane_name;
 
@@ -46,6 +49,8 @@ static const recipe plane_recipes[PLANE_NAMES] = {
     [TEXTURE_1] = {TRAINED_BLUR, {TEXTURE}, 1},
     [TEXTURE_2] = {TRAINED_BLUR, {TEXTURE_1}, 2},
     [TEXTURE_4] = {TRAINED_BLUR, {TEXTURE_2}, 4},
+    [GRAIN_8] = {TRAINED_MIN, {TEXTURE_4}, 8},
+    [GRAIN_16] = {TRAINED_MIN, {GRAIN_8}, 16},
 };
 
 /* The most useful come first, as each of many bands has room for the first few only. */
@@ -116,6 +121,11 @@ static const recipe feature_recipes[] = {
     {TRAINED_DIFFERENCE, {BLUR_2, BLUR_16}, 1},
     {TRAINED_DIFFERENCE, {BLUR_4, BLUR_16}, 1},
     {TRAINED_DIFFERENCE, {BLUR_8, BLUR_16}, 1},
+    {TRAINED_LEVEL, {GRAIN_8}, 1},
+    {TRAINED_LEVEL, {GRAIN_16}, 1},
+    {TRAINED_LEVEL, {MIN_8}, 1},
+    {TRAINED_LEVEL, {MAX_8}, 1},
+    {TRAINED_BETWEEN, {SOURCE, MIN_8, MAX_8}, 1},
 };
 
 #define COLOR_FEATURES 8

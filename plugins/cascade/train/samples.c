@@ -7,6 +7,9 @@
 #include <stdlib.h>
 
 #define UNLABELLED_PIXELS 16384
+/* The most by which contrast and brightness are varied, as shares of the contrast. */
+#define CONTRAST_VARIATION 0.3F
+#define BRIGHTNESS_VARIATION 0.08F
 /* One value in this many of each label, at either end, need not fit into a feature's byte. */
 #define VALUES_AN_OUTLIER 100
 /* For finding those ends, values are counted in bins of 2^this. */
@@ -199,17 +202,68 @@ static void choose_scale(const train_samples *samples, const int16_t *measured,
         feature->shift++;
 }
 
-bool train_samples_scale(train_samples *samples, trained_model *model, pt_error **error) {
-    samples->bytes = pt_alloc(model->feature_count, samples->stride, error);
-    for (uint32_t index = 0; samples->bytes && index < model->feature_count; index++) {
-        const int16_t *restrict measured = samples->measured + index * samples->stride;
-        int8_t *restrict bytes = samples->bytes + index * samples->stride;
-        choose_scale(samples, measured, &model->features[index]);
-        trained_feature feature = model->features[index];
-        for (size_t i = 0; i < samples->stride; i++)
-            bytes[i] = trained_byte(measured[i], (int16_t)feature.offset, (uint8_t)feature.shift);
+/* What a feature measures on a flat background, or 0 if brightness does not change it. */
+static float background_of(const trained_model *model, const trained_feature *feature) {
+    const trained_plane *plane = &model->planes[feature->from[0]];
+    while (plane->kind != TRAINED_CHANNEL && plane->kind != TRAINED_DISTANCE)
+        plane = &model->planes[plane->from[0]];
+    return feature->kind == TRAINED_LEVEL && plane->kind == TRAINED_CHANNEL
+               ? trained_background_level(plane)
+               : 0;
+}
+
+/* `chances` has two numbers for each sample. */
+static void vary(int16_t *restrict measured, const int8_t *restrict chances, size_t count,
+                 float background) {
+    float gain = CONTRAST_VARIATION / 128;
+    float lift = background > 0
+                     ? BRIGHTNESS_VARIATION / 128 * (TRAINED_LIGHT_LEVEL - TRAINED_DARK_LEVEL)
+                     : 0;
+    for (size_t i = 0; i < count; i++) {
+        float change = ((float)measured[i] - background) * gain * (float)chances[i] +
+                       lift * (float)chances[count + i];
+        measured[i] = (int16_t)(measured[i] + (int32_t)change);
     }
-    return samples->bytes != NULL;
+}
+
+static void make_bytes(int8_t *restrict bytes, const int16_t *restrict measured, size_t count,
+                       trained_feature feature) {
+    for (size_t i = 0; i < count; i++)
+        bytes[i] = trained_byte(measured[i], (int16_t)feature.offset, (uint8_t)feature.shift);
+}
+
+typedef struct scaling {
+    const train_samples *samples;
+    trained_model *model;
+    int8_t *chances;
+} scaling;
+
+static void scale_feature(void *user, size_t index, unsigned thread) {
+    (void)thread;
+    const scaling *job = user;
+    const train_samples *samples = job->samples;
+    trained_feature *feature = &job->model->features[index];
+    size_t count = samples->stride, first = index * count;
+    int16_t *measured = samples->measured + first;
+    choose_scale(samples, measured, feature);
+    make_bytes(samples->bytes + first, measured, count, *feature);
+    if (feature->kind != TRAINED_BETWEEN)
+        vary(measured, job->chances, count, background_of(job->model, feature));
+    make_bytes(samples->varied + first, measured, count, *feature);
+}
+
+bool train_samples_scale(train_samples *samples, pt_context *context, trained_model *model,
+                         pt_error **error) {
+    scaling job = {samples, model, NULL};
+    if (!(samples->bytes = pt_alloc(model->feature_count, samples->stride, error)) ||
+        !(samples->varied = pt_alloc(model->feature_count, samples->stride, error)) ||
+        !(job.chances = pt_alloc(2, samples->stride, error)))
+        return false;
+    for (uint32_t i = 0; i < 2 * samples->stride; i++)
+        job.chances[i] = (int8_t)(i % 2 ? train_hash(i, UINT32_MAX, 0) : 0);
+    pt_parallel_for(context, model->feature_count, scale_feature, &job);
+    pt_free(job.chances);
+    return true;
 }
 
 void train_samples_close(train_samples *samples) {
@@ -217,4 +271,5 @@ void train_samples_close(train_samples *samples) {
     pt_free(samples->present);
     pt_free(samples->measured);
     pt_free(samples->bytes);
+    pt_free(samples->varied);
 }

@@ -14,8 +14,14 @@ typedef struct train_samples {
     uint8_t *present;  /* 0 for a pixel that is no-data or transparent in the image */
     int16_t *measured; /* until they are scaled to `bytes` */
     int8_t *bytes;
+    int8_t *
+        varied; /* the same, but every other one as if its image were scaled a little differently */
     double drawn[2]; /* the share of each label's pixels that is here */
 } train_samples;
+
+static inline bool train_is_stroke(const train_samples *samples, size_t index) {
+    return samples->pixels[index].label != TRAIN_UNLABELLED && samples->present[index];
+}
 
 /* What the first pass learns about a frame. */
 typedef struct train_frame {
@@ -31,8 +37,9 @@ bool train_samples_open(train_samples *samples, const train_draw draws[2],
 void train_samples_measure(train_samples *samples, pt_step *step, const trained_fit *fit,
                            pt_store *image);
 
-/* Gives each feature the offset and shift that fit its values into a byte, and makes `bytes`. */
-bool train_samples_scale(train_samples *samples, trained_model *model, pt_error **error);
+/* Gives each feature the offset and shift that fit its values into a byte, and makes the bytes. */
+bool train_samples_scale(train_samples *samples, pt_context *context, trained_model *model,
+                         pt_error **error);
 
 /* Accepts zeroed samples. */
 void train_samples_close(train_samples *samples);

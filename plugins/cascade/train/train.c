@@ -15,6 +15,15 @@
 #define LEAST_CONTRAST_SHARE 0.7
 #define LEAST_CONTRAST_LOWEST 2.0
 #define LEAST_CONTRAST_HIGHEST 6.0
+/* Classes that are fewer noises apart are the two halves of one. */
+#define LEAST_CLASSES 2.5
+
+/* About a channel, over the images that have something to find. */
+typedef struct channel_summary {
+    double faintest; /* contrast, in noises */
+    bool has_classes;
+    double dark, light, light_share; /* sums; the first two are of shares of white */
+} channel_summary;
 
 typedef struct train_state {
     trained_model model;
@@ -25,9 +34,8 @@ typedef struct train_state {
     trained_accuracy held_out;
     pt_store *image; /* the current frame, if it has strokes */
 
-    /* For each channel, over the images that have something to find. */
-    double faintest[TRAINED_MAX_CHANNELS], light_shares[TRAINED_MAX_CHANNELS];
-    uint32_t images_with_objects;
+    channel_summary channels[TRAINED_MAX_CHANNELS];
+    uint32_t summed_images;
 } train_state;
 
 static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *plan, pt_error **error) {
@@ -47,7 +55,7 @@ static void begin(pt_step *step) {
     train_state *state = pt_step_state(step);
     state->frames = pt_alloc_zeroed(pt_step_frames(step), sizeof(train_frame), pt_step_error(step));
     for (size_t i = 0; i < TRAINED_MAX_CHANNELS; i++)
-        state->faintest[i] = INFINITY;
+        state->channels[i].faintest = INFINITY;
 }
 
 static const char *kind_name(const pt_format *kind) {
@@ -71,13 +79,30 @@ static bool join_kind(pt_step *step, train_state *state) {
     return true;
 }
 
-static void note_contrast(train_state *state, const train_frame *frame) {
-    state->images_with_objects++;
+static void summarize(train_state *state, const train_frame *frame, double white) {
+    state->summed_images++;
     for (uint32_t i = 0; i < state->model.source_count; i++) {
         const trained_classes *classes = &frame->classes[i];
+        channel_summary *channel = &state->channels[i];
         double contrast = classes->light_mean - classes->dark_mean;
-        state->faintest[i] = fmin(state->faintest[i], contrast > 0 ? contrast / classes->noise : 0);
-        state->light_shares[i] += classes->light_share;
+        channel->faintest = fmin(channel->faintest, contrast > 0 ? contrast / classes->noise : 0);
+        channel->has_classes |= classes->has_objects && contrast > LEAST_CLASSES * classes->noise;
+        channel->dark += classes->dark_mean / white;
+        channel->light += classes->light_mean / white;
+        channel->light_share += classes->light_share;
+    }
+}
+
+/* Where no image has two classes, as among textures, Otsu's means follow what is in the picture and
+ * not its exposure. Such a channel gets one scale for all images. */
+static void settle_source(trained_plane *plane, const channel_summary *channel, uint32_t images) {
+    double least = fmin(LEAST_CONTRAST_SHARE * channel->faintest, LEAST_CONTRAST_HIGHEST);
+    plane->light_background = 2 * channel->light_share > images;
+    if (!channel->has_classes) {
+        plane->dark = channel->dark / images;
+        plane->light = channel->light / images;
+    } else if (least >= LEAST_CONTRAST_LOWEST) {
+        plane->least_contrast = rint(least * 10) / 10;
     }
 }
 
@@ -117,7 +142,7 @@ static void read_frame(pt_step *step, train_state *state, train_frame *frame) {
     frame->height = fit.format.height;
     find_contrast(step, &fit, state->image, frame);
     if (has_light)
-        note_contrast(state, frame);
+        summarize(state, frame, fit.white);
 }
 
 static void measure_frame(pt_step *step, train_state *state, const train_frame *frame) {
@@ -165,11 +190,8 @@ static void prepare_samples(pt_step *step, train_state *state) {
     if (!check_labels(step, state->draws[TRAIN_DARK].count, state->draws[TRAIN_LIGHT].count, ""))
         return;
     trained_model *model = &state->model;
-    for (uint32_t i = 0; i < model->source_count; i++) {
-        double least = fmin(LEAST_CONTRAST_SHARE * state->faintest[i], LEAST_CONTRAST_HIGHEST);
-        model->planes[i].least_contrast = least < LEAST_CONTRAST_LOWEST ? 0 : rint(least * 10) / 10;
-        model->planes[i].light_background = 2 * state->light_shares[i] > state->images_with_objects;
-    }
+    for (uint32_t i = 0; i < model->source_count; i++)
+        settle_source(&model->planes[i], &state->channels[i], state->summed_images);
     train_add_candidates(model);
     train_samples_open(&state->samples, state->draws, state->frames, (uint32_t)pt_step_frames(step),
                        model->feature_count, pt_step_error(step));
@@ -187,7 +209,8 @@ static void finalize(pt_step *step) {
         present[samples->pixels[i].label] += samples->present[i];
     if (check_labels(step, present[TRAIN_DARK], present[TRAIN_LIGHT],
                      " outside no-data and transparent pixels") &&
-        train_samples_scale(samples, &state->model, pt_step_error(step)))
+        train_samples_scale(samples, pt_queue_context(pt_step_queue(step)), &state->model,
+                            pt_step_error(step)))
         train_learn(step, samples, &state->model, &state->held_out);
 }
 

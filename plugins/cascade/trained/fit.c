@@ -41,6 +41,7 @@ bool trained_fit_open(trained_fit *fit, const trained_model *model, const pt_for
         .model = model,
         .format = *format,
         .input = trained_input_of(format, meaning),
+        .white = meaning->white > 0 ? meaning->white : pt_type_maximum(format->type),
         .has_gaps = has_nodata || format->alpha || pt_type_is_float(format->type),
     };
     for (uint32_t i = 0; i < model->source_count; i++)
@@ -61,26 +62,36 @@ static trained_source scale_source(const trained_plane *plane, const trained_cla
         .origin = (float)(plane->light_background ? classes->light_mean : classes->dark_mean),
         .gain = gain_for(
             fmax(classes->light_mean - classes->dark_mean, plane->least_contrast * classes->noise)),
-        .base = plane->light_background ? TRAINED_LIGHT_LEVEL : TRAINED_DARK_LEVEL,
+        .base = trained_background_level(plane),
     };
 }
 
-void trained_fit_scale(trained_fit *fit, const trained_classes *classes) {
+static trained_classes classes_for(const trained_fit *fit, uint32_t source,
+                                   const trained_classes *found) {
+    const trained_plane *plane = &fit->model->planes[source];
+    return plane->light > plane->dark ? (trained_classes){.dark_mean = plane->dark * fit->white,
+                                                          .light_mean = plane->light * fit->white}
+                                      : found[source];
+}
+
+void trained_fit_scale(trained_fit *fit, const trained_classes *found) {
     bool expects_objects = false, has_objects = false;
     for (uint32_t i = 0; i < fit->model->source_count; i++) {
         const trained_plane *plane = &fit->model->planes[i];
         if (!trained_has_histogram(plane->channel)) {
             /* Colours may differ widely where luma has next to no contrast. */
-            float gain = fminf(fit->sources[0].gain, gain_for(fabs(classes->light_mean) / 2));
-            fit->sources[i] = (trained_source){plane->channel, 0, gain, TRAINED_MIDDLE_LEVEL};
+            double brightness = fabs(classes_for(fit, 0, found).light_mean);
+            float gain = fminf(fit->sources[0].gain, gain_for(brightness / 2));
+            fit->sources[i] =
+                (trained_source){plane->channel, 0, gain, trained_background_level(plane)};
             continue;
         }
-        fit->sources[i] = scale_source(plane, &classes[i]);
-        double contrast = classes[i].light_mean - classes[i].dark_mean;
+        trained_classes classes = classes_for(fit, i, found);
+        fit->sources[i] = scale_source(plane, &classes);
+        double contrast = classes.light_mean - classes.dark_mean;
         expects_objects |= plane->least_contrast > 0;
-        has_objects |=
-            classes[i].has_objects ||
-            (plane->least_contrast > 0 && contrast > plane->least_contrast * classes[i].noise);
+        has_objects |= found[i].has_objects || (plane->least_contrast > 0 &&
+                                                contrast > plane->least_contrast * classes.noise);
     }
     fit->is_empty = expects_objects && !has_objects;
 }

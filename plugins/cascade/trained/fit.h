@@ -17,6 +17,7 @@ typedef struct trained_fit {
     const trained_model *model;
     pt_format format;
     trained_input input;
+    double white;
     bool has_gaps; /* some pixel may be missing */
     bool is_empty; /* the image is noise alone */
     trained_source sources[TRAINED_MAX_CHANNELS];
@@ -31,8 +32,8 @@ typedef struct trained_tally {
 bool trained_fit_open(trained_fit *fit, const trained_model *model, const pt_format *format,
                       const pt_meaning *meaning, pt_error **error);
 
-/* `classes` has an entry for each source plane; only those with a histogram count. */
-void trained_fit_scale(trained_fit *fit, const trained_classes *classes);
+/* `found` has an entry for each source plane; only those with a histogram count. */
+void trained_fit_scale(trained_fit *fit, const trained_classes *found);
 
 trained_input trained_input_of(const pt_format *format, const pt_meaning *meaning);
 

@@ -31,6 +31,7 @@ typedef struct trained_plane {
     uint32_t channel;
     bool light_background;
     double least_contrast; /* in noises; 0 if what was marked may look like noise */
+    double dark, light; /* if they differ, these shares of white stand in for the classes' means */
 
     uint32_t margin; /* how far around a pixel it is read */
     uint32_t stage;  /* the first that needs it, or `stage_count` */
@@ -75,6 +76,13 @@ extern const char *const trained_channel_names[];
 /* Whether a channel is scaled by its own histogram, and not by that of luma. */
 static inline bool trained_has_histogram(uint32_t channel) {
     return channel <= TRAINED_LUMA;
+}
+
+/* The level that a source plane has on the background. */
+static inline float trained_background_level(const trained_plane *plane) {
+    return !trained_has_histogram(plane->channel) ? TRAINED_MIDDLE_LEVEL
+           : plane->light_background              ? TRAINED_LIGHT_LEVEL
+                                                  : TRAINED_DARK_LEVEL;
 }
 
 /* Works out the margins, the reach, and when each plane and feature is first needed. A model

@@ -6,6 +6,7 @@
 
 #include "cascade/fields.h"
 
+#include <float.h>
 #include <glib.h>
 
 static bool require(const json_t *object, const char *key, pt_error **error) {
@@ -88,18 +89,24 @@ static bool read_channel(const json_t *object, const trained_model *model, uint3
 }
 
 static bool read_source(json_t *object, trained_model *model, uint32_t index, pt_error **error) {
-    static const char *const keys[] = {"kind", "channel", "background", "least_contrast", NULL};
+    static const char *const keys[] = {"kind", "channel", "background", "least_contrast",
+                                       "dark", "light",   NULL};
     trained_plane *plane = &model->planes[index];
     if (index != model->source_count++)
         return pt_fail(error, PT_ERROR_DATA, "channels must come before all other planes");
     if (index == TRAINED_MAX_CHANNELS)
         return pt_fail(error, PT_ERROR_LIMIT, "at most %d planes may be channels",
                        TRAINED_MAX_CHANNELS);
-    if (!cascade_check_keys(object, keys, "kind, channel, background and least_contrast", error) ||
+    if (!cascade_check_keys(object, keys,
+                            "kind, channel, background, least_contrast, dark and light", error) ||
         !require(object, "channel", error) ||
         !read_channel(object, model, &plane->channel, error) ||
-        !cascade_read_real(object, "least_contrast", 0, 1000, &plane->least_contrast, error))
+        !cascade_read_real(object, "least_contrast", 0, 1000, &plane->least_contrast, error) ||
+        !cascade_read_real(object, "dark", -FLT_MAX, FLT_MAX, &plane->dark, error) ||
+        !cascade_read_real(object, "light", -FLT_MAX, FLT_MAX, &plane->light, error))
         return false;
+    if (plane->light < plane->dark)
+        return pt_fail(error, PT_ERROR_DATA, "\"light\" must be above \"dark\"");
     const json_t *background = json_object_get(object, "background");
     const char *side = background ? json_string_value(background) : "dark";
     plane->light_background = g_strcmp0(side, "light") == 0;

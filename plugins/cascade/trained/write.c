@@ -45,6 +45,10 @@ static void add_plane(GString *json, const trained_plane *plane) {
     g_string_append_printf(json, ", \"background\": \"%s\"",
                            plane->light_background ? "light" : "dark");
     add_real(json, "least_contrast", plane->least_contrast);
+    if (plane->light > plane->dark) {
+        add_real(json, "dark", plane->dark);
+        add_real(json, "light", plane->light);
+    }
 }
 
 static void add_node(GString *json, const trained_tree *tree, uint32_t node) {
