@@ -9,7 +9,7 @@
 #define HELD_OUT_SIDE 32
 #define SQUARES_A_HELD_OUT 5
 /* An exit may overturn the final decision for one pixel in this many. */
-#define PIXELS_A_WRONG_EXIT (size_t) 400
+#define PIXELS_A_WRONG_EXIT (size_t)400
 
 /* An exit leaves at least this much room for doubt, once the scores have spread that far. */
 #define DOUBT 96
@@ -166,8 +166,8 @@ static trained_accuracy test_twin(const learning *self) {
 static bool grow_stages(learning *self, pt_step *step) {
     size_t count = self->samples->count;
     for (; self->stage < STAGES; self->stage++) {
-        pt_parallel_for(pt_queue_context(pt_step_queue(step)),
-                        self->boosters[1] ? 2 : 1, grow_stage, self);
+        pt_parallel_for(pt_queue_context(pt_step_queue(step)), self->boosters[1] ? 2 : 1,
+                        grow_stage, self);
         memcpy(self->stage_scores + self->stage * count, train_booster_scores(self->boosters[0]),
                count * sizeof(int16_t));
         if (!pt_step_progress(step, (double)stage_ends[self->stage] / stage_ends[STAGES - 1]))
