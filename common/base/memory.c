@@ -38,11 +38,14 @@ static bool leaves_headroom(uint64_t bytes) {
     return pt_os_has_room(bytes + HEADROOM);
 }
 
-static void *allocate(uint64_t bytes, bool zeroed, pt_error **error) {
+/* `mapped` is NULL, or a mapped block that is to grow. */
+static void *allocate(header *mapped, uint64_t bytes, bool zeroed, pt_error **error) {
     uint64_t total = pt_plus(bytes, sizeof(header) + SPARE);
     void *block = NULL;
     if (total < SIZE_MAX / 2 && !pt_fault_strikes(PT_FAULT_ALLOC) && leaves_headroom(total)) {
-        if (bytes >= MAP_FROM)
+        if (mapped)
+            block = pt_os_remap(mapped, mapped->capacity + sizeof(header) + SPARE, total);
+        else if (bytes >= MAP_FROM)
             block = pt_os_map(total);
         else if (posix_memalign(&block, ALIGNMENT, total) != 0)
             block = NULL;
@@ -59,11 +62,11 @@ static void *allocate(uint64_t bytes, bool zeroed, pt_error **error) {
 }
 
 void *pt_alloc(size_t count, size_t size, pt_error **error) {
-    return allocate(pt_times(count, size), false, error);
+    return allocate(NULL, pt_times(count, size), false, error);
 }
 
 void *pt_alloc_zeroed(size_t count, size_t size, pt_error **error) {
-    return allocate(pt_times(count, size), true, error);
+    return allocate(NULL, pt_times(count, size), true, error);
 }
 
 void pt_free(void *memory) {
@@ -81,8 +84,10 @@ void *pt_resize(void *memory, size_t count, size_t size, pt_error **error) {
     uint64_t bytes = pt_times(count, size);
     if (memory && bytes <= capacity)
         return memory;
-    void *larger = allocate(pt_max(bytes, capacity + capacity / 2), false, error);
-    if (larger && memory) {
+    /* A copy of a large table would double the peak of memory. */
+    header *mapped = capacity >= MAP_FROM ? (header *)memory - 1 : NULL;
+    void *larger = allocate(mapped, pt_max(bytes, capacity + capacity / 2), false, error);
+    if (larger && memory && !mapped) {
         memcpy(larger, memory, capacity);
         pt_free(memory);
     }
@@ -94,7 +99,7 @@ char *pt_print(pt_error **error, const char *format, ...) {
     va_start(values, format);
     int length = vsnprintf(NULL, 0, format, values);
     va_end(values);
-    char *text = allocate(length < 0 ? UINT64_MAX : (uint64_t)length + 1, false, error);
+    char *text = allocate(NULL, length < 0 ? UINT64_MAX : (uint64_t)length + 1, false, error);
     if (text) {
         va_start(values, format);
         vsnprintf(text, (size_t)length + 1, format, values);

@@ -141,6 +141,11 @@ void *pt_os_map(size_t bytes) {
     return area + before;
 }
 
+void *pt_os_remap(void *memory, size_t bytes, size_t new_bytes) {
+    void *area = mremap(memory, whole_pages(bytes), whole_pages(new_bytes), MREMAP_MAYMOVE);
+    return area == MAP_FAILED ? NULL : area; // NOLINT(performance-no-int-to-ptr): as above
+}
+
 void pt_os_unmap(void *memory, size_t bytes) {
     munmap(memory, whole_pages(bytes));
 }

@@ -26,6 +26,8 @@ bool pt_os_start_thread(pthread_t *thread, void *(*function)(void *), void *argu
 
 /* Zeroed memory straight from the system, in huge pages where it offers them. NULL on failure. */
 void *pt_os_map(size_t bytes);
+/* Keeps the content without copying it. On failure the old memory stays. */
+void *pt_os_remap(void *memory, size_t bytes, size_t new_bytes);
 void pt_os_unmap(void *memory, size_t bytes);
 
 /* Takes the page faults of a first write now, if the system allows, and changes no byte. */
