@@ -238,6 +238,21 @@ static void cross_seam(saddle_list *list, const pt_strip *upper, const pt_strip 
         }
 }
 
+/* Lists the newer saddles again, between the roots of their pieces. A seam cuts a basin into many
+ * pieces, so most of them then vanish. */
+static void settle_saddles(pt_landscape *whole, uint32_t *parents, pt_error **error) {
+    saddle_list list = {whole, .error = error};
+    size_t end = whole->saddle_count;
+    whole->saddle_count = whole->settled;
+    for (size_t i = whole->settled; i < end; i++) {
+        pt_saddle saddle = whole->saddles[i];
+        uint32_t a = pt_forest_root(parents, saddle.a), b = pt_forest_root(parents, saddle.b);
+        if (a != b)
+            add_saddle(&list, a, b, saddle.height);
+    }
+    whole->settled = whole->saddle_count;
+}
+
 bool pt_basins_add(pt_landscape *whole, const pt_strip *upper, const pt_strip *lower,
                    bool joins_corners, uint32_t *parents, pt_error **error) {
     const pt_landscape *own = &lower->relief->landscape;
@@ -248,11 +263,13 @@ bool pt_basins_add(pt_landscape *whole, const pt_strip *upper, const pt_strip *l
     whole->peaks = peaks;
     memcpy(peaks + first, own->peaks, lower->piece_count * sizeof *peaks);
     saddle_list list = {whole, .error = error};
+    if (upper) {
+        cross_seam(&list, upper, lower, joins_corners, parents);
+        settle_saddles(whole, parents, error);
+    }
     for (size_t i = 0; i < own->saddle_count; i++)
         add_saddle(&list, first + own->saddles[i].a, first + own->saddles[i].b,
                    own->saddles[i].height);
-    if (upper)
-        cross_seam(&list, upper, lower, joins_corners, parents);
     return !*error;
 }
 
@@ -271,19 +288,16 @@ static bool is_neck(uint32_t saddle, uint32_t lower_peak) {
     return radius - sqrt(saddle) >= fmax(LEAST_DIP, LEAST_DIP_SHARE * radius);
 }
 
-void pt_basins_unite(pt_landscape *whole, uint32_t piece_count, uint32_t *parents) {
+void pt_basins_unite(pt_landscape *whole, uint32_t piece_count, uint32_t *parents,
+                     pt_error **error) {
     uint32_t *peaks = whole->peaks;
     for (uint32_t piece = 0; piece < piece_count; piece++) {
         uint32_t root = pt_forest_root(parents, piece);
         peaks[root] = (uint32_t)pt_max(peaks[root], peaks[piece]);
     }
-    size_t count = 0;
-    for (size_t i = 0; i < whole->saddle_count; i++) {
-        pt_saddle saddle = whole->saddles[i];
-        uint32_t a = pt_forest_root(parents, saddle.a), b = pt_forest_root(parents, saddle.b);
-        if (a != b)
-            whole->saddles[count++] = (pt_saddle){a < b ? a : b, a < b ? b : a, saddle.height};
-    }
+    whole->settled = 0;
+    settle_saddles(whole, parents, error);
+    size_t count = whole->saddle_count;
     if (count)
         qsort(whole->saddles, count, sizeof *whole->saddles, highest_first);
     for (size_t i = 0; i < count; i++) {

@@ -6,7 +6,7 @@
 
 /* Tall strips cut objects into fewer pieces, and short ones need less room. */
 #define STRIP_ROWS 128
-#define STRIP_PIXELS ((uint64_t)1 << 22)
+#define STRIP_PIXELS ((uint64_t)1 << 21)
 
 /* In a piece's size, above its area. */
 #define TOUCHES_BORDER ((uint64_t)1 << 63)
@@ -135,7 +135,8 @@ static bool find_objects(pt_host_labels *self) {
                 return false;
     }
     if (self->options.splits)
-        pt_basins_unite(&self->landscape, self->piece_count, self->labels);
+        pt_basins_unite(&self->landscape, self->piece_count, self->labels,
+                        pt_step_error(self->step));
     pt_landscape_free(&self->landscape);
     number_objects(self);
     return true;
