@@ -73,11 +73,16 @@ static bool holds_jpeg(const pt_encoding *encoding) {
     return strcmp(encoding->compression, "jpeg") == 0;
 }
 
-bool pt_rendition_narrows(const pt_codec *codec, const pt_encoding *encoding, pt_type type,
-                          const pt_meaning *meaning) {
-    return type == PT_U16 && encoding->source_page && encoding->source_page->may_narrow &&
-           !(meaning->flags & PT_MEANING_CLASSES) &&
-           (!(codec->types >> PT_U16 & 1) || holds_jpeg(encoding));
+pt_type pt_rendition_type(const pt_codec *codec, const pt_encoding *encoding,
+                          const pt_format *format, const pt_meaning *meaning) {
+    if (meaning->flags & PT_MEANING_CLASSES)
+        return format->type == PT_U32 && format->channels == 1 && codec == &pt_png_codec
+                   ? PT_U16
+                   : format->type;
+    bool narrows = format->type == PT_U16 && encoding->source_page &&
+                   encoding->source_page->may_narrow &&
+                   (!(codec->types >> PT_U16 & 1) || holds_jpeg(encoding));
+    return narrows ? PT_U8 : format->type;
 }
 
 bool pt_rendition_begin(pt_rendition *self, const pt_codec *codec, const pt_encoding *encoding,
@@ -95,11 +100,12 @@ bool pt_rendition_begin(pt_rendition *self, const pt_codec *codec, const pt_enco
     self->channels_after_alpha = meaning->channels_after_alpha;
     self->is_needed = self->channels_after_alpha;
     bool shows_pictures = !codec->has_bands || holds_jpeg(encoding);
-    if (!self->is_needed && pt_rendition_narrows(codec, encoding, format->type, meaning))
-        self->to.type = PT_U8;
+    if (!self->is_needed)
+        self->to.type = pt_rendition_type(codec, encoding, format, meaning);
     if (shows_pictures && !self->is_needed && is_small(format->type) &&
         !plan_picture(self, codec, meaning, metadata, error))
         return false;
+    self->is_needed |= self->to.type != self->from.type;
     *format = self->to;
     if (!self->is_needed)
         return true;
@@ -171,6 +177,22 @@ static void render_rows(void *user, size_t first, size_t end, unsigned worker) {
     }
 }
 
+static bool narrow_labels(const pt_rendition *self, const uint8_t *pixels, size_t pitch,
+                          uint64_t rows, pt_error **error) {
+    uint16_t *to = (uint16_t *)self->buffer;
+    uint32_t bits = 0;
+    for (uint64_t y = 0; y < rows; y++) {
+        const uint32_t *from = (const uint32_t *)(pixels + y * pitch);
+        for (size_t x = 0; x < self->to.width; x++) {
+            bits |= from[x];
+            *to++ = (uint16_t)from[x];
+        }
+    }
+    return bits <= UINT16_MAX ||
+           pt_fail(error, PT_ERROR_LIMIT,
+                   "PNG holds labels up to 65535, and there are more; write TIFF or NPY");
+}
+
 bool pt_rendition_write(pt_rendition *self, pt_encoder *encoder, const uint8_t *pixels,
                         size_t pitch, uint64_t rows, pt_error **error) {
     if (!self->is_needed)
@@ -178,8 +200,11 @@ bool pt_rendition_write(pt_rendition *self, pt_encoder *encoder, const uint8_t *
     size_t row_bytes = pt_format_row_bytes(&self->to);
     for (uint64_t y = 0; y < rows; y += self->buffer_rows) {
         uint64_t count = pt_min(self->buffer_rows, rows - y);
-        pt_parallel_ranges(self->context, count, 8 * row_bytes, render_rows,
-                           &(job){self, pixels + y * pitch, pitch});
+        if (self->from.type != PT_U32 || self->to.type == PT_U32)
+            pt_parallel_ranges(self->context, count, 8 * row_bytes, render_rows,
+                               &(job){self, pixels + y * pitch, pitch});
+        else if (!narrow_labels(self, pixels + y * pitch, pitch, count, error))
+            return false;
         if (!encoder->write(encoder, self->buffer, row_bytes, count, error))
             return false;
     }

@@ -19,9 +19,10 @@ typedef struct pt_rendition {
     uint64_t buffer_rows;
 } pt_rendition;
 
-/* Whether these 16-bit samples are a photograph's 10 or 12 bits, to be rounded to the codec's 8. */
-bool pt_rendition_narrows(const pt_codec *codec, const pt_encoding *encoding, pt_type type,
-                          const pt_meaning *meaning);
+/* The type that the codec gets. A photograph's 10 or 12 bits may be rounded to its 8, and PNG takes
+ * labels in 16 bits for as long as they fit. */
+pt_type pt_rendition_type(const pt_codec *codec, const pt_encoding *encoding,
+                          const pt_format *format, const pt_meaning *meaning);
 
 /* Updates the frame's format, its meaning and the metadata to what the encoder will get. */
 bool pt_rendition_begin(pt_rendition *rendition, const pt_codec *codec, const pt_encoding *encoding,

@@ -183,8 +183,7 @@ static bool start_frame(pt_writer *writer, pt_frame frame, pt_page *source, pt_e
     pt_meaning meaning = pt_meaning_of(&frame, source, &change);
     frame.meaning = &meaning;
     pt_frame shown = frame;
-    if (pt_rendition_narrows(writer->codec, &encoding, frame.format.type, &meaning))
-        shown.format.type = PT_U8;
+    shown.format.type = pt_rendition_type(writer->codec, &encoding, &frame.format, &meaning);
     if (!check_frame(writer->codec, &shown, error))
         return false;
     settle_packing(writer->codec, &encoding, &meaning, metadata);

@@ -39,12 +39,23 @@ def test_each_page_counts_from_one_and_labels_are_never_lossy(pixtally, tmp_path
     tifffile.imwrite(tmp_path / "in/pages.tif", pages, photometric="minisblack")
     Image.fromarray(pages[0]).save(tmp_path / "in/lossy.jpg")
     Image.fromarray(pages[1]).save(tmp_path / "in/plain.png")
-    pixtally("threshold", "then", "label", "--depth", 16, "in", "-o", "out/")
+    pixtally("threshold", "then", "label", "in", "-o", "out/")
     expected = [ndimage.label(page, CORNERS)[0] for page in pages]
     assert_array_equal(tifffile.imread(tmp_path / "out/pages.tif"), expected)
     for stem, labels in zip(["lossy", "plain"], expected):
         (path,) = (tmp_path / "out").glob(f"{stem}.*")
         assert_array_equal(Image.open(path), labels)
+
+
+def test_png_refuses_more_labels_than_it_can_number(pixtally, tmp_path):
+    dots = np.tile(np.uint8([[1, 0], [0, 0]]), (256, 256))
+    np.save(tmp_path / "in.npy", dots)
+    assert "up to 65535" in pixtally("label", "in.npy", "-o", "out.png", status=2).stderr
+    assert not (tmp_path / "out.png").exists()
+    dots[0, 0] = 0
+    np.save(tmp_path / "in.npy", dots)
+    pixtally("label", "in.npy", "-o", "out.png")
+    assert_array_equal(Image.open(tmp_path / "out.png"), ndimage.label(dots)[0])
 
 
 def test_limits_that_keep_nothing_are_refused(pixtally):
