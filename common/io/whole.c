@@ -4,6 +4,8 @@
 #include <pthread.h>
 
 #include "base/os.h"
+#include "base/turned_copy.h"
+#include "io/adapters.h"
 #include "io/samples.h"
 
 bool pt_whole_file(const pt_contents *contents, pt_span *file, pt_error **error) {
@@ -56,26 +58,41 @@ pt_format pt_whole_format(uint64_t width, uint64_t height, bool is_gray, bool al
 
 typedef struct band {
     const pt_whole_rows *self;
-    uint64_t top;
-    uint8_t *pixels;
-    size_t pitch;
+    pt_turned_copy copy;
 } band;
 
+static pt_turned_copy plan_copy(const pt_whole_rows *self, uint64_t top) {
+    const pt_format *format = &self->format;
+    pt_turn turn = pt_turn_of(pt_max(self->decoded.orientation, PT_UPRIGHT));
+    size_t pixel_bytes = (3 + format->alpha) * pt_type_size(format->type);
+    uint64_t columns = turn.transposed ? format->height : format->width;
+    uint64_t rows = turn.transposed ? format->width : format->height;
+    const uint8_t *corner = self->decoded.pixels +
+                            (turn.reverse_columns ? (columns - 1) * pixel_bytes : 0) +
+                            (turn.reverse_rows ? (rows - 1) * self->decoded.pitch : 0);
+    ptrdiff_t next_column = (turn.reverse_columns ? -1 : 1) * (ptrdiff_t)pixel_bytes;
+    ptrdiff_t next_row = (turn.reverse_rows ? -1 : 1) * (ptrdiff_t)self->decoded.pitch;
+    ptrdiff_t down = turn.transposed ? next_column : next_row;
+    return (pt_turned_copy){.from = corner + (ptrdiff_t)top * down,
+                            .across = turn.transposed ? next_row : next_column,
+                            .down = down,
+                            .width = format->width,
+                            .pixel_bytes = pixel_bytes};
+}
+
 static void copy_rows(void *user, size_t first, size_t end, unsigned worker) {
-    (void)worker;
-    const band *work = user;
+    band *work = user;
+    const pt_turned_copy *copy = &work->copy;
     const pt_format *format = &work->self->format;
     const pt_decoded *decoded = &work->self->decoded;
     size_t size = pt_type_size(format->type);
-    ptrdiff_t to_step = (ptrdiff_t)pt_format_pixel_bytes(format);
-    ptrdiff_t from_step = (ptrdiff_t)((3 + format->alpha) * size);
-    for (size_t y = first; y < end; y++) {
-        const uint8_t *from = decoded->pixels + (work->top + y) * decoded->pitch;
-        uint8_t *to = work->pixels + y * work->pitch;
-        if (format->color == PT_RGB)
-            memcpy(to, from, pt_format_row_bytes(format));
+    if (format->color == PT_RGB)
+        pt_copy_turned_rows(&work->copy, first, end, worker);
+    for (ptrdiff_t y = (ptrdiff_t)first; y < (ptrdiff_t)end; y++) {
+        uint8_t *to = copy->to + y * copy->to_pitch;
         for (size_t c = 0; format->color == PT_GRAY && c < format->channels; c++)
-            pt_copy_strided(to + c * size, to_step, from + 3 * c * size, from_step, format->width,
+            pt_copy_strided(to + c * size, (ptrdiff_t)pt_format_pixel_bytes(format),
+                            copy->from + y * copy->down + 3 * c * size, copy->across, format->width,
                             size);
         if (decoded->bits != 8 * size)
             pt_scale_bits(to, format->type, format->width * format->channels, decoded->bits);
@@ -99,8 +116,11 @@ static bool read_rows(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixel
     pt_whole_rows *self = (pt_whole_rows *)base;
     if (!top && !decode(self, error))
         return false;
+    band work = {self, plan_copy(self, top)};
+    work.copy.to = pixels;
+    work.copy.to_pitch = (ptrdiff_t)pitch;
     pt_parallel_ranges(self->contents->context, rows, pt_format_row_bytes(&self->format), copy_rows,
-                       &(band){self, top, pixels, pitch});
+                       &work);
     /* An encoder may be about to need the room. */
     if (top + rows == self->format.height)
         self->release(self);

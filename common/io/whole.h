@@ -23,6 +23,7 @@ typedef struct pt_decoded {
     size_t pitch;
     unsigned bits; /* samples of more than 8 are scaled to 16 */
     bool premultiplied;
+    uint32_t orientation; /* EXIF's, if the rows are still to be turned upright */
 } pt_decoded;
 
 /* A cursor that decodes when the first row is asked for. Each kind starts with this. */

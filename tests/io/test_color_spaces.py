@@ -144,6 +144,17 @@ def test_a_profile_passes_byte_for_byte(pixtally, suffix):
     assert b"acsp" not in Path(f"c.{suffix}").read_bytes()
 
 
+def test_hdr_passes_between_png_and_avif(pixtally):
+    png_with(*HDR)
+    pixtally("convert", "a.png", "-o", "b.avif", "--compression", "lossless")
+    data, display = Path("b.avif").read_bytes(), HDR[1][1]
+    assert b"nclx\0\11\0\20" in data and heif.box("clli", struct.pack(">HH", 1000, 400)) in data
+    assert heif.box("mdcv", display[4:12] + display[:4] + display[12:]) in data
+    pixtally("convert", "b.avif", "-o", "c.png")
+    assert color_chunks("c.png") == HDR and np.array_equal(Image.open("c.png"), COLORS)
+    assert "HDR" in pixtally("convert", "b.avif", "-o", "c.webp", status=2).stderr
+
+
 def test_hdr_is_tone_mapped_on_request(pixtally):
     """BT.2408 puts a grey card at 26 nits, which is 38% in PQ, and paper at 203, which is 58%."""
     rows = b"\0" + np.repeat(np.array([0, 0.38, 0.58, 0.75]) * 65535, 3).astype(">u2").tobytes()

@@ -135,6 +135,24 @@ def test_one_kind_goes_and_others_stay(convert_all, drop, gone, stays):
         assert [word for word in gone + stays if word in text] == stays, path
 
 
+@pytest.mark.parametrize("drop", ["gps", "private"])
+@pytest.mark.parametrize("in_place", [False, True])
+def test_data_that_cannot_be_searched_goes(pixtally, drop, in_place):
+    plain = jpeg(PICTURE)
+    Path("a.jpg").write_bytes(with_segments(plain, segment(0xE5, b"secret")) + b"secret")
+    PICTURE.save("a.png")
+    data = Path("a.png").read_bytes()
+    Path("a.png").write_bytes(data[:-12] + chunk(b"caBx", b"secret") + data[-12:] + b"secret")
+    PICTURE.save("a.webp")
+    data = Path("a.webp").read_bytes()[8:] + b"C2PA\6\0\0\0secret"
+    Path("a.webp").write_bytes(b"RIFF" + len(data).to_bytes(4, "little") + data + b"secret")
+    folder = Path("." if in_place else "out")
+    pixtally("convert", "a.jpg", "a.png", "a.webp", "-o", f"{folder}/", "--drop", drop)
+    for name in ("a.jpg", "a.png", "a.webp"):
+        assert b"secret" not in (folder / name).read_bytes(), name
+    assert coded_data((folder / "a.jpg").read_bytes()) == coded_data(plain)
+
+
 @pytest.mark.parametrize("name", ["motion.jpg", "two-pictures.jpg"])
 def test_a_video_or_second_picture_stays_behind(pixtally, name):
     pixtally("convert", CASES / name, "-o", "a.jpg", "--drop", "private")
@@ -172,7 +190,9 @@ def test_a_copyright_stays_wherever_it_was(pixtally):
         PICTURE.save(name)
         exiftool(f"-{tag}=© A & B", "-IPTC:CodedCharacterSet=UTF8", name)
     pixtally("convert", "a.jpg", "b.jpg", "-o", "out/", "--format", "webp", "--drop", "private")
-    assert [tags["EXIF:Copyright"] for tags in tags_by_file("out").values()] == ["© A & B"] * 2
+    notices = [(tags["EXIF:Copyright"], tags.get("EXIF:ImageDescription"))
+               for tags in tags_by_file("out").values()]
+    assert notices == [("© A & B", None)] * 2
 
 
 def test_an_unknown_kind_is_refused(pixtally):

@@ -141,6 +141,24 @@ def test_what_libvips_writes_with_alpha_and_odd_sides(decode, name):
     assert error(decode(name), seen_by_vips(name)) <= (0 if "webp" in name else 1.5)
 
 
+@pytest.mark.parametrize("suffix", ["avif", "heic"])
+@pytest.mark.parametrize("bits", [10, 12])
+def test_deep_photographs_are_read_in_16_bits(pixtally, decode, suffix, bits):
+    ramp = np.linspace(0, 65535, 1024).round().astype("u2")
+    pixels = np.tile(ramp[None, :, None], (64, 1, 3))
+    cv2.imwrite("a.png", pixels)
+    if suffix == "heic":
+        vips("a.png", f"a.heic[bitdepth={bits},Q=100]")
+    else:  # Debian 12's libvips aborts at 10 bits.
+        subprocess.run(f"avifenc -d {bits} -s 10 --min 0 --max 0 a.png a.avif".split(), check=True)
+    decoded = decode(f"a.{suffix}")
+    assert decoded.dtype == "u2" and error(decoded, pixels) < 100
+    assert len(np.unique(decoded[..., 1])) > 700
+    for target in ("b.jpg", "b.webp"):
+        pixtally("convert", f"a.{suffix}", "-o", target)
+        assert error(np.array(Image.open(target)), pixels / 257) < 1
+
+
 def test_deep_samples_in_avif(pixtally, decode):
     twelve_bits = np.rint((noise((16, 24, 3), "u2") >> 4) * (65535 / 4095)).astype("u2")
     np.save("a.npy", twelve_bits)

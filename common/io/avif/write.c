@@ -9,7 +9,7 @@
 enum { DEFAULT_QUALITY = 60, IN_PLACE_QUALITY = 90, FULL_CHROMA_FROM = 90, SPEED = 7 };
 
 /* What libaom was measured to take for a pixel, with our own copies of it. */
-enum { HALF_CHROMA_BYTES = 40, FULL_CHROMA_BYTES = 64 };
+enum { HALF_CHROMA_BYTES = 24, FULL_CHROMA_BYTES = 36 };
 
 typedef struct avif_encoder {
     pt_encoder base;

@@ -13,6 +13,8 @@
     X(heif_context_read_from_memory_without_copy)                                                  \
     X(heif_context_set_max_decoding_threads)                                                       \
     X(heif_decode_image)                                                                           \
+    X(heif_decoding_options_alloc)                                                                 \
+    X(heif_decoding_options_free)                                                                  \
     X(heif_get_version)                                                                            \
     X(heif_get_version_number)                                                                     \
     X(heif_image_get_bits_per_pixel_range)                                                         \

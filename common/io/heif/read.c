@@ -1,4 +1,4 @@
-/* HEIC through libheif, which crops and turns the picture itself. */
+/* HEIC through libheif. The rows always come upright, and the orientation is reset. */
 #include <pthread.h>
 
 #include "io/heif/library.h"
@@ -13,6 +13,7 @@ typedef struct heif_rows {
     struct heif_image *image;
     pt_bytes extract; /* the page as a file of its own, if libheif is given that */
     bool is_too_new;
+    uint32_t own_turn; /* the orientation, if libheif is told to leave it */
 } heif_rows;
 
 static bool check(const heif_rows *self, struct heif_error result, pt_error **error) {
@@ -73,24 +74,36 @@ static enum heif_chroma chroma_of(const pt_format *format) {
     return format->alpha ? heif_chroma_interleaved_RRGGBBAA_LE : heif_chroma_interleaved_RRGGBB_LE;
 }
 
+static bool decode_image(heif_rows *self, pt_error **error) {
+    struct heif_decoding_options *options = pt_heif.heif_decoding_options_alloc();
+    if (!options)
+        return pt_fail(error, PT_ERROR_MEMORY, "out of memory");
+    options->ignore_transformations = self->own_turn > PT_UPRIGHT;
+    struct heif_error result = pt_heif.heif_decode_image(
+        self->handle, &self->image, heif_colorspace_RGB, chroma_of(&self->whole.format), options);
+    pt_heif.heif_decoding_options_free(options);
+    return check(self, result, error);
+}
+
 static bool decode(pt_whole_rows *whole, pt_decoded *decoded, pt_error **error) {
     heif_rows *self = (heif_rows *)whole;
     const pt_format *format = &whole->format;
     const enum heif_channel all = heif_channel_interleaved;
-    if (!check(self,
-               pt_heif.heif_decode_image(self->handle, &self->image, heif_colorspace_RGB,
-                                         chroma_of(format), NULL),
-               error))
+    if (!decode_image(self, error))
         return false;
+    bool is_transposed = self->own_turn >= PT_TRANSPOSED;
+    uint64_t width = (uint64_t)pt_heif.heif_image_get_width(self->image, all);
+    uint64_t height = (uint64_t)pt_heif.heif_image_get_height(self->image, all);
     int pitch = 0, bits = pt_heif.heif_image_get_bits_per_pixel_range(self->image, all);
     decoded->pixels = pt_heif.heif_image_get_plane_readonly(self->image, all, &pitch);
     decoded->pitch = (size_t)pitch;
+    decoded->orientation = self->own_turn;
     decoded->bits = format->type == PT_U8 ? 8 : (unsigned)bits;
     decoded->premultiplied =
         format->alpha && pt_heif.heif_image_handle_is_premultiplied_alpha(self->handle);
     return (decoded->pixels && decoded->bits >= 8 && decoded->bits <= 16 &&
-            (uint64_t)pt_heif.heif_image_get_width(self->image, all) == format->width &&
-            (uint64_t)pt_heif.heif_image_get_height(self->image, all) == format->height) ||
+            (is_transposed ? height : width) == format->width &&
+            (is_transposed ? width : height) == format->height) ||
            pt_fail(error, PT_ERROR_DATA,
                    "the HEIC is corrupt: its picture is not what its header says");
 }
@@ -124,6 +137,15 @@ static bool is_monochrome(const pt_items *items) {
     return setup.size > CHROMA_FORMAT_AT && !(setup.data[CHROMA_FORMAT_AT] & 3);
 }
 
+/* libheif takes nearly as long to turn a picture as to decode it. It can be told to ignore only all
+ * transformations at once, also those of an alpha plane or of a picture that this derives from. */
+static bool is_only_turned(const heif_rows *self, const pt_items *items) {
+    const pt_item *item = pt_items_find(items, items->primary);
+    return item && (strcmp(item->type, "grid") == 0 || strcmp(item->type, "hvc1") == 0) &&
+           !pt_items_property(items, item->id, "clap", "").size &&
+           !pt_heif.heif_image_handle_has_alpha_channel(self->handle);
+}
+
 static bool describe(pt_whole_rows *whole, const pt_items *items, pt_page *page, pt_error **error) {
     heif_rows *self = (heif_rows *)whole;
     const pt_context *context = whole->contents->context;
@@ -132,6 +154,7 @@ static bool describe(pt_whole_rows *whole, const pt_items *items, pt_page *page,
     if (!pt_items_check_size(items, context, &pixels, error) || !parse(self, items, error) ||
         !pt_items_take_metadata(items, metadata, error))
         return false;
+    self->own_turn = is_only_turned(self, items) ? metadata->orientation : PT_UPRIGHT;
     if (metadata->orientation > PT_UPRIGHT)
         pt_metadata_turned(metadata);
     int width = pt_heif.heif_image_handle_get_width(self->handle);

@@ -4,7 +4,7 @@
 #include "io/metadata/color.h"
 #include "io/webp/codec.h"
 
-enum { DEFAULT_QUALITY = 80, IN_PLACE_QUALITY = 95, LOSSY_METHOD = 4, LOSSLESS_LEVEL = 3 };
+enum { DEFAULT_QUALITY = 80, IN_PLACE_QUALITY = 95, LOSSY_METHOD = 4, LOSSLESS_LEVEL = 6 };
 
 /* What libwebp was measured to take for a pixel, with our own copy of it. */
 enum { LOSSY_BYTES = 12, LOSSLESS_BYTES = 36 };
