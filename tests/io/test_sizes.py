@@ -2,6 +2,7 @@
 
 import io
 import subprocess
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageDraw
 
-from gdal_files import UTM, gdal, gdal_translate
+from gdal_files import UTM, gdal, gdal_mask, gdal_translate
 from image_files import noise
 from paths import CASES, IMAGES
 
@@ -34,7 +35,8 @@ def check_drawing(pixtally, path):
     image = Image.open(path)
     pixtally("convert", path, "-o", "a.png")
     assert same_picture("a.png", image)
-    assert size("a.png") <= 1.15 * pillow_size(image, compress_level=6)
+    unfiltered = len(zlib.compress(image.tobytes(), 6))
+    assert size("a.png") <= 1.15 * min(pillow_size(image, compress_level=6), unfiltered)
 
 
 def test_a_screenshot_is_as_small_as_by_zlib(pixtally):
@@ -43,7 +45,7 @@ def test_a_screenshot_is_as_small_as_by_zlib(pixtally):
 
 @pytest.mark.parametrize("page", ["article", "dark", "line", "scatter", "table"])
 def test_a_browser_s_screenshots_too(pixtally, corpus, page):
-    check_drawing(pixtally, min((corpus / "screenshots" / page).glob("*.png")))
+    check_drawing(pixtally, min((corpus / "screenshots" / page).glob("real-*.png")))
 
 
 @pytest.mark.parametrize("mode", ["L", "RGBA"])
@@ -86,6 +88,12 @@ def test_jpeg_inside_tiff(pixtally, blocks):
     assert np.abs(error).mean() < 3 and size("changed.tif") <= 1.15 * size("in.tif")
     pixtally("cascade", "in.tif", "-o", "mask.tif")
     assert set(np.unique(tifffile.imread("mask.tif"))) <= {0, 255}
+
+
+def test_jpeg_never_blurs_no_data(pixtally):
+    gdal_translate(IMAGES / "text.png", "in.tif", "-co COMPRESS=JPEG -a_nodata 128")
+    pixtally("flip", "--axis", "vertical", "in.tif", "-o", "a.tif")
+    assert np.array_equal(gdal_mask("a.tif")[::-1], gdal_mask("in.tif"))
 
 
 @pytest.mark.parametrize("options, dtype", [
@@ -131,6 +139,12 @@ def test_small_beats_pillow_s_best_over_several_pieces(pixtally):
     pixtally("convert", "in.png", "-o", "a.png", "--compression", "small")
     subprocess.run(["pngcheck", "-q", "a.png"], check=True)
     assert same_picture("a.png", image) and size("a.png") < size("in.png")
+
+
+def test_small_never_loses_to_the_default(pixtally):
+    pixtally("convert", IMAGES / "astronaut.png", "-o", "usual.png")
+    pixtally("convert", IMAGES / "astronaut.png", "-o", "a.png", "--compression", "small")
+    assert size("a.png") <= size("usual.png") and same_picture("a.png", Image.open("usual.png"))
 
 
 def test_small_keeps_the_values_of_data(pixtally):

@@ -8,6 +8,7 @@
 #include "io/deflate/words.h"
 
 enum {
+    PROBES = 32,
     HASH_BITS = 14,
     MIN_MATCH = 3,
     KEY_PAST_PIXEL = 4, /* the bytes that a chain's key has beyond one pixel */
@@ -35,23 +36,32 @@ typedef struct searcher {
     pt_sequence sequences[MAX_SEQUENCES + 1];
 } searcher;
 
-static bool has_flat_areas(const pt_deflate_rows *rows) {
-    enum { PROBES = 32, PROBE_PIXELS = 8, SCATTER = 13 };
-    size_t step = rows->pixel_bytes, length = pt_min(PROBE_PIXELS * step, rows->bytes - step);
-    size_t flat = 0, room = rows->bytes - step - length;
+/* Of short stretches from all over the rows. */
+typedef struct probes {
+    size_t flat;
+    size_t repeated; /* not flat, but the same as in a row above, as in a dithered gradient */
+} probes;
+
+static probes take_probes(const pt_deflate_rows *rows) {
+    enum { FLAT_PIXELS = 8, REPEATED_PIXELS = 48, DITHER_ROWS = 8, SCATTER = 13 };
+    size_t step = rows->pixel_bytes, length = pt_min(REPEATED_PIXELS * step, rows->bytes - step);
+    size_t room = rows->bytes - step - length;
+    probes found = {0};
     for (size_t i = 0; i < PROBES; i++) {
-        const uint8_t *at = rows->pixels + rows->count * i / PROBES * rows->pitch +
-                            i * SCATTER % PROBES * room / PROBES;
-        flat += memcmp(at, at + step, length) == 0;
+        uint64_t y = rows->count * (2 * i + 1) / PROBES / 2, up = pt_min(y, DITHER_ROWS);
+        const uint8_t *at = rows->pixels + y * rows->pitch + i * SCATTER % PROBES * room / PROBES;
+        bool is_flat = memcmp(at, at + step, pt_min(FLAT_PIXELS * step, length)) == 0;
+        while (!is_flat && up && memcmp(at, at - up * rows->pitch, length) != 0)
+            up--;
+        found.flat += is_flat;
+        found.repeated += !is_flat && up;
     }
-    return flat >= PROBES / 5;
+    return found;
 }
 
 /* An object on a plain backdrop has flat areas too, but few edges for the bytes that vary. */
-bool pt_looks_drawn(const pt_deflate_rows *rows) {
+static bool has_sharp_edges(const pt_deflate_rows *rows) {
     enum { ROW_STEP = 7, SHARP = 16, PIXELS_PER_EDGE = 40, NEARLY_FLAT = 16 };
-    if (!has_flat_areas(rows))
-        return false;
     size_t step = rows->pixel_bytes, seen = 0, varied = 0, edges = 0;
     for (uint64_t y = rows->count / 2 % ROW_STEP; y < rows->count; y += ROW_STEP) {
         const uint8_t *row = rows->pixels + y * rows->pitch;
@@ -67,6 +77,12 @@ bool pt_looks_drawn(const pt_deflate_rows *rows) {
         seen += rows->bytes;
     }
     return edges * PIXELS_PER_EDGE * step >= varied || varied * NEARLY_FLAT < seen;
+}
+
+bool pt_looks_drawn(const pt_deflate_rows *rows) {
+    probes found = take_probes(rows);
+    return (found.repeated > 1 && 3 * found.repeated >= PROBES - found.flat) ||
+           (found.flat >= PROBES / 5 && has_sharp_edges(rows));
 }
 
 size_t pt_deflate_drawing_memory_bytes(void) {

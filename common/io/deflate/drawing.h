@@ -13,7 +13,8 @@ typedef struct pt_deflate_rows {
     size_t bytes, pixel_bytes;
 } pt_deflate_rows;
 
-/* Whether they are mostly flat areas with sharp edges. Of a photograph it reads very little. */
+/* Whether they have flat areas with sharp edges, or exact repeats. It reads little of a photograph.
+ */
 bool pt_looks_drawn(const pt_deflate_rows *rows);
 
 size_t pt_deflate_drawing_memory_bytes(void);

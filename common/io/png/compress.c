@@ -4,15 +4,18 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "io/deflate/block.h"
 #include "io/deflate/drawing.h"
 #include "io/deflate/libraries.h"
+#include "io/packer/colors.h"
 #include "io/png/filters.h"
 
+#define SECTION_BYTES (256 * PT_KIB)
 #define ROW_BY_ROW PT_PNG_FILTERS /* in place of a filter: each row gets its own */
 
-enum { SAMPLES = 4, SAMPLE_BYTES = 768, RANKING_LEVEL = 6 };
+enum { SAMPLES = 4, SAMPLE_BYTES = 768, RANKING_LEVEL = 6, SMALLEST_SECTIONS = 8 };
 
-typedef enum compressor { PHOTOGRAPH, DRAWING, ZLIB, RANKING, SMALLEST } compressor;
+typedef enum compressor { PHOTOGRAPH, DRAWING, ZLIB, RANKING } compressor;
 
 /* Ways to code one piece, of which the smallest so far stands at `best`. */
 typedef struct contest {
@@ -25,6 +28,14 @@ typedef struct contest {
 
 static const uint8_t *row_above(const pt_piece *piece, uint64_t y) {
     return y ? piece->pixels + (y - 1) * piece->pitch : piece->above;
+}
+
+static pt_piece rows_of(const pt_piece *piece, uint64_t y, uint64_t count) {
+    return (pt_piece){.top = piece->top + y,
+                      .rows = count,
+                      .pixels = piece->pixels + y * piece->pitch,
+                      .pitch = piece->pitch,
+                      .above = row_above(piece, y)};
 }
 
 /* Grows as a histogram's entropy falls. Integers keep the choice alike on every machine. */
@@ -71,8 +82,7 @@ static void filter_piece(const pt_png_coding *self, const pt_piece *piece, pt_pn
                          uint8_t *to) {
     size_t bytes = pt_format_row_bytes(&self->format);
     for (uint64_t y = 0; y < piece->rows; y++, to += bytes + 1) {
-        pt_piece row = {
-            .rows = 1, .pixels = piece->pixels + y * piece->pitch, .above = row_above(piece, y)};
+        pt_piece row = rows_of(piece, y, 1);
         to[0] = filter == ROW_BY_ROW ? choose_filter(self, &row) : filter;
         pt_png_filter_row(to + 1, row.pixels, row.above, bytes,
                           pt_format_pixel_bytes(&self->format), to[0]);
@@ -81,15 +91,20 @@ static void filter_piece(const pt_png_coding *self, const pt_piece *piece, pt_pn
     }
 }
 
+static pt_deflate_input input_of(const pt_png_coding *coding, const pt_piece *piece,
+                                 const uint8_t *filtered) {
+    return (pt_deflate_input){.data = filtered,
+                              .bytes = pt_png_filtered_bytes(coding, piece->rows),
+                              .line_bytes = pt_png_filtered_bytes(coding, 1),
+                              .first_pixel = 1,
+                              .pixel_bytes = pt_format_pixel_bytes(&coding->format),
+                              .last = piece->top + piece->rows == coding->format.height};
+}
+
 static size_t deflate_piece(const contest *self, pt_png_filter filter, compressor method,
                             uint8_t *to, pt_error **error) {
     const pt_png_coding *coding = self->coding;
-    pt_deflate_input input = {self->filtered,
-                              pt_png_filtered_bytes(coding, self->piece->rows),
-                              pt_png_filtered_bytes(coding, 1),
-                              1,
-                              pt_format_pixel_bytes(&coding->format),
-                              self->piece->top + self->piece->rows == coding->format.height};
+    pt_deflate_input input = input_of(coding, self->piece, self->filtered);
     switch (method) {
     case PHOTOGRAPH:
         return pt_deflate(to, &input, self->memory);
@@ -99,8 +114,7 @@ static size_t deflate_piece(const contest *self, pt_png_filter filter, compresso
         return pt_deflate_by_zlib(to, &input, coding->level == PT_PNG_STORED ? 0 : coding->level,
                                   filter != PT_PNG_NONE, error);
     default:
-        return pt_deflate_by_libdeflate(
-            to, &input, method == RANKING ? RANKING_LEVEL : PT_LIBDEFLATE_BEST, error);
+        return pt_deflate_by_libdeflate(to, &input, RANKING_LEVEL, error);
     }
 }
 
@@ -124,18 +138,28 @@ static bool try_every_filter(contest *self, pt_error **error) {
     for (pt_png_filter filter = PT_PNG_NONE; filter <= ROW_BY_ROW; filter++)
         if (!try_way(self, filter, RANKING, error) || !try_way(self, filter, PHOTOGRAPH, error))
             return false;
-    return try_way(self, self->best_filter, SMALLEST, error);
+    return true;
+}
+
+/* No filter helps a mask, unless its rows are too long for a match to reach the one above. */
+static bool is_narrow_mask(const pt_png_coding *coding, const pt_piece *piece) {
+    size_t bytes = pt_format_row_bytes(&coding->format);
+    bool is_mask = bytes < PT_MAX_DISTANCE;
+    for (uint64_t y = 0; is_mask && y < piece->rows; y++)
+        is_mask = pt_row_is_bilevel(piece->pixels + y * piece->pitch, bytes);
+    return is_mask;
 }
 
 /* A drawing's glyphs repeat best without a filter, but its gradients need one. */
 static bool try_likely_ways(contest *self, pt_error **error) {
     const pt_png_coding *coding = self->coding;
     const pt_piece *piece = self->piece;
-    compressor thorough = coding->level ? ZLIB : DRAWING;
-    if (coding->level == PT_PNG_STORED || coding->packed)
+    bool uses_zlib = coding->level && coding->level != PT_PNG_SMALLEST;
+    compressor thorough = uses_zlib ? ZLIB : DRAWING;
+    if (coding->level == PT_PNG_STORED || coding->packed || is_narrow_mask(coding, piece))
         return try_way(self, PT_PNG_NONE, thorough, error);
     pt_png_filter predictor = choose_filter(coding, piece);
-    if (!try_way(self, predictor, coding->level ? ZLIB : PHOTOGRAPH, error))
+    if (!try_way(self, predictor, uses_zlib ? ZLIB : PHOTOGRAPH, error))
         return false;
     size_t predicted_size = self->last_size;
     pt_deflate_rows rows = {piece->pixels, piece->pitch, piece->rows,
@@ -146,21 +170,63 @@ static bool try_likely_ways(contest *self, pt_error **error) {
     if (!try_way(self, PT_PNG_NONE, thorough, error))
         return false;
     bool is_close = predicted_size < self->last_size + self->last_size / 3;
-    return coding->level || !predictor || !is_close || try_way(self, predictor, DRAWING, error);
+    return uses_zlib || !predictor || !is_close || try_way(self, predictor, DRAWING, error);
 }
 
-bool pt_png_compress(const pt_png_coding *coding, pt_piece *piece, pt_bytes *scratch,
-                     pt_error **error) {
-    size_t bytes = pt_png_filtered_bytes(coding, piece->rows), room = pt_deflate_bound(bytes);
-    contest self = {coding, piece, .best = pt_bytes_extend(&piece->encoded, room, error)};
+/* Also stores the filter that won. */
+static bool compress_section(const pt_png_coding *coding, pt_piece *piece, pt_bytes *to,
+                             pt_bytes *scratch, pt_png_filter *filter, pt_error **error) {
+    size_t room = pt_deflate_bound(pt_png_filtered_bytes(coding, piece->rows));
+    contest self = {coding, piece, .best = pt_bytes_extend(to, room, error)};
     scratch->size = 0;
     if (!self.best || !pt_bytes_extend(scratch, pt_deflate_memory_bytes() + 2 * room, error))
         return false;
     self.memory = scratch->data;
     self.filtered = self.memory + pt_deflate_memory_bytes();
     self.rival = self.filtered + room;
-    bool done =
-        (coding->level == PT_PNG_SMALLEST ? try_every_filter : try_likely_ways)(&self, error);
-    piece->encoded.size -= room - self.best_size;
+    bool done = try_likely_ways(&self, error) &&
+                (coding->level != PT_PNG_SMALLEST || try_every_filter(&self, error));
+    to->size -= room - self.best_size;
+    *filter = self.best_filter;
     return done;
+}
+
+static uint64_t section_rows(const pt_png_coding *coding) {
+    return pt_max(SECTION_BYTES / pt_png_filtered_bytes(coding, 1), 1);
+}
+
+uint64_t pt_png_piece_rows(const pt_png_coding *coding) {
+    return section_rows(coding) * (coding->level == PT_PNG_SMALLEST ? SMALLEST_SECTIONS : 1);
+}
+
+/* Each section finds its filter. Then all are deflated as one, which is kept if it is smaller. */
+static bool compress_smallest(const pt_png_coding *coding, pt_piece *piece, pt_bytes *scratch,
+                              pt_error **error) {
+    size_t bytes = pt_png_filtered_bytes(coding, piece->rows), start = piece->encoded.size;
+    uint8_t *filtered = pt_alloc(bytes + pt_deflate_bound(bytes), 1, error);
+    bool done = filtered != NULL;
+    for (uint64_t y = 0; done && y < piece->rows; y += section_rows(coding)) {
+        pt_piece section = rows_of(piece, y, pt_min(section_rows(coding), piece->rows - y));
+        pt_png_filter filter = PT_PNG_NONE;
+        done = compress_section(coding, &section, &piece->encoded, scratch, &filter, error);
+        filter_piece(coding, &section, filter, filtered + pt_png_filtered_bytes(coding, y));
+    }
+    pt_deflate_input input = input_of(coding, piece, filtered);
+    size_t size =
+        done ? pt_deflate_by_libdeflate(filtered + bytes, &input, PT_LIBDEFLATE_BEST, error) : 0;
+    if (size && start + size < piece->encoded.size) {
+        memcpy(piece->encoded.data + start, filtered + bytes, size);
+        piece->encoded.size = start + size;
+    }
+    piece->checksum = size ? isal_adler32(1, filtered, bytes) : 0;
+    pt_free(filtered);
+    return size != 0;
+}
+
+bool pt_png_compress(const pt_png_coding *coding, pt_piece *piece, pt_bytes *scratch,
+                     pt_error **error) {
+    pt_png_filter filter;
+    return coding->level == PT_PNG_SMALLEST
+               ? compress_smallest(coding, piece, scratch, error)
+               : compress_section(coding, piece, &piece->encoded, scratch, &filter, error);
 }

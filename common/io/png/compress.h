@@ -17,6 +17,8 @@ static inline size_t pt_png_filtered_bytes(const pt_png_coding *coding, uint64_t
     return rows * (pt_format_row_bytes(&coding->format) + 1);
 }
 
+uint64_t pt_png_piece_rows(const pt_png_coding *coding);
+
 /* Appends to the piece's `encoded`, and sets its `checksum` to the Adler-32 of the filtered rows.
  */
 bool pt_png_compress(const pt_png_coding *coding, pt_piece *piece, pt_bytes *scratch,

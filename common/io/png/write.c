@@ -9,9 +9,6 @@
 #include "io/png/codec.h"
 #include "io/png/compress.h"
 
-#define PIECE_BYTES (256 * PT_KIB)
-#define SMALLEST_PIECE_BYTES (2 * PT_MIB)
-
 typedef struct png_encoder {
     pt_encoder base;
     pt_file *file;
@@ -100,9 +97,7 @@ static bool begin(pt_encoder *base, const pt_encoding *encoding, const pt_frame 
                               : strcmp(encoding->compression, "small") == 0 ? PT_PNG_SMALLEST
                                                                             : encoding->level};
     self->adler = 1;
-    size_t piece_bytes = coding->level == PT_PNG_SMALLEST ? SMALLEST_PIECE_BYTES : PIECE_BYTES;
-    uint64_t rows = pt_max(piece_bytes / pt_png_filtered_bytes(coding, 1), 1);
-    self->pieces = pt_pieces_new(encoding->context, &coding->format, rows,
+    self->pieces = pt_pieces_new(encoding->context, &coding->format, pt_png_piece_rows(coding),
                                  (pt_piece_coder){self, encode_piece, emit_piece}, error);
     return self->pieces && write_header(self, encoding, &frame->format, metadata, error);
 }

@@ -78,10 +78,12 @@ static bool jpeg_can_hold(const pt_tiff_coding *coding) {
            !format->alpha && format->width <= PT_JPEG_MAX_SIDE;
 }
 
-/* Only a photograph stays lossy: not codes, a mask or whatever else a filter has made of it. */
+/* Only a photograph stays lossy: not codes, a mask or whatever else a filter has made of it. Nor
+ * does one with a no-data value, which JPEG would blur into data. */
 static bool may_stay_lossy(const pt_tiff_request *request, const pt_tiff_coding *coding) {
     const pt_meaning *meaning = request->frame->meaning;
     return jpeg_can_hold(coding) && !(meaning->flags & (PT_MEANING_CLASSES | PT_MEANING_PACKED)) &&
+           (request->encoding->unchanged || !(meaning->flags & PT_MEANING_NODATA)) &&
            meaning->white == 0 && !request->metadata->palette.size &&
            !request->metadata->min_is_white &&
            (!request->encoding->change->color || meaning->picked_count);
@@ -108,9 +110,9 @@ static int customary_level(const char *compression) {
 static bool set_jpeg(pt_tiff_coding *coding, const pt_encoding *encoding,
                      const pt_tiff_origin *origin, pt_error **error) {
     bool inherits = origin->lossy && !encoding->quality_given;
-    coding->level = !inherits         ? encoding->quality
-                    : origin->quality ? origin->quality
-                                      : USUAL_QUALITY;
+    coding->level = inherits && origin->quality              ? origin->quality
+                    : inherits && !encoding->replaces_source ? USUAL_QUALITY
+                                                             : encoding->quality;
     if (coding->format.color == PT_RGB) {
         coding->photometric = PHOTOMETRIC_YCBCR;
         coding->subsampling = inherits ? origin->subsampling : pt_jpeg_subsampling(coding->level);
