@@ -15,6 +15,10 @@ enum { FEWEST_CELLS = 2, MOST_CELLS = 32 };
 
 /* No colour is divided by less than this share of the paper's level. */
 #define DARKEST_BACKGROUND 0.1
+/* A step in the background of more than this share rings, by up to that share of the excess, once a
+ * page has been sharpened, turned or saved as JPEG. */
+#define RINGING_STEP 0.3F
+#define RINGING 0.15F
 /* Of lines that show a page, where stains or the other side's writing blur its detail. */
 #define LEAST_PROMINENCE 3
 
@@ -64,6 +68,18 @@ static void plan_subtraction(pt_step *step, lighting_state *state, const scan_pa
     }
 }
 
+/* A cell across a shadow's edge is lighter than the dark side, which would come out as a line. So
+ * would the ringing there. */
+static void favour_dark_sides(pt_plane *background, pt_error **error) {
+    pt_plane lightest = pt_plane_filtered(*background, PT_PLANE_GREATEST, 1, error);
+    pt_plane_apply(background, PT_PLANE_LEAST, 1, error);
+    for (size_t i = 0, size = pt_plane_size(lightest); background->values && i < size; i++) {
+        float excess = lightest.values[i] - (1 + RINGING_STEP) * background->values[i];
+        background->values[i] -= excess > 0 ? RINGING * excess : 0;
+    }
+    pt_free(lightest.values);
+}
+
 static void plan_division(pt_step *step, lighting_state *state, const scan_page *page) {
     pt_error **error = pt_step_error(step);
     state->relighting = pt_relight_begin(step, &state->thumbnail, PT_RELIGHT_MULTIPLY);
@@ -76,9 +92,7 @@ static void plan_division(pt_step *step, lighting_state *state, const scan_page 
         for (size_t i = 0, size = pt_plane_size(field); i < size; i++)
             field.values[i] = bare.values[i] > 0 ? field.values[i] : NAN;
         pt_plane_fill_gaps(field);
-        /* A cell across a shadow's edge is lighter than its dark side, which would become a line.
-         */
-        pt_plane_apply(&field, PT_PLANE_LEAST, 1, error);
+        favour_dark_sides(&field, error);
         for (size_t i = 0, size = pt_plane_size(field); i < size; i++)
             field.values[i] = white / (field.values[i] > darkest ? field.values[i] : darkest);
         pt_relight_put_plane(&state->relighting, c, field);

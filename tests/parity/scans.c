@@ -96,6 +96,15 @@ static double between_centres(const picture *plane, uint64_t x, uint64_t y, uint
     return sum;
 }
 
+static picture gains_for(check *t, const picture *ground) {
+    picture gains = pooled(t, ground, 1, 0, fmin), lightest = pooled(t, ground, 1, 0, fmax);
+    double *values = gains.pixels;
+    for (uint64_t i = 0; i < gains.format.width * gains.format.height; i++)
+        values[i] =
+            1 / (values[i] - 0.15 * fmax(((double *)lightest.pixels)[i] - 1.3 * values[i], 0));
+    return gains;
+}
+
 CHECK(even_lighting_matches_oracle) {
     for (unsigned round = 0; round < rounds(t); round++) {
         bool is_dark = round % 3 == 2, is_coarse = round == 3;
@@ -113,9 +122,8 @@ CHECK(even_lighting_matches_oracle) {
         picture ground = cell_means(t, &image, 0, side);
         ground = pooled(t, &ground, reach, reach, is_dark ? fmin : fmax);
         ground = pooled(t, &ground, reach, -reach, is_dark ? fmax : fmin);
-        ground = pooled(t, &ground, !is_dark, 0, fmin);
-        for (uint64_t i = 0; !is_dark && i < ground.format.width * ground.format.height; i++)
-            ((double *)ground.pixels)[i] = 1 / ((double *)ground.pixels)[i];
+        if (!is_dark)
+            ground = gains_for(t, &ground);
         double tolerance =
             1e-5 + !pt_type_is_float(format.type) * 0.5 / pt_type_maximum(format.type);
         for (uint64_t y = 0; y < format.height; y++)

@@ -43,6 +43,13 @@ def test_seeded_angles_are_recovered(deskewed, font, columns, dpi):
     assert np.all(abs(angles + tilts) <= 0.1)
 
 
+def test_columns_under_a_title_are_not_made_to_meet(deskewed):
+    ink = pages.writing(inches=(7, 8), columns=2)
+    ink[:260] = pages.writing(inches=(7, 8))[:260]
+    _, angles = deskewed([pages.scanned(pages.turned(235 - 190 * ink, 2, 235))])
+    assert abs(angles[0] + 2) <= 0.1
+
+
 def test_real_handwriting_turns_back_to_one_angle(deskewed, corpus):
     tilts = np.array([0, -11.6, -3.3, 0.8, 7.1])
     for path in sorted((corpus / "scans").glob("*_source.png")):

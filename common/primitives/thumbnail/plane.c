@@ -66,12 +66,13 @@ static size_t reach_of(pt_plane_filter filter, size_t radius, size_t side) {
     radius = pt_min(radius, side - 1);
     if (filter == PT_PLANE_BLUR)
         return ((size_t)1 << (63 - __builtin_clzll(radius + 1))) - 1;
-    return filter == PT_PLANE_LEAST ? radius : 2 * radius;
+    return filter == PT_PLANE_LEAST || filter == PT_PLANE_GREATEST ? radius : 2 * radius;
 }
 
 pt_plane pt_plane_filtered(pt_plane plane, pt_plane_filter filter, size_t radius,
                            pt_error **error) {
     static const pooling rounds[][2] = {[PT_PLANE_LEAST] = {LEAST, LEAST},
+                                        [PT_PLANE_GREATEST] = {GREATEST, GREATEST},
                                         [PT_PLANE_CLOSING] = {GREATEST, LEAST},
                                         [PT_PLANE_OPENING] = {LEAST, GREATEST},
                                         [PT_PLANE_BLUR] = {MEAN, MEAN}};

@@ -23,6 +23,7 @@ pt_plane pt_plane_new(size_t width, size_t height, pt_error **error);
  * outermost values, so whatever runs along an edge counts as wide. */
 typedef enum pt_plane_filter {
     PT_PLANE_LEAST,
+    PT_PLANE_GREATEST,
     PT_PLANE_CLOSING, /* fills dark marks that are narrower than the square */
     PT_PLANE_OPENING, /* removes light ones */
     PT_PLANE_BLUR,    /* by a triangle; the radius is rounded down to some 2^n - 1 */

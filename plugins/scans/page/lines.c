@@ -19,11 +19,13 @@ enum {
     MOST_ANGLES = 1024,
     FEWEST_CELLS = 16, /* of a side */
     MOST_BLOCKS = 5,   /* of text side by side; each has at least this part of the ink */
-    GUTTER_PART = 100, /* of the width, at least */
+    GUTTER_PART = 200, /* of the width, at least */
 };
 
-/* A gutter has less than this share of the ink of the columns that have any. */
-#define GUTTER_INK 0.15
+/* A gutter, which a title may cross, has less than this share of the ink of a column of text. */
+#define GUTTER_INK 0.45
+/* Where a column crosses fewer strokes than about this, gaps between words line up by chance. */
+#define FEWEST_STROKES 15
 #define PEAK_TOP 0.85 /* as a share of the best score */
 
 typedef struct search {
@@ -137,7 +139,7 @@ static int try_angles(pt_context *context, search *self, int middle, int step, i
 static void find_gutters(search *self, int angle, pt_error **error) {
     self->lean = angle ? slope_of(angle) : self->lean;
     size_t reach = (size_t)(fabs(self->lean) * (double)self->height) + 1;
-    size_t count = self->width + 2 * reach, total = 0, inked = 0;
+    size_t count = self->width + 2 * reach, total = 0;
     uint64_t *sums = pt_alloc_zeroed(count, sizeof *sums, error);
     if (!sums)
         return;
@@ -145,12 +147,14 @@ static void find_gutters(search *self, int angle, pt_error **error) {
         for (size_t y = 0; y < self->height; y++)
             sums[x + (size_t)(int64_t)((double)reach + (double)(int64_t)y * self->lean)] +=
                 self->ink[x * self->height + y];
+    double squares = 0;
     for (size_t i = 0; i < count; i++) {
         total += sums[i];
-        inked += sums[i] > 0;
+        squares += (double)sums[i] * (double)sums[i];
     }
-    for (size_t i = 0, gap = 0, passed = 0, before = 0; i < count; passed += sums[i++]) {
-        gap = (double)(sums[i] * inked) < GUTTER_INK * (double)total ? gap + 1 : 0;
+    bool is_long = squares > FEWEST_STROKES * UINT8_MAX * self->blur / 2 * (double)total;
+    for (size_t i = 0, gap = 0, passed = 0, before = 0; is_long && i < count; passed += sums[i++]) {
+        gap = (double)sums[i] * (double)total < GUTTER_INK * squares ? gap + 1 : 0;
         if (gap > self->width / GUTTER_PART + 2 &&
             pt_min(passed - before, total - passed) * MOST_BLOCKS > total) {
             self->gutters[self->blocks++] = (double)i - (double)reach - (double)gap / 2;
