@@ -53,8 +53,9 @@ static inline uint4 combine_across(uint kind, global const uint4 *row, uint x, u
         after = (uint4)(middle.yzw, after.x);
     }
     if (step == 1) {
-        before = before >> 16 | middle << 16;
-        after = middle >> 16 | after << 16;
+        short8 levels = as_short8(middle);
+        before = as_uint4((short8)(as_short8(before).s1, levels.s012, levels.s3456));
+        after = as_uint4((short8)(levels.s1234, levels.s567, as_short8(after).s6));
     }
     return combine(kind, before, middle, after);
 }
