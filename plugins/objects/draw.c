@@ -22,13 +22,19 @@ static shown_image read_original(pt_step *step, uint64_t top, uint64_t rows) {
                          pt_pixel_rule_of(&band.format, pt_step_image_meaning(step, PT_ORIGINAL))};
 }
 
-/* The first three bands are red, green and blue. NaN if there is nothing to show. */
+/* The first three bands are red, green and blue, and inks are shown by the light that they leave.
+ * NaN if there is nothing to show. */
 static double level_at(const shown_image *image, const void *row, size_t x, uint32_t color) {
     const pt_format *format = &image->rows.band.format;
     uint32_t colors = format->channels - format->alpha, channel = colors == 1 ? 0 : color;
-    return channel < colors && pt_sample_is_present(&image->rule, row, x, channel)
-               ? pt_sample_load(row, format->type, x * format->channels + channel)
-               : NAN;
+    if (channel >= colors || !pt_sample_is_present(&image->rule, row, x, channel))
+        return NAN;
+    double level = pt_sample_load(row, format->type, x * format->channels + channel);
+    if (format->color != PT_CMYK)
+        return level;
+    double full = pt_type_maximum(format->type);
+    return (full - level) *
+           (1 - pt_sample_load(row, format->type, x * format->channels + 3) / full);
 }
 
 typedef struct spread {

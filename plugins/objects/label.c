@@ -174,9 +174,8 @@ static const pt_param draw_param = {
 };
 
 static const pt_param *const params[] = {
-    &connectivity_param, &fill_holes_param,     &split_param,
-    &min_area_param,     &max_area_param,       &drop_border_param,
-    &draw_param,         &pt_gaps_nodata_param, NULL,
+    &connectivity_param, &fill_holes_param,  &split_param, &min_area_param,
+    &max_area_param,     &drop_border_param, &draw_param,  NULL,
 };
 
 const pt_descriptor pt_builtin_label = {

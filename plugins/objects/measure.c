@@ -133,7 +133,7 @@ static const pt_param summary_param = {
     .type = PT_PARAM_BOOL,
 };
 
-static const pt_param *const params[] = {&image_param, &summary_param, &pt_gaps_nodata_param, NULL};
+static const pt_param *const params[] = {&image_param, &summary_param, NULL};
 
 const pt_descriptor pt_builtin_measure = {
     .size = sizeof(pt_descriptor),

@@ -122,6 +122,11 @@ def test_no_data_has_no_intensity(table, tmp_path):
     assert [found[name][0] for name in ("area", "gray_mean", "gray_std")] == [4, 2, 1]
 
 
+def test_a_given_no_data_value_is_the_inputs_and_no_label(table, tmp_path):
+    np.save(tmp_path / "in.npy", np.uint8([[9, 0, 8, 2, 7]]))
+    assert_array_equal(table("label then measure --nodata 2 in.npy")["gray_sum"], [9, 8, 7])
+
+
 @pytest.mark.parametrize(
     "pixels, options, cause",
     [

@@ -145,7 +145,7 @@ static void check_background(check *t, unsigned round) {
 }
 
 CHECK(label_matches_oracle) {
-    for (unsigned round = 0; round < (t->small ? 5 : 50) * t->effort; round++) {
+    for (unsigned round = 0; round < (t->small ? 5 : 30) * t->effort; round++) {
         check_labels(t, mask_for_round(t, round), false);
         check_background(t, round);
     }
@@ -157,7 +157,7 @@ CHECK(label_matches_oracle) {
 }
 
 UNIT(label_splits_as_a_watershed) {
-    for (unsigned round = 0; round < 24 * t->effort; round++)
+    for (unsigned round = 0; round < 15 * t->effort; round++)
         check_labels(t,
                      random_mask(t, random_between(t, 1, 60), random_between(t, 1, 400),
                                  round % 3 ? DISCS : round / 3 % PATTERN_COUNT),

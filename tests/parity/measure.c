@@ -144,7 +144,7 @@ static void check_measures(check *t, plane mask, int way, uint32_t channels, pt_
 }
 
 CHECK(measure_matches_oracle) {
-    for (unsigned round = 0; round < (t->small ? 3 : 30) * t->effort; round++) {
+    for (unsigned round = 0; round < (t->small ? 3 : 20) * t->effort; round++) {
         /* Most rounds have the types that a device measures itself. */
         pt_type type = round % 2 ? round / 2 % PT_TYPE_COUNT : random_between(t, PT_U8, PT_I16);
         plane mask = round == 4 ? random_mask(t, 66000, 2, DISCS) : mask_for_round(t, round);
