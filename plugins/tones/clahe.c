@@ -6,7 +6,6 @@
 
 enum {
     DEFAULT_BINS = 256,
-    MOST_TILES = 1024,
     FEW_TILES = 64, /* along a side, which an image of any size may have */
 };
 
@@ -204,7 +203,7 @@ static const pt_param tiles = {
     .type = PT_PARAM_SIZE,
     .default_value = "8x8",
     .minimum = 1,
-    .maximum = MOST_TILES,
+    .maximum = PT_CLAHE_MAX_TILES,
     .slider_minimum = 1,
     .slider_maximum = 32,
 };

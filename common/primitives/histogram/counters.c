@@ -70,6 +70,15 @@ void pt_counters_free(pt_counters **handle) {
     *handle = NULL;
 }
 
+/* A worker flushes before its counts can pass 32 bits, even in sum. */
+PT_INLINE void merge_body(uint32_t *restrict bank, size_t bins, uint32_t *restrict sums) {
+    for (size_t bin = 0; bin < bins; bin++) {
+        sums[bin] += bank[bin];
+        bank[bin] = 0;
+    }
+}
+PT_VECTORIZE(merge, (uint32_t * bank, size_t bins, uint32_t *sums), (bank, bins, sums))
+
 PT_INLINE void drain_body(uint32_t *restrict bank, size_t bins, uint64_t *restrict counts) {
     for (size_t bin = 0; bin < bins; bin++) {
         counts[bin] += bank[bin];
@@ -84,11 +93,14 @@ static void flush(pt_counters *counters, worker_state *worker) {
     const pt_tone_rule *rule = &counters->histogram->tones.rule;
     uint64_t *counts = pt_buffer_host(counters->histogram->counts);
     counts += (size_t)worker->tile * rule->planes * rule->bins;
+    size_t size = counters->bank_size;
+    for (uint32_t plane = 0; plane < rule->planes; plane++)
+        for (uint32_t bank = plane + counters->lanes; bank < counters->banks;
+             bank += counters->lanes)
+            merge(worker->banks + bank * size, rule->bins, worker->banks + plane * size);
     pthread_mutex_lock(&counters->lock);
-    for (uint32_t bank = 0; bank < counters->banks; bank++)
-        if (bank % counters->lanes < rule->planes)
-            drain(worker->banks + bank * counters->bank_size, rule->bins,
-                  counts + bank % counters->lanes * rule->bins);
+    for (size_t plane = 0; plane < rule->planes; plane++)
+        drain(worker->banks + plane * size, rule->bins, counts + plane * rule->bins);
     pthread_mutex_unlock(&counters->lock);
     worker->pending = 0;
 }

@@ -22,16 +22,32 @@ static int32_t cell_of_column(const pt_clahe_rule *rule, uint64_t x) {
     return pt_clahe_cell(pt_clahe_place((float)x, rule->per_width), rule->columns);
 }
 
-/* The span's pixels from number `done` on, as far as they share a cell, and at most PT_SPAN. */
-static stretch next_stretch(const pt_clahe *clahe, pt_span_place place, size_t done) {
+/* For the C back end: the table, and the first column after each cell. */
+typedef struct host_cells {
+    const pt_clahe *clahe;
+    uint64_t ends[PT_CLAHE_MAX_TILES + 1];
+} host_cells;
+
+/* By bisection, as only the rounded arithmetic itself can say where a cell ends. */
+static uint64_t end_of_cell(const pt_clahe_rule *rule, int32_t cell, uint64_t width) {
+    uint64_t low = 0, high = width;
+    while (low < high) {
+        uint64_t middle = (low + high) / 2;
+        if (cell_of_column(rule, middle) > cell)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+/* The span's pixels from number `done` on, as far as they share a cell. */
+static stretch next_stretch(const host_cells *cells, pt_span_place place, size_t done) {
+    const pt_clahe *clahe = cells->clahe;
     const pt_clahe_rule *rule = &clahe->rule;
-    uint64_t x = place.x + done, last = place.x + pt_min(place.count, done + PT_SPAN);
+    uint64_t x = place.x + done;
     int32_t cell = cell_of_column(rule, x);
-    uint64_t end = pt_clamp((uint64_t)((cell + 0.5) / rule->per_width), x + 1, last);
-    while (cell_of_column(rule, end - 1) > cell)
-        end--;
-    while (end < last && cell_of_column(rule, end) == cell)
-        end++;
+    uint64_t end = pt_min(cells->ends[cell], place.x + place.count);
     float down = pt_clahe_place((float)place.y, rule->per_height);
     int32_t row = pt_clahe_cell(down, rule->rows);
     size_t start = pt_clahe_cell_start(rule, (uint32_t)cell, (uint32_t)row, place.plane);
@@ -117,10 +133,10 @@ static void fetch_corners(const pt_clahe *clahe, const stretch *run, const float
 
 static void blend_levels(const pt_remap *remap, const void *user, pt_span_place place,
                          const float *levels, float *results) {
-    const pt_clahe *clahe = user;
+    const pt_clahe *clahe = ((const host_cells *)user)->clahe;
     _Alignas(64) float corners[4 * PT_SPAN];
     for (size_t done = 0; done < place.count;) {
-        stretch run = next_stretch(clahe, place, done);
+        stretch run = next_stretch(user, place, done);
         (clahe->tones.rule.by_value ? fetch_corners : interpolate_corners)(clahe, &run,
                                                                            levels + done, corners);
         blend_corners(run, corners, results + done);
@@ -132,18 +148,27 @@ static void blend_levels(const pt_remap *remap, const void *user, pt_span_place 
 static void blend_samples(const pt_remap *remap, const void *user, pt_span_place place,
                           const void *samples, void *results) {
     (void)remap;
-    _Alignas(64) uint32_t corners[PT_SPAN] = {0};
-    _Alignas(64) uint8_t blends[PT_SPAN];
-    for (size_t done = 0; done < place.count;) {
-        stretch run = next_stretch(user, place, done);
-        const uint8_t *levels = (const uint8_t *)samples + done;
+    const host_cells *cells = user;
+    const pt_clahe_rule *rule = &cells->clahe->rule;
+    /* What a cell's last vector spills is overwritten by the next cell. */
+    _Alignas(64) uint32_t corners[PT_PACKED_SPAN + 64];
+    _Alignas(64) uint8_t blends[PT_PACKED_SPAN + 64];
+    stretch run = next_stretch(cells, place, 0);
+    const uint32_t *entries = run.entries;
+    for (size_t i = 0, cell = (size_t)run.cell; i < place.count; cell++) {
+        size_t end = pt_min(cells->ends[cell] - place.x, place.count);
 #pragma GCC unroll 8
-        for (size_t i = 0; i < run.count; i++)
-            corners[i] = ((const uint32_t *)run.entries)[levels[i]];
-        blend_bytes(run, corners, blends);
-        memcpy((uint8_t *)results + done, blends, run.count);
-        done += run.count;
+        for (; i < end; i++)
+            corners[i] = entries[((const uint8_t *)samples)[i]];
+        entries += pt_clahe_cell_start(rule, 1, 0, 0);
     }
+    memset(corners + place.count, 0, 64 * sizeof *corners);
+    for (size_t done = 0; done < place.count; done += run.count, run.cell++) {
+        run.x = (int32_t)(place.x + done);
+        run.count = pt_min(cells->ends[run.cell] - place.x, place.count) - done;
+        blend_bytes(run, corners + done, blends + done);
+    }
+    memcpy(results, blends, place.count);
 }
 
 static void launch(const pt_remap *remap, const pt_clahe *clahe) {
@@ -174,9 +199,13 @@ void pt_clahe_apply(const pt_clahe *clahe, const pt_tone_target *target, const p
     pt_remap remap;
     if (!pt_remap_begin(&remap, &clahe->tones, target, in, mask, out))
         return;
-    if (pt_queue_device(clahe->tones.queue))
+    if (pt_queue_device(clahe->tones.queue)) {
         launch(&remap, clahe);
-    else
-        pt_remap_on_host(&remap, &(pt_curve){clahe, blend_levels,
-                                             in->format.type == PT_U8 ? blend_samples : NULL});
+        return;
+    }
+    host_cells cells = {.clahe = clahe};
+    for (uint32_t cell = 0; cell <= clahe->rule.columns; cell++)
+        cells.ends[cell] = end_of_cell(&clahe->rule, (int32_t)cell, in->format.width);
+    pt_remap_on_host(
+        &remap, &(pt_curve){&cells, blend_levels, in->format.type == PT_U8 ? blend_samples : NULL});
 }

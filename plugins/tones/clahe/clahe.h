@@ -12,6 +12,8 @@ typedef struct pt_clahe {
     pt_buffer *table; /* the caller frees it */
 } pt_clahe;
 
+#define PT_CLAHE_MAX_TILES 1024 /* along a side */
+
 /* So that the table's indices fit 32 bits. */
 #define PT_CLAHE_MAX_ENTRIES ((uint64_t)1 << 27)
 
