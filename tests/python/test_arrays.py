@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
+from osgeo import gdal
 from PIL import Image
 
 import pixtally as pt
@@ -203,6 +204,18 @@ def test_written_files_have_the_meaning(tmp_path):
     for name, load in ("o.tif", tifffile.imread), ("o.npy", np.load):
         pt.write(tmp_path / name, pt.read(CASES / "hyperstack.tif"))
         assert np.array_equal(load(tmp_path / name), stack)
+
+
+@pytest.mark.parametrize("epsg", [32633, 27700, 4326])
+def test_a_map_keeps_its_place(tmp_path, epsg):
+    made = gdal.GetDriverByName("GTiff").Create(str(tmp_path / "in.tif"), 8, 8)
+    made.SetGeoTransform([10, 0.5, 0, 50, 0, -0.5])
+    made.SetProjection(f"EPSG:{epsg}")
+    del made
+    pt.write(tmp_path / "o.tif", pt.mean_pool(pt.read(tmp_path / "in.tif")[2:, 4:]))
+    written = gdal.Open(str(tmp_path / "o.tif"))
+    assert written.GetGeoTransform() == (12, 1, 0, 49, 0, -1)
+    assert written.GetSpatialRef().GetAuthorityCode(None) == str(epsg)
 
 
 def test_a_refused_write_leaves_the_old_file(tmp_path):

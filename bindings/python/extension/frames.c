@@ -53,10 +53,10 @@ PyObject *new_meaning(const pt_meaning *meaning) {
     if (!meaning)
         Py_RETURN_NONE;
     const pt_transform *to = &meaning->to_world;
-    return Py_BuildValue("Iddy#N(dddddd)N", meaning->flags, meaning->nodata, meaning->white,
+    return Py_BuildValue("Iddy#N(dddddd)NI", meaning->flags, meaning->nodata, meaning->white,
                          meaning->profile, (Py_ssize_t)meaning->profile_bytes,
                          new_stack_axes(meaning), to->xx, to->xy, to->x0, to->yx, to->yy, to->y0,
-                         new_text(meaning->unit));
+                         new_text(meaning->unit), meaning->epsg);
 }
 
 static int convert_meaning(PyObject *tuple, void *result) {
@@ -66,9 +66,10 @@ static int convert_meaning(PyObject *tuple, void *result) {
     const char *unit;
     if (tuple == Py_None)
         return true;
-    if (!PyArg_ParseTuple(tuple, "Iddz#O&(dddddd)s", &meaning->flags, &meaning->nodata,
+    if (!PyArg_ParseTuple(tuple, "Iddz#O&(dddddd)sI", &meaning->flags, &meaning->nodata,
                           &meaning->white, &meaning->profile, &profile_bytes, convert_stack_axes,
-                          meaning, &to->xx, &to->xy, &to->x0, &to->yx, &to->yy, &to->y0, &unit))
+                          meaning, &to->xx, &to->xy, &to->x0, &to->yx, &to->yy, &to->y0, &unit,
+                          &meaning->epsg))
         return false;
     meaning->size = sizeof *meaning;
     meaning->profile_bytes = (size_t)profile_bytes;

@@ -49,6 +49,8 @@ class Meaning:
     unit: str | None = None
     placed: bool = False
     """The transform leads to a map's coordinates, and not just to a size."""
+    epsg: int | None = None
+    """The code of that map's coordinate system, which is geographic if the unit is "deg"."""
     z_spacing: float | None = None
     t_spacing: float | None = None
 
@@ -69,13 +71,14 @@ def pack_meaning(meaning: Meaning, axes: _core.StackAxes) -> _core.Meaning | Non
         tuple((letter, length, spacings.get(letter) or 0) for letter, length, _ in axes),
         meaning.transform or (0,) * 6,
         meaning.unit or "",
+        meaning.epsg or 0,
     )
 
 
 def unpack_meaning(packed: _core.Meaning | None, axes: str, alpha: bool) -> Meaning:
     if not packed:
         return Meaning(axes, alpha=alpha)
-    flags, nodata, white, profile, stack, transform, unit = packed
+    flags, nodata, white, profile, stack, transform, unit, epsg = packed
     spacings = {letter: spacing or None for letter, _, spacing in stack}
     return Meaning(
         axes,
@@ -85,6 +88,7 @@ def unpack_meaning(packed: _core.Meaning | None, axes: str, alpha: bool) -> Mean
         profile=profile,
         transform=transform if any(transform) else None,
         unit=unit or None,
+        epsg=epsg if epsg and flags & _core.MEANING_PLACED else None,
         z_spacing=spacings.get("Z"),
         t_spacing=spacings.get("T"),
         **{name: bool(flags & flag) for name, flag in FLAGS.items()},

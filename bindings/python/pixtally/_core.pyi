@@ -10,8 +10,8 @@ Chain = NewType("Chain", object)
 Format: TypeAlias = tuple[int, int, int, int, int, bool]
 # The letter, length and spacing of each.
 StackAxes: TypeAlias = tuple[tuple[str, int, float], ...]
-# flags, nodata, white, profile, axes, to_world, unit
-Meaning: TypeAlias = tuple[int, float, float, bytes | None, StackAxes, tuple[float, ...], str]
+# flags, nodata, white, profile, axes, to_world, unit, epsg
+Meaning: TypeAlias = tuple[int, float, float, bytes | None, StackAxes, tuple[float, ...], str, int]
 # Rows of packed pixels, their format and meaning, and a name for messages.
 Frame: TypeAlias = tuple[NDArray[Any], Format, Meaning | None, str | None]
 # Frames, columns of points, or a file.

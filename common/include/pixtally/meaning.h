@@ -60,6 +60,9 @@ typedef struct pt_meaning {
     /* If a filter has picked bands: how many, and where the first of them stand in their file. */
     uint32_t picked_count;
     uint16_t picked_bands[PT_MAX_PICKED_BANDS];
+    /* If it is placed: the code of the map's coordinate system, which is geographic if the unit is
+     * "deg". 0 if it has none, and then only a file's own tags can name the system. */
+    uint32_t epsg;
 } pt_meaning;
 
 PT_END_DECLS

@@ -10,12 +10,13 @@
 enum {
     MODEL_TYPE_KEY = 1024,
     RASTER_TYPE_KEY = 1025,
+    GEOGRAPHIC_SYSTEM_KEY = 2048,
     PROJECTED_SYSTEM_KEY = 3072,
     PROJECTED_CITATION_KEY = 3073,
     LINEAR_UNIT_KEY = 3076,
 };
 
-enum { GEOGRAPHIC = 2, PIXEL_IS_AREA = 1, PIXEL_IS_POINT = 2, USER_DEFINED = 32767 };
+enum { PROJECTED = 1, GEOGRAPHIC = 2, PIXEL_IS_AREA = 1, PIXEL_IS_POINT = 2, USER_DEFINED = 32767 };
 enum { METRE = 9001, FOOT = 9002, SURVEY_FOOT = 9003 };
 enum { FIRST_UTM_ZONE = 32601, LAST_UTM_ZONE = 32760 };
 enum { TIEPOINT_NUMBERS = 6, MATRIX_NUMBERS = 16 };
@@ -92,12 +93,19 @@ static const char *read_unit(const pt_fields *fields) {
     return unit == FOOT || unit == SURVEY_FOOT ? "ft" : "";
 }
 
+static uint32_t read_epsg(const pt_fields *fields) {
+    bool is_geographic = get_key(fields, MODEL_TYPE_KEY) == GEOGRAPHIC;
+    unsigned code = get_key(fields, is_geographic ? GEOGRAPHIC_SYSTEM_KEY : PROJECTED_SYSTEM_KEY);
+    return code < USER_DEFINED ? code : 0;
+}
+
 void pt_geo_read(const pt_fields *fields, pt_meaning *meaning) {
     pt_transform to_world = read_transform(fields);
     if (!pt_transform_is_known(to_world))
         return;
     meaning->flags |= PT_MEANING_PLACED;
     meaning->to_world = to_world;
+    meaning->epsg = read_epsg(fields);
     g_strlcpy(meaning->unit, read_unit(fields), sizeof meaning->unit);
 }
 
@@ -208,14 +216,32 @@ static bool write_transform(pt_fields *fields, pt_transform to_world, pt_error *
     return true;
 }
 
+/* For pixels that come from memory, with no file's tags. */
+static bool write_epsg(pt_fields *fields, const pt_meaning *meaning, pt_error **error) {
+    if (!meaning->epsg || pt_fields_find(fields, PT_TAG_GEO_KEYS))
+        return true;
+    if (meaning->epsg >= USER_DEFINED)
+        return pt_fail(error, PT_ERROR_UNSUPPORTED, "GeoTIFF cannot name the system EPSG:%u",
+                       meaning->epsg);
+    bool is_geographic = strcmp(meaning->unit, "deg") == 0;
+    const uint16_t keys[][4] = {{1, 1, 0, 3},
+                                {MODEL_TYPE_KEY, 0, 1, is_geographic ? GEOGRAPHIC : PROJECTED},
+                                {RASTER_TYPE_KEY, 0, 1, PIXEL_IS_AREA},
+                                {is_geographic ? GEOGRAPHIC_SYSTEM_KEY : PROJECTED_SYSTEM_KEY, 0, 1,
+                                 (uint16_t)meaning->epsg}};
+    return pt_fields_set(fields, PT_TAG_GEO_KEYS, PT_FIELD_SHORT, sizeof keys / sizeof(uint16_t),
+                         keys, error);
+}
+
 bool pt_geo_correct(pt_fields *fields, const pt_change *change, const pt_meaning *meaning,
                     pt_error **error) {
     if (change->moved)
         pt_geo_move(fields, change->to_input);
     pt_transform stated = read_transform(fields);
     if (meaning->flags & PT_MEANING_PLACED && pt_transform_is_known(meaning->to_world))
-        return pt_transform_is_near(meaning->to_world, stated) ||
-               write_transform(fields, meaning->to_world, error);
+        return write_epsg(fields, meaning, error) &&
+               (pt_transform_is_near(meaning->to_world, stated) ||
+                write_transform(fields, meaning->to_world, error));
     if (change->private || pt_transform_is_known(stated))
         remove_all(fields);
     return true;
