@@ -1,13 +1,14 @@
-/* invert and gray. The build defines BITS, the unsigned type of a sample. Memory is moved 16 bytes
- * at a time, and `units` is the number of work-items for each row. */
+/* invert and gray. The build defines BITS, the unsigned type of a sample, and LANES, how many of
+ * them make 16 bytes. `units` is the number of work-items for each row. */
 #include "shared/pointwise.h"
 
-#define LANES (16 / sizeof(BITS))
-
-typedef union vectors {
-    uint4 words[4];
-    BITS samples[4 * LANES];
-} vectors;
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#define VECTOR JOIN(BITS, LANES)
+#define LOAD(band, index, samples, at)                                                             \
+    JOIN(vstore, LANES)(((global const VECTOR *)ROW(band, y))[index], at, samples)
+#define STORE(band, index, samples, at)                                                            \
+    ((global VECTOR *)ROW(band, y))[index] = JOIN(vload, LANES)(at, samples)
 
 /* A work-item makes 16 bytes. */
 kernel void invert(BAND(in), BAND(out), pt_pointwise given, uint units, ulong rows) {
@@ -16,25 +17,23 @@ kernel void invert(BAND(in), BAND(out), pt_pointwise given, uint units, ulong ro
     uint unit = get_global_id(0) - y * units, channels = rule.gaps.channels;
     if (y >= rows)
         return;
-    vectors data;
-    data.words[0] = ((global const uint4 *)ROW(in, y))[unit];
     uint channel = unit * LANES % channels;
     bool is_complement = (BITS)(rule.white - rule.black) == (BITS)-1 && !rule.is_float;
     if (rule.gaps.flags & PT_GAPS_NODATA) {
-        global const BITS *row = (global const BITS *)ROW(in, y);
-#pragma unroll
-        for (uint i = 0; i < LANES; i++, channel = channel + 1 == channels ? 0 : channel + 1)
-            data.samples[i] =
-                pt_invert_among_gaps(&rule, row + (unit * LANES + i - channel), channel);
+        for (uint at = unit * LANES; at < (unit + 1) * LANES; at++)
+            ((global BITS *)ROW(out, y))[at] = pt_invert_among_gaps(
+                &rule, (global const BITS *)ROW(in, y) + (at - at % channels), at % channels);
     } else if (is_complement && !(rule.gaps.flags & PT_GAPS_ALPHA)) {
-        data.words[0] = ~data.words[0];
+        ((global uint4 *)ROW(out, y))[unit] = ~((global const uint4 *)ROW(in, y))[unit];
     } else {
+        BITS samples[LANES];
+        LOAD(in, unit, samples, 0);
 #pragma unroll
         for (uint i = 0; i < LANES; i++, channel = channel + 1 == channels ? 0 : channel + 1)
-            if (channel != pt_gaps_colors(&rule.gaps))
-                data.samples[i] = pt_invert(&rule, data.samples[i]);
+            samples[i] =
+                channel == pt_gaps_colors(&rule.gaps) ? samples[i] : pt_invert(&rule, samples[i]);
+        STORE(out, unit, samples, 0);
     }
-    ((global uint4 *)ROW(out, y))[unit] = data.words[0];
 }
 
 /* A work-item makes LANES pixels. */
@@ -45,16 +44,14 @@ kernel void invert(BAND(in), BAND(out), pt_pointwise given, uint units, ulong ro
         uint unit = get_global_id(0) - y * units;                                                  \
         if (y >= rows)                                                                             \
             return;                                                                                \
-        vectors colors, grays;                                                                     \
-        _Pragma("unroll") for (uint i = 0; i < from; i++) colors.words[i] =                        \
-            ((global const uint4 *)ROW(in, y))[unit * from + i];                                   \
+        BITS colors[from * LANES], grays[to * LANES];                                              \
+        _Pragma("unroll") for (uint i = 0; i < from; i++) LOAD(in, unit *from + i, colors, i);     \
         _Pragma("unroll") for (uint i = 0; i < LANES; i++) {                                       \
-            const BITS *pixel = colors.samples + i * from;                                         \
-            grays.samples[i * to + to - 1] = pixel[from - 1];                                      \
-            grays.samples[i * to] = pt_gray(&rule, pixel[0], pixel[1], pixel[2]);                  \
+            const BITS *pixel = colors + i * from;                                                 \
+            grays[i * to + to - 1] = pixel[from - 1];                                              \
+            grays[i * to] = pt_gray(&rule, pixel[0], pixel[1], pixel[2]);                          \
         }                                                                                          \
-        _Pragma("unroll") for (uint i = 0; i < to;                                                 \
-                               i++)((global uint4 *)ROW(out, y))[unit * to + i] = grays.words[i];  \
+        _Pragma("unroll") for (uint i = 0; i < to; i++) STORE(out, unit *to + i, grays, i);        \
     }
 
 GRAY_KERNEL(gray, 3, 1)

@@ -73,11 +73,6 @@ PT_SHARED real4 load_samples(global const uchar *row, uint type, uint at) {
         }                                                                                          \
     }
 
-DOWN_KERNEL(down_fixed, 4, short, int4, short4, convert_int4,
-            convert_int4(((global const uchar4 *)row)[at]),
-            convert_short4(PT_RESIZE_ROUND(total, (int)down->shift - PT_RESIZE_PLACES)))
-DOWN_KERNEL(down_floats, 4, pt_real, real4, real4, ,
-            convert_real4(((global const float4 *)row)[at]), total)
 DOWN_KERNEL(down_plain, 4, pt_real, real4, real4, , load_samples(row, mixing.type, at), total)
 DOWN_KERNEL(down_weighed, 1, pt_real, pt_real, pt_real, ,
             pt_mix_expand(&mixing, row + at / part.planes * pt_mix_pixel_bytes(&mixing),
@@ -100,15 +95,6 @@ DOWN_KERNEL(down_weighed, 1, pt_real, pt_real, pt_real, ,
     }                                                                                              \
     for (uint k = 0; k < span.count; k++)                                                          \
     EACH_ROW(j) totals[j] += weights[k] * rows[j][k * part.planes]
-
-kernel void across_fixed(ACROSS_PARAMETERS) {
-    FIND_ITEM(ROWS);
-    SUM_ACROSS(short, int);
-    EACH_ROW(j) {
-        if (y + j < part.rows)
-            ROW(out, y + j)[unit] = pt_resize_byte(totals[j], across->shift, part.white_byte);
-    }
-}
 
 kernel void across_plain(ACROSS_PARAMETERS) {
     FIND_ITEM(ROWS);
@@ -157,6 +143,23 @@ kernel void across_weighed(ACROSS_PARAMETERS) {
     }
 }
 
+#if !PT_WIDE
+
+DOWN_KERNEL(down_fixed, 4, short, int4, short4, convert_int4,
+            convert_int4(((global const uchar4 *)row)[at]),
+            convert_short4(PT_RESIZE_ROUND(total, (int)down->shift - PT_RESIZE_PLACES)))
+DOWN_KERNEL(down_floats, 4, pt_real, real4, real4, ,
+            convert_real4(((global const float4 *)row)[at]), total)
+
+kernel void across_fixed(ACROSS_PARAMETERS) {
+    FIND_ITEM(ROWS);
+    SUM_ACROSS(short, int);
+    EACH_ROW(j) {
+        if (y + j < part.rows)
+            ROW(out, y + j)[unit] = pt_resize_byte(totals[j], across->shift, part.white_byte);
+    }
+}
+
 kernel void pick_nearest(ACROSS_PARAMETERS) {
     FIND_ITEM(1);
     uint bytes = pt_mix_pixel_bytes(&mixing);
@@ -170,3 +173,5 @@ kernel void pick_nearest(ACROSS_PARAMETERS) {
         for (uint i = 0; i < bytes; i++)
             to[i] = from[i];
 }
+
+#endif

@@ -12,6 +12,7 @@ typedef struct pt_pointwise {
     uint64_t sign; /* the top bit of a signed integer, without which it orders as unsigned */
     /* The ends that inverting swaps: integers with `sign` toggled, or the bits of a float. */
     uint64_t black, white;
+    uint64_t total; /* of the two integers */
     uint32_t is_float, unused;
 } pt_pointwise;
 
@@ -57,7 +58,7 @@ PT_SHARED uint64_t pt_luma_of_longs(uint64_t red, uint64_t green, uint64_t blue)
         bits sign = rule->sign, black = rule->black, white = rule->white, key = sample ^ sign;     \
         key = key < black ? black : key;                                                           \
         key = key > white ? white : key;                                                           \
-        return (bits)(white - key + black) ^ sign;                                                 \
+        return (bits)((bits)rule->total - key) ^ sign;                                             \
     }                                                                                              \
     /* No-data stays, and a valid result steps aside from it. */                                   \
     PT_SHARED bits pt_invert_among_gaps##suffix(const pt_pointwise *rule,                          \

@@ -30,6 +30,7 @@ static pt_pointwise rule_of(const pt_format *format, const pt_meaning *meaning) 
         rule.black = rule.sign;
         rule.white = rule.sign + (uint64_t)ceil(meaning->white);
     }
+    rule.total = rule.black + rule.white;
     return rule;
 }
 
@@ -114,8 +115,10 @@ static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
     }
     const char *name = !makes_gray(&work) ? "invert" : format->alpha ? "gray_with_alpha" : "gray";
     uint64_t units = pt_divide_up(bytes / (makes_gray(&work) ? format->channels : 1), VECTOR_BYTES);
-    pt_kernel *kernel = pt_kernel_get(queue, &pt_program_pointwise, name, NULL, "-DBITS=uint%zu_t",
-                                      8 * pt_type_size(format->type));
+    static const char *const types[] = {[1] = "uchar", "ushort", [4] = "uint", [8] = "ulong"};
+    size_t size = pt_type_size(format->type);
+    pt_kernel *kernel = pt_kernel_get(queue, &pt_program_pointwise, name, NULL,
+                                      "-DBITS=%s -DLANES=%zu", types[size], VECTOR_BYTES / size);
     pt_grid grid = {{pt_divide_up(units * input->rows, device->group_size)}, {device->group_size}};
     PT_LAUNCH(queue, kernel, grid, PT_BAND(input), PT_BAND(output), PT_STRUCT(&work.rule),
               PT_VALUE(uint32_t, units), PT_VALUE(uint64_t, input->rows));

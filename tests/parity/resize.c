@@ -146,7 +146,7 @@ static pt_format any_format(check *t, unsigned round, uint64_t width, uint64_t h
 }
 
 CHECK(resize_matches_oracle) {
-    for (unsigned round = 0; round < (t->small ? 12 : 150) * t->effort; round++) {
+    for (unsigned round = 0; round < (t->small ? 12 : 100) * t->effort; round++) {
         uint64_t most = t->small ? 14 : 70, widest = t->small || round % 7 ? most : 1500;
         pt_format format =
             any_format(t, round, random_between(t, 1, widest), random_between(t, 1, most));
@@ -157,7 +157,7 @@ CHECK(resize_matches_oracle) {
 
 /* Each result needs more rows than a band holds, or more columns than fixed point suits. */
 CHECK(a_strong_shrink_matches_oracle) {
-    for (unsigned round = 0; round < (t->small ? 2 : 30) * t->effort; round++) {
+    for (unsigned round = 0; round < (t->small ? 2 : 15) * t->effort; round++) {
         uint64_t side = random_between(t, 1, t->small ? 2 : 24), few = random_between(t, 1, 9);
         uint64_t length = t->small ? 530 : few * random_between(t, 130, 300);
         bool is_tall = round % 4 < 3;

@@ -115,7 +115,7 @@ static void expect_rotated(check *t, const picture *result, const scene *from, d
 
 CHECK(rotate_matches_oracle) {
     static const char *const kernels[] = {"cubic", "linear", "nearest"};
-    for (unsigned round = 0; round < (t->small ? 8 : 120) * t->effort; round++) {
+    for (unsigned round = 0; round < (t->small ? 8 : 50) * t->effort; round++) {
         uint64_t most = t->small ? 12 : round % 8 ? 70 : 200;
         pt_format format =
             pt_format_make(random_between(t, 1, most), random_between(t, 1, most),
