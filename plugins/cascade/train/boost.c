@@ -9,7 +9,7 @@
 #define FEATURES_A_SPLIT 0.12
 #define LEAF_PRIOR 0.004
 #define NEW_FEATURE_DISCOUNT 0.9
-#define EARLY_DISCOUNT 0.7
+#define EARLY_PRICE 0.002 /* as a share of the gain at the root */
 #define MOST_MADE_UP 4
 /* After these trees the varied samples take over, so that the model suits other images too. They do
  * not if they are this many times as wrong, as the classes then differ by a slight shade. */
@@ -50,6 +50,7 @@ struct train_booster {
     const int8_t *bytes; /* these two are for the next tree */
     const int16_t *scores;
     row *rows;
+    double root_gain;
 };
 
 /* The C library's exp differs from one machine to the next, but this series does not. */
@@ -202,14 +203,15 @@ static split split_by(const train_booster *self, uint32_t feature, const row *ro
     return best;
 }
 
-/* A feature that no tree has yet must be measured as well, and in the first trees for every pixel.
- */
-static double discount(const train_booster *self, uint32_t feature) {
-    if (self->is_used[feature])
-        return 1;
+/* A feature that no tree has yet must be measured as well, and for the first trees at every pixel.
+ * So it must do better than the others. */
+static double net_gain(const train_booster *self, split next, uint32_t node) {
+    if (self->is_used[next.feature])
+        return next.gain;
     if (self->used_count == TRAINED_MAX_FEATURES)
         return 0;
-    return self->tree_count < EARLY_TREES ? EARLY_DISCOUNT : NEW_FEATURE_DISCOUNT;
+    bool pays = self->tree_count < EARLY_TREES && node > 1;
+    return NEW_FEATURE_DISCOUNT * next.gain - (pays ? EARLY_PRICE * self->root_gain : 0);
 }
 
 /* As in a random forest, a split is offered only some of the features. */
@@ -217,10 +219,11 @@ static split best_split(const train_booster *self, uint32_t node, const row *row
                         slopes all) {
     split best = {0};
     for (uint32_t feature = 0; feature < self->candidates->feature_count; feature++) {
-        if (train_hash(self->tree_count, node, feature) * 0x1p-32 >= FEATURES_A_SPLIT)
+        bool is_free = self->tree_count < EARLY_TREES && self->is_used[feature] && node > 1;
+        if (!is_free && train_hash(self->tree_count, node, feature) * 0x1p-32 >= FEATURES_A_SPLIT)
             continue;
         split next = split_by(self, feature, rows, count, all);
-        next.gain *= discount(self, feature);
+        next.gain = net_gain(self, next, node);
         if (next.gain > best.gain)
             best = next;
     }
@@ -254,6 +257,8 @@ static void grow_node(train_booster *self, trained_tree *tree, uint32_t node, ro
         trained_tree_set_leaf(tree, node, (int8_t)rint(fmin(fmax(step, -INT8_MAX), INT8_MAX)));
         return;
     }
+    if (node == 1)
+        self->root_gain = best.gain;
     self->used_count += !self->is_used[best.feature];
     self->is_used[best.feature] = true;
     tree->features[node] = (uint16_t)best.feature;

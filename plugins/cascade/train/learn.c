@@ -11,8 +11,10 @@
 /* An exit may overturn the final decision for one pixel in this many. */
 #define PIXELS_A_WRONG_EXIT (size_t)400
 
-/* An exit leaves at least this much room for doubt, once the scores have spread that far. */
+/* An exit leaves at least this much room for doubt, once the scores have spread that far. After
+ * this many trees they move less, and the room shrinks. */
 #define DOUBT 96
+#define DOUBTFUL_TREES 24
 /* A stage is worth its compaction if it settles this share of the pixels that reach it. */
 #define FIRST_SETTLED_SHARE 0.5
 #define SETTLED_SHARE 0.1
@@ -102,8 +104,9 @@ static size_t gather(const learning *self, uint32_t stage, int sign, bool of_str
 /* Times `sign`, the score below which a pixel will hardly end with that sign. Other images are less
  * clear than these, so it is also well on the way to the usual score of the other side. */
 static int32_t exit_from(const learning *self, uint32_t stage, int sign) {
+    double doubt = DOUBT * fmin(1, (double)DOUBTFUL_TREES / stage_ends[stage]);
     size_t others = gather(self, stage, -sign, true);
-    int32_t lowest = -(int32_t)fmin(abs(score_at(self->sorted, others, others / 2)) / 2, DOUBT);
+    int32_t lowest = -(int32_t)fmin(abs(score_at(self->sorted, others, others / 2)) / 2, doubt);
     for (int of_strokes = 0; of_strokes < 2; of_strokes++) {
         size_t count = gather(self, stage, sign, of_strokes);
         int32_t low = score_at(self->sorted, count, count / PIXELS_A_WRONG_EXIT);

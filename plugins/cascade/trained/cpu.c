@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 /* The cells whose features are measured before their trees run, while those are in the cache. */
-#define CELLS_AT_ONCE 16
+#define CELLS_AT_ONCE 32
 
 typedef struct cell_state {
     int16_t scores[CELL_PIXELS];
@@ -19,7 +19,10 @@ typedef struct worker {
     cell_state states[TILE_CELLS];
     uint16_t cells[TILE_CELLS];
     trained_tile tile;
-    int8_t *features; /* for each cell, each feature's bytes in the order of first need */
+    /* A listed cell has a block with each feature's bytes, in the order of first need. A decided
+     * cell hands its block on at once, while that is still in the cache. */
+    int8_t *blocks, *features[TILE_CELLS], *spare[TILE_CELLS];
+    size_t spare_count;
     trained_tally tally;
 } worker;
 
@@ -82,15 +85,17 @@ static bool add_worker(trained_cpu *cpu) {
     if (!self)
         return false;
     cpu->workers[cpu->worker_count++] = self;
-    self->features = pt_alloc(TILE_CELLS, cpu->cell_bytes, error);
-    return self->features &&
+    self->blocks = pt_alloc(TILE_CELLS, cpu->cell_bytes, error);
+    for (; self->blocks && self->spare_count < TILE_CELLS; self->spare_count++)
+        self->spare[self->spare_count] = self->blocks + self->spare_count * cpu->cell_bytes;
+    return self->blocks &&
            trained_tile_open(&self->tile, cpu->fit->model, cpu->fit->format.height, error);
 }
 
 void trained_cpu_free(trained_cpu *cpu) {
     for (unsigned i = 0; cpu && i < cpu->worker_count; i++) {
         pt_free(cpu->workers[i]->tile.memory);
-        pt_free(cpu->workers[i]->features);
+        pt_free(cpu->workers[i]->blocks);
         pt_free(cpu->workers[i]);
     }
     pt_free(cpu);
@@ -127,21 +132,26 @@ PT_INLINE size_t enter_cells(const trained_fit *fit, worker *self) {
     return count;
 }
 
-PT_INLINE void store_bytes(int8_t *restrict bytes, const int16_t *restrict measured, int16_t offset,
-                           uint8_t shift) {
-    for (size_t i = 0; i < CELL_PIXELS; i++)
-        bytes[i] = trained_byte(measured[i], offset, shift);
-}
-
 PT_INLINE void measure_new_features(const trained_cpu *cpu, worker *self, uint32_t stage,
                                     const uint16_t *cells, size_t count) {
-    _Alignas(64) int16_t measured[CELLS_AT_ONCE][CELL_PIXELS];
+    const trained_tile *tile = &self->tile;
+    size_t starts[CELLS_AT_ONCE * CELL_ROWS];
+    int8_t *features[CELLS_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        if (!stage)
+            self->features[cells[i]] = self->spare[--self->spare_count];
+        features[i] = self->features[cells[i]];
+        for (size_t row = 0; row < CELL_ROWS; row++)
+            starts[i * CELL_ROWS + row] =
+                (cells[i] / CELLS_ACROSS * CELL_ROWS + row) * tile->pitch +
+                cells[i] % CELLS_ACROSS * CELL_COLUMNS;
+    }
+    _Alignas(64) int16_t measured[CELLS_AT_ONCE * CELL_PIXELS];
     for (uint32_t slot = cpu->first_new[stage]; slot < cpu->first_new[stage + 1]; slot++) {
         const trained_feature *feature = &cpu->fit->model->features[cpu->order[slot]];
-        trained_tile_measure(&self->tile, feature, cells, count, measured);
-        for (size_t i = 0; i < count; i++)
-            store_bytes(self->features + cells[i] * cpu->cell_bytes + slot * CELL_PIXELS,
-                        measured[i], (int16_t)feature->offset, (uint8_t)feature->shift);
+        trained_probe probe = trained_probe_of(feature, tile->pitch, tile->plane_step);
+        trained_tile_measure(tile, &probe, starts, count * CELL_ROWS, measured);
+        trained_store_bytes(feature, measured, count, features, slot * CELL_PIXELS);
     }
 }
 
@@ -178,15 +188,17 @@ PT_INLINE size_t run_stage(const trained_cpu *cpu, worker *self, uint32_t stage,
         measure_new_features(cpu, self, stage, self->cells + first, end - first);
         for (size_t i = first; i < end; i++)
             trained_add_trees(cpu->walks + step->first_tree, step->end_tree - step->first_tree,
-                              self->features + self->cells[i] * cpu->cell_bytes,
-                              self->states[self->cells[i]].scores);
+                              self->features[self->cells[i]], self->states[self->cells[i]].scores);
         for (size_t i = first; i < end; i++) {
             uint16_t cell = self->cells[i];
             uint32_t left =
                 decide(&self->states[cell], cpu->exits[stage], &self->tally.accepted[stage]);
             self->tally.undecided[stage] += left;
+            bool stays = left || (cpu->direct && stage + 1 < cpu->fit->model->stage_count);
             self->cells[kept] = cell;
-            kept += left || cpu->direct;
+            self->spare[self->spare_count] = self->features[cell];
+            kept += stays;
+            self->spare_count += !stays;
         }
     }
     return kept;

@@ -173,28 +173,21 @@ void trained_tile_derive(const trained_tile *tile, uint32_t stage) {
 
 PT_INLINE void measure_run(int16_t *restrict to, const int16_t *restrict pixels,
                            const trained_probe *probe, trained_feature_kind kind) {
+    if (kind == TRAINED_LEVEL) {
+        memcpy(to, pixels + probe->planes[0], CELL_COLUMNS * sizeof *to);
+        return;
+    }
 #pragma GCC unroll 1
     for (size_t x = 0; x < CELL_COLUMNS; x++)
         to[x] = trained_measure(kind, probe, pixels + x);
 }
 
-PT_INLINE void measure_kind(const trained_tile *tile, trained_probe probe, const uint16_t *cells,
-                            size_t count, int16_t (*measured)[CELL_PIXELS],
-                            trained_feature_kind kind) {
-    for (size_t i = 0; i < count; i++) {
-        const int16_t *pixels = tile->origin + cells[i] / CELLS_ACROSS * CELL_ROWS * tile->pitch +
-                                cells[i] % CELLS_ACROSS * CELL_COLUMNS;
-        for (size_t row = 0; row < CELL_ROWS; row++)
-            measure_run(measured[i] + row * CELL_COLUMNS, pixels + row * tile->pitch, &probe, kind);
-    }
-}
-
-PT_INLINE void measure_cells_body(const trained_tile *tile, trained_probe probe,
-                                  const uint16_t *cells, size_t count,
-                                  int16_t (*measured)[CELL_PIXELS]) {
+PT_INLINE void measure_runs_body(const int16_t *origin, trained_probe probe, const size_t *starts,
+                                 size_t count, int16_t *restrict measured) {
 #define MEASURE(kind)                                                                              \
     case kind:                                                                                     \
-        measure_kind(tile, probe, cells, count, measured, kind);                                   \
+        for (size_t i = 0; i < count; i++)                                                         \
+            measure_run(measured + i * CELL_COLUMNS, origin + starts[i], &probe, kind);            \
         break
     switch ((trained_feature_kind)probe.kind) {
         MEASURE(TRAINED_LEVEL);
@@ -208,13 +201,12 @@ PT_INLINE void measure_cells_body(const trained_tile *tile, trained_probe probe,
     }
 #undef MEASURE
 }
-PT_VECTORIZE(measure_cells,
-             (const trained_tile *tile, trained_probe probe, const uint16_t *cells, size_t count,
-              int16_t (*measured)[CELL_PIXELS]),
-             (tile, probe, cells, count, measured))
+PT_VECTORIZE(measure_runs,
+             (const int16_t *origin, trained_probe probe, const size_t *starts, size_t count,
+              int16_t *measured),
+             (origin, probe, starts, count, measured))
 
-void trained_tile_measure(const trained_tile *tile, const trained_feature *feature,
-                          const uint16_t *cells, size_t count, int16_t (*measured)[CELL_PIXELS]) {
-    measure_cells(tile, trained_probe_of(feature, tile->pitch, tile->plane_step), cells, count,
-                  measured);
+void trained_tile_measure(const trained_tile *tile, const trained_probe *probe,
+                          const size_t *starts, size_t count, int16_t *measured) {
+    measure_runs(tile->origin, *probe, starts, count, measured);
 }

@@ -57,8 +57,8 @@ void trained_tile_load(trained_tile *tile, const trained_fit *fit, const trained
 /* Makes the planes that this stage is the first to need. */
 void trained_tile_derive(const trained_tile *tile, uint32_t stage);
 
-/* Measures one feature for `count` cells, which are numbered in raster order. */
-void trained_tile_measure(const trained_tile *tile, const trained_feature *feature,
-                          const uint16_t *cells, size_t count, int16_t (*measured)[CELL_PIXELS]);
+/* Measures one feature for runs of CELL_COLUMNS pixels, which start this far from the origin. */
+void trained_tile_measure(const trained_tile *tile, const trained_probe *probe,
+                          const size_t *starts, size_t count, int16_t *measured);
 
 #endif

@@ -37,6 +37,21 @@ PT_TARGET_AVX2 static void add_trees_avx2(const trained_walk *walks, size_t coun
     _mm256_storeu_si256((__m256i *)scores, upper);
     _mm256_storeu_si256((__m256i *)(scores + CELL_COLUMNS), lower);
 }
+
+/* Compilers widen a shift of 16 bits to 32, and do not see that a pack clamps. */
+PT_TARGET_AVX2 static void store_bytes_avx2(const trained_feature *feature, const int16_t *measured,
+                                            size_t count, int8_t *const *cells, size_t place) {
+    __m256i offset = _mm256_set1_epi16((int16_t)feature->offset);
+    __m128i shift = _mm_cvtsi32_si128(feature->shift);
+    const __m256i *rows = (const __m256i *)measured;
+    for (size_t i = 0; i < count; i++, rows += CELL_ROWS) {
+        __m256i upper = _mm256_sra_epi16(_mm256_sub_epi16(_mm256_loadu_si256(rows), offset), shift);
+        __m256i lower =
+            _mm256_sra_epi16(_mm256_sub_epi16(_mm256_loadu_si256(rows + 1), offset), shift);
+        _mm256_storeu_si256((__m256i *)(cells[i] + place),
+                            _mm256_permute4x64_epi64(_mm256_packs_epi16(upper, lower), 0xd8));
+    }
+}
 #endif
 
 /* From the leaves up, each node takes the result of one of its two, which any vector unit can do.
@@ -67,4 +82,21 @@ void trained_add_trees(const trained_walk *walks, size_t count, const int8_t *fe
 #endif
     for (size_t i = 0; i < count; i++)
         add_tree(&walks[i], features, scores);
+}
+
+void trained_store_bytes(const trained_feature *feature, const int16_t *measured, size_t count,
+                         int8_t *const *cells, size_t place) {
+#if PT_X86
+    if (pt_simd_level() >= PT_SIMD_AVX2) {
+        store_bytes_avx2(feature, measured, count, cells, place);
+        return;
+    }
+#endif
+    int16_t offset = (int16_t)feature->offset;
+    uint8_t shift = (uint8_t)feature->shift;
+    for (size_t i = 0; i < count; i++, measured += CELL_PIXELS) {
+        int8_t *restrict bytes = cells[i] + place;
+        for (size_t k = 0; k < CELL_PIXELS; k++)
+            bytes[k] = trained_byte(measured[k], offset, shift);
+    }
 }

@@ -9,4 +9,9 @@
 void trained_add_trees(const trained_walk *walks, size_t count, const int8_t *features,
                        int16_t scores[CELL_PIXELS]);
 
+/* trained_byte for the pixels of `count` cells. Each cell's bytes go `place` past its own pointer.
+ */
+void trained_store_bytes(const trained_feature *feature, const int16_t *measured, size_t count,
+                         int8_t *const *cells, size_t place);
+
 #endif
