@@ -107,7 +107,7 @@ static bool is_paper(pt_step *step, const scan_page *page) {
     pt_context *context = pt_queue_context(pt_step_queue(step));
     double skewness = scan_page_skewness(page, pt_step_error(step));
     return skewness < -SCAN_WRITING_SKEWNESS ||
-           (skewness < 0 &&
+           (skewness < SCAN_WRITING_SKEWNESS &&
             scan_find_lines(context, page, 0, pt_step_error(step)).prominence > LEAST_PROMINENCE);
 }
 

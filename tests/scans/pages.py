@@ -8,6 +8,7 @@ WORDS = (
     "had not but what all were when we there can an your which their said if do will each about how "
     "Monday letter received yesterday morning journey Edinburgh 1785 quantity shipping property"
 ).split()
+PHOTOS = ["astronaut.png", "cell.png", "clock_motion.png", "coffee.png", "hubble_deep_field.jpg"]
 PRINT, HAND = cv2.FONT_HERSHEY_COMPLEX, cv2.FONT_HERSHEY_SCRIPT_SIMPLEX
 
 

@@ -89,7 +89,7 @@ def test_black_and_white_stays_so(deskewed):
 def test_what_has_no_lines_is_left_alone(deskewed):
     blank = pages.scanned(235 * pages.uneven_light((700, 500)))
     images = [PAGE, blank, pages.through_jpeg(blank), pages.bordered(blank, 30), blank[:1, :1]]
-    images += [read_image(path) for path in sorted(IMAGES.glob("*g")) if path.stem != "text"]
+    images += [read_image(IMAGES / name) for name in [*pages.PHOTOS, "microaneurysms.png"]]
     results, angles = deskewed(images)
     assert not angles.any() and all(map(np.array_equal, results, images))
 

@@ -68,7 +68,7 @@ def test_a_border_heavy_type_and_a_picture_stay_dark(filtered):
 
 
 def test_photographs_are_left_alone_unless_asked(pixtally, filtered, tmp_path):
-    for name in "astronaut.png", "coffee.png", "clock_motion.png", "hubble_deep_field.jpg":
+    for name in pages.PHOTOS:
         assert "--radius" in pixtally("even-lighting", IMAGES / name, "-o", name).stderr
         assert np.array_equal(read_image(tmp_path / name), read_image(IMAGES / name))
     assert filtered(read_image(IMAGES / "coffee.png"), "even-lighting --radius 5").mean() > 180

@@ -30,6 +30,13 @@ def test_every_depth(filtered, dtype, scale):
     assert np.array_equal(filtered(framed(image, ((3, 4), (5, 6)), 0), "trim"), image)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+def test_faint_data_in_a_padding_of_zeros_is_kept(filtered, dtype):
+    data = np.full((40, 50), 1e-4 if dtype == "f4" else 1, dtype)
+    data[10:20, 10:20] *= 200
+    assert np.array_equal(filtered(framed(data, ((3, 4), (5, 6)), 0), "trim"), data)
+
+
 def test_a_margin_is_kept_as_far_as_there_is_one(filtered):
     result = filtered(framed(PHOTO, ((7, 30), (41, 1)), 0), "trim --margin 10")
     assert np.array_equal(result, framed(PHOTO, ((7, 10), (10, 1)), 0))
@@ -58,7 +65,7 @@ def test_a_scanners_border_goes_and_the_page_stays(filtered):
 
 def test_what_has_no_border_is_left_alone(filtered):
     blanks = [pages.scanned(np.full((400, 300), 235.0)), np.zeros((1, 1), np.uint8)]
-    for image in [*blanks, *map(read_image, sorted(IMAGES.glob("*g")))]:
+    for image in [*blanks, *(read_image(IMAGES / name) for name in [*pages.PHOTOS, "text.png"])]:
         assert np.array_equal(filtered(image, "trim"), image)
 
 

@@ -21,7 +21,8 @@ bool pt_relight_plan(const pt_format *input, pt_plan *plan, pt_error **error) {
     double samples = (double)input->width * (double)input->height * input->channels;
     pt_thumbnail_plan(input, plan);
     plan->scratch += 2 * (uint32_t)pt_format_pixel_bytes(input);
-    plan->meaning->flags &= ~(uint32_t)PT_MEANING_CLASSES;
+    if (!(plan->flags & PT_FRAME_UNCHANGED))
+        plan->meaning->flags &= ~(uint32_t)PT_MEANING_CLASSES;
     plan->keeps_levels = true;
     plan->cpu_seconds += samples * 1.5e-9;
     plan->gpu_seconds += 10e-3 + samples * 10e-12;

@@ -14,7 +14,7 @@ typedef struct pt_relighting {
     pt_buffer *field; /* the caller frees it */
 } pt_relighting;
 
-/* Refuses other colours, and plans the thumbnail's pass and the relighting. */
+/* For a plan that has its flags. Refuses other colours, and adds both passes. */
 bool pt_relight_plan(const pt_format *input, pt_plan *plan, pt_error **error);
 
 /* The caller then puts each plane of the field, in the thumbnail's size. */

@@ -88,13 +88,13 @@ void pt_thumbnail_add(pt_thumbnail *self, const pt_band *band) {
     pt_narrow_free(queue, &pixels, band);
 }
 
-/* Returns how many cells are empty. An infinity or an overflow empties its cell. */
+/* Returns how many cells are empty. A huge sum empties its cell, so that no later one overflows. */
 static size_t take_means(const pt_thumbnail *self) {
     size_t size = pt_plane_size(self->counts), empty = 0;
     float *counts = self->counts.values;
     for (uint32_t c = 0; c < self->cells.colors; c++)
         for (size_t i = 0; i < size; i++)
-            counts[i] = pt_tone_is_finite(self->means[c].values[i]) ? counts[i] : 0;
+            counts[i] = fabsf(self->means[c].values[i]) < 0x1p100F ? counts[i] : 0;
     for (uint32_t c = 0; c < self->cells.colors; c++)
         for (size_t i = 0; i < size; i++) {
             float mean = self->means[c].values[i] / counts[i];

@@ -7,7 +7,7 @@
 
 /* As shares of the paper's level: what is darker than any stain or shadow, and what is not paper.
  */
-#define SOLID 0.3
+#define SOLID 0.25
 #define SHADED 0.85
 /* A picture is a shaded patch that fills this much of its box, and is solid in this much of it. */
 #define PICTURE_FILLS 0.6

@@ -21,6 +21,7 @@ typedef struct border {
     float color[4];
     uint32_t sides;
     double spread, own_mean; /* of the distances from that colour */
+    bool has_grain;
 } border;
 
 /* Samples a row or column of `length` pixels, of which the band holds those from `first` on. */
@@ -98,13 +99,17 @@ static void compare_side(border *found, const trim_rim *rim, trim_side side, uin
         }
     }
     *mean = 0;
-    for (size_t i = 0; i < count; i++)
+    size_t grains = 0;
+    for (size_t i = 0; i < count; i++) {
         *mean += distances[i] / (double)count;
+        grains += distances[i] > 0 && distances[i] <= LEAST_TOLERANCE * white;
+    }
     double noise = fmin(quantile(steps, count, 0.5), MOST_NOISE * white);
     double spread = quantile(distances, count, EVEN_SHARE);
     if (spread > 2 * noise + DRIFT * white + OWN_DRIFT * level)
         return;
     found->sides |= 1U << side;
+    found->has_grain |= grains > count / 100;
     found->spread = fmax(found->spread, spread);
 }
 
@@ -129,8 +134,10 @@ uint32_t trim_rim_find_border(const trim_rim *rim, uint32_t colors, double white
         if (lead > 0 || (lead == 0 && other.own_mean < best.own_mean))
             best = other;
     }
-    double tolerance = fmax(TOLERANCE * best.spread, LEAST_TOLERANCE * white);
     for (uint32_t c = 0; c < colors; c++) {
+        /* Beside a padding of zeros, the faintest sample is data. */
+        double scale = best.has_grain ? white : fmin(fabsf(best.color[c]), white);
+        double tolerance = fmax(TOLERANCE * best.spread, LEAST_TOLERANCE * scale);
         bool is_missing = isnan(best.color[c]);
         rule->least[c] = is_missing ? INFINITY : (float)(best.color[c] - tolerance);
         rule->greatest[c] = is_missing ? -INFINITY : (float)(best.color[c] + tolerance);
