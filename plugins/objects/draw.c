@@ -113,7 +113,7 @@ static uint8_t shown_level(const drawing *job, const void *row, size_t x, uint32
     const pt_backdrop *backdrop = job->backdrop;
     double share = (level_at(&job->image, row, x, c) - backdrop->low[c]) /
                    (backdrop->high[c] - backdrop->low[c]);
-    return share >= 1 ? UINT8_MAX : share > 0 ? (uint8_t)(share * UINT8_MAX + 0.5) : 0;
+    return share >= 1 ? UINT8_MAX : share > 0 ? (uint8_t)(share * (UINT8_MAX + 1)) : 0;
 }
 
 static void draw_backdrop(const drawing *job, uint64_t y, uint8_t *pixels) {

@@ -96,7 +96,8 @@ def label_row(device, data, target=None):
         peers = {name: lambda: milliseconds}
     else:
         peers = {"CuPy": partial(cupy, data, labels), "NPP": partial(npp, data, labels)}
-    return versus(f"Label, {data}, {labels.max():,} objects", ours.host, peers, target, ours.share())
+    work = f"Label, {data}, {labels.max():,} objects"
+    return versus(work, ours.host, peers, target, ours.share())
 
 
 def measure_row(device, data, target=None):

@@ -33,9 +33,9 @@ def discs(shape, *circles):
     return np.any([np.hypot(x - cx, y - cy) < radius for cx, cy, radius in circles], axis=0)
 
 
-def matches(found, truth):
-    """How many objects overlap a true one by an IoU above a half, and how many each side has."""
-    found, truth = (np.unique(np.append(each, 0), return_inverse=True)[1] for each in (found, truth))
+def matches(*pair):
+    """Of two label images: how many objects overlap by an IoU above a half, and their counts."""
+    found, truth = (np.unique(np.append(each, 0), return_inverse=True)[1] for each in pair)
     shared = np.zeros((found.max() + 1, truth.max() + 1))
     np.add.at(shared, (found, truth), 1)
     iou = shared / (shared.sum(0) + shared.sum(1)[:, None] - shared)

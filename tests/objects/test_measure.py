@@ -139,3 +139,16 @@ def test_what_cannot_be_measured_is_refused(pixtally, tmp_path, pixels, options,
     np.save(tmp_path / "in.npy", pixels)
     np.save(tmp_path / "other.npy", np.zeros((3, 3), np.uint8))
     assert cause in pixtally("measure", *options.split(), "in.npy", status=2).stderr
+
+
+def test_each_allocation_may_fail(pixtally, tmp_path):
+    np.save(tmp_path / "in.npy", medley(140)[:, :200])
+    chain = "despeckle then label --fill-holes --split then measure --device cpu in.npy".split()
+    expected, successes = pixtally(*chain).stdout, 0
+    for count in range(1, 1000):
+        done = pixtally(*chain, env={"PIXTALLY_FAULT": f"alloc:{count}"}, status=(0, 2))
+        assert done.stdout == expected if done.returncode == 0 else "memory" in done.stderr
+        successes = successes + 1 if done.returncode == 0 else 0
+        if successes == 5:
+            break
+    assert 50 < count < 999

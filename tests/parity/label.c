@@ -133,10 +133,10 @@ static void check_background(check *t, unsigned round) {
     picture image = picture_random(t, format, TEXTURE_EXTREME);
     pt_meaning meaning = add_gaps(t, &image, round % 3 ? PT_MEANING_NODATA : 0);
     plane mask = plane_new(t, format.width, format.height);
+    EXPECT(image.format.channels > 0);
     for (size_t i = 0; i < sample_count(&image); i++)
-        mask.values[i / format.channels] |= !is_alpha_at(&format, i) &&
-                                            is_present_at(&image, &meaning, i) &&
-                                            any_sample(&image, i) != 0;
+        if (!is_alpha_at(&image.format, i) && any_sample(&image, i) != 0)
+            mask.values[i / format.channels] |= is_present_at(&image, &meaning, i);
     outcome result = check_run(t, check_chain(t, "label --connectivity 4"),
                                input_with_meanings(t, &image, &meaning, 1));
     picture expected = plane_picture(flood(t, mask, 1, false));

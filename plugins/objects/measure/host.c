@@ -50,7 +50,9 @@ PT_INLINE void find_steps(const bit_row rows[3], size_t words, uint64_t *straigh
                           uint64_t *diagonal, uint64_t *bent) {
     const uint64_t *above = rows[0].outline, *outline = rows[1].outline, *below = rows[2].outline;
     const pt_likeness own = rows[1].likeness, next = rows[2].likeness;
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
     for (size_t i = 0; i < words; i++) {
         uint64_t sides[4] = {pt_from_left(outline, i) & own.left[i],
                              pt_from_right(outline, i) & pt_from_right(own.left, i),
