@@ -11,7 +11,6 @@ enum { STORED = 0, DYNAMIC = 2, TABLE_SYMBOLS = 19, REPEAT = 16, FEW_ZEROS = 17,
 
 typedef struct tally {
     uint32_t literal[PT_LITERAL_SYMBOLS], distance[PT_DISTANCE_SYMBOLS];
-    uint64_t extra_bits;
 } tally;
 
 typedef struct codes {
@@ -62,12 +61,26 @@ static void count_symbols(tally *counts, const uint8_t *data, const pt_sequence 
         pt_coded_value distance = pt_distance_symbol(sequence->distance);
         counts->literal[length.number]++;
         counts->distance[distance.number]++;
-        counts->extra_bits += length.extra_bits + distance.extra_bits;
         data = end + sequence->length;
     }
     for (size_t way = 0; way < WAYS; way++)
         for (size_t i = 0; i < 256; i++)
             counts->literal[i] += partial[way][i];
+    counts->literal[PT_END_OF_BLOCK] = 1;
+}
+
+/* For many literals alone, a quarter gives nearly as good a code. Any byte may be in the rest. */
+static void sample_symbols(tally *counts, const uint8_t *data, size_t bytes) {
+    enum { WAYS = 4, SHARE = 4, WHOLE_PIXELS = 24 };
+    uint16_t partial[WAYS][256 + 8] = {0};
+    for (size_t at = 0; at + WHOLE_PIXELS <= bytes; at += (size_t)SHARE * WHOLE_PIXELS)
+        for (size_t i = 0; i < WHOLE_PIXELS; i++)
+            partial[i % WAYS][data[at + i]]++;
+    for (size_t i = 0; i < 256; i++) {
+        counts->literal[i] = 1;
+        for (size_t way = 0; way < WAYS; way++)
+            counts->literal[i] += SHARE * partial[way][i];
+    }
     counts->literal[PT_END_OF_BLOCK] = 1;
 }
 
@@ -173,25 +186,22 @@ PT_VECTORIZE(write_symbols,
 void pt_block_write(pt_bit_writer *out, const uint8_t *data, size_t bytes,
                     const pt_sequence *sequences, bool last, pt_code_lengths *lengths) {
     tally counts = {0};
-    count_symbols(&counts, data, sequences);
+    if (!sequences->length && bytes > PT_MAX_STORED / 2)
+        sample_symbols(&counts, data, bytes);
+    else
+        count_symbols(&counts, data, sequences);
     pt_huffman_lengths(lengths->literal, counts.literal, PT_LITERAL_SYMBOLS, LITERAL_LIMIT);
     pt_huffman_lengths(lengths->distance, counts.distance, PT_DISTANCE_SYMBOLS, DISTANCE_LIMIT);
-    uint64_t bits = counts.extra_bits;
-    for (size_t i = 0; i < PT_LITERAL_SYMBOLS; i++)
-        bits += counts.literal[i] * lengths->literal[i];
-    for (size_t i = 0; i < PT_DISTANCE_SYMBOLS; i++)
-        bits += counts.distance[i] * lengths->distance[i];
-    pt_bit_writer before = *out;
-    write_tables(out, lengths, last);
-    if (bytes <= PT_MAX_STORED && (size_t)(out->to - before.to) + bits / 8 > bytes + 4) {
-        *out = before;
-        pt_block_store(out, data, bytes, last);
-        return;
-    }
     codes code = {.lengths = lengths};
     pt_huffman_codes(code.literal, lengths->literal, PT_LITERAL_SYMBOLS);
     pt_huffman_codes(code.distance, lengths->distance, PT_DISTANCE_SYMBOLS);
+    pt_bit_writer before = *out;
+    write_tables(out, lengths, last);
     write_symbols(out, &code, data, sequences);
-    if (last)
+    if (bytes <= PT_MAX_STORED && (size_t)(out->to - before.to) > bytes + 4) {
+        *out = before;
+        pt_block_store(out, data, bytes, last);
+    } else if (last) {
         put_bits(out, 0, -out->count % 8);
+    }
 }

@@ -6,11 +6,14 @@
 
 enum {
     HASH_BITS = 15,
-    MIN_MATCH = 6, /* shorter ones rarely pay for their distance */
+    MIN_MATCH = WORD, /* shorter ones rarely pay for their distance */
     MIN_STRIDE = 2,
-    LONG_MATCH = 32,  /* taken without a look at the next */
-    WAITING_BITS = 4, /* what the next must gain over it */
     SEGMENT_BYTES = 2048,
+    /* Matches are sought in one stretch after another while they save this much. Where they do
+     * not, ever more stretches are passed over before the next try. */
+    STRETCH_BYTES = 8192,
+    LEAST_PERCENT = 3,
+    LONGEST_PAUSE = 7,
     /* Guesses for symbols that the last block did not use: */
     NEW_LITERAL_BITS = 12,
     NEW_LENGTH_BITS = 8,
@@ -29,6 +32,7 @@ typedef struct match {
 typedef struct parser {
     pt_deflate_input input;
     size_t stride;
+    unsigned pause, paused; /* in stretches */
     /* The block being parsed: */
     size_t taken, end; /* bytes before `taken` are in sequences */
     pt_sequence *next;
@@ -44,12 +48,9 @@ size_t pt_deflate_memory_bytes(void) {
     return pt_round_up(pt_max(sizeof(parser), pt_deflate_drawing_memory_bytes()), 64);
 }
 
+/* A block may be written in nearly twice its size before it is stored instead. */
 size_t pt_deflate_bound(size_t bytes) {
-    return bytes + bytes / 512 + PT_KIB;
-}
-
-PT_INLINE uint64_t load_key(const uint8_t *from) {
-    return load_word(from) << 8 * (WORD - MIN_MATCH);
+    return bytes + bytes / 512 + pt_min(bytes, PT_MAX_STORED) + PT_KIB;
 }
 
 /* Free of branches, which on noisy data would be guessed wrong half of the time. */
@@ -57,12 +58,12 @@ PT_INLINE size_t find_candidates(parser *self, size_t first, size_t end) {
     const uint8_t *data = self->input.data;
     size_t count = 0, stride = self->stride;
     for (size_t at = first; at < end; at += stride) {
-        uint64_t key = load_key(data + at);
+        uint64_t key = load_word(data + at);
         uint16_t *slot = &self->seen[hash_word(key, HASH_BITS)];
         size_t distance = (at - *slot - 1) % PT_MAX_DISTANCE + 1;
         *slot = at;
         self->candidates[count] = (candidate){at - first, distance};
-        count += load_key(data + at - distance) == key;
+        count += load_word(data + at - distance) == key;
     }
     return count;
 }
@@ -93,23 +94,13 @@ PT_INLINE void parse_segment(parser *self, size_t first, size_t end) {
         if (at < self->taken)
             continue;
         match best = weigh(self, at, self->candidates[i].distance);
-        if (load_key(data + at) == load_key(data + at - 1)) {
-            match run = weigh(self, at, 1);
-            best = run.gain > best.gain ? run : best;
-        }
-        if (best.gain > 0 && best.length < LONG_MATCH && i + 1 < count) {
-            candidate next = self->candidates[i + 1];
-            if (first + next.offset < best.start + best.length &&
-                weigh(self, first + next.offset, next.distance).gain > best.gain + WAITING_BITS)
-                continue;
-        }
         while (best.gain > 0) {
             *self->next++ = (pt_sequence){best.start - self->taken, best.length, best.distance};
             at = self->taken = best.start + best.length;
             self->gain += best.gain;
             /* A match of the greatest length usually goes on. */
             if (best.length < PT_MAX_MATCH || at + MIN_MATCH > self->end ||
-                load_key(data + at) != load_key(data + at - best.distance))
+                load_word(data + at) != load_word(data + at - best.distance))
                 break;
             best = weigh(self, at, best.distance);
         }
@@ -128,6 +119,32 @@ PT_INLINE void parse_body(parser *self, size_t first, size_t end) {
 }
 
 PT_VECTORIZE(parse, (parser * self, size_t first, size_t end), (self, first, end))
+
+static int64_t estimate_literal_bits(const parser *self, size_t first, size_t bytes) {
+    enum { SAMPLES = 61 };
+    size_t bits = 0;
+    for (size_t i = 0; i < SAMPLES; i++)
+        bits += self->literal_cost[self->input.data[first + bytes * i / SAMPLES]];
+    return (int64_t)(bits * bytes / SAMPLES);
+}
+
+static void parse_stretch(parser *self, size_t first, size_t end) {
+    if (self->paused++ < self->pause)
+        return;
+    pt_sequence *next = self->next;
+    size_t taken = self->taken;
+    self->gain = 0;
+    parse(self, pt_max(first, taken), end);
+    bool pays = taken > first ||
+                self->gain * 100 >= estimate_literal_bits(self, first, end - first) * LEAST_PERCENT;
+    /* A block without any match is the quickest to write. */
+    if (!pays) {
+        self->next = next;
+        self->taken = taken;
+    }
+    self->pause = pays ? 0 : pt_min(2 * self->pause + 1, LONGEST_PAUSE);
+    self->paused = 0;
+}
 
 static void set_costs(parser *self, const pt_code_lengths *lengths) {
     for (size_t i = 0; i < 256; i++)
@@ -157,26 +174,22 @@ size_t pt_deflate(uint8_t *to, const pt_deflate_input *input, void *memory) {
     parser *self = memory;
     self->input = *input;
     self->stride = pt_max(input->pixel_bytes, MIN_STRIDE);
+    self->pause = self->paused = 0;
     memset(self->seen, 0, sizeof self->seen);
     pt_code_lengths lengths;
     guess_lengths(input, &lengths);
     pt_bit_writer out = {.to = to};
     size_t size = pt_divide_up(input->bytes, input->bytes / PT_MAX_STORED + 1);
-    bool seek = true;
     for (size_t first = 0; first < input->bytes; first = self->end) {
-        const uint8_t *start = out.to;
         self->taken = first;
         self->end = pt_min(first + size, input->bytes);
         self->next = self->sequences;
-        self->gain = 0;
         set_costs(self, &lengths);
-        if (seek)
-            parse(self, first, self->end);
+        for (size_t at = first; at < self->end; at += STRETCH_BYTES)
+            parse_stretch(self, at, pt_min(at + STRETCH_BYTES, self->end));
         *self->next = (pt_sequence){self->end - self->taken, 0, 0};
         pt_block_write(&out, input->data + first, self->end - first, self->sequences,
                        input->last && self->end == input->bytes, &lengths);
-        /* Matches that save under 1% are not worth seeking in the rest. */
-        seek = self->gain / 8 >= (out.to - start) / 100;
     }
     if (!input->last)
         pt_block_store(&out, input->data, 0, false);

@@ -1,4 +1,4 @@
-/* One thread inflates the next rows while another unfilters the last. */
+/* While one thread unfilters some rows, another inflates as many, one step further down. */
 #include <string.h>
 
 #include "io/png/codec.h"
@@ -7,7 +7,12 @@
 #include "io/samples.h"
 #include "io/tasks.h"
 
-#define STEP_BYTES (256 * PT_KIB)
+/* The threads meet after each step. Clearing a huge page for the result stalls one of them, so a
+ * large image takes steps that each meet about one such page. */
+#define MIN_STEP_BYTES (256 * PT_KIB)
+#define MAX_STEP_BYTES (2 * PT_MIB)
+
+enum { STEPS = 32 };
 
 typedef struct fast_rows {
     pt_rows base;
@@ -32,7 +37,9 @@ static size_t line_bytes(const fast_rows *self) {
 
 static bool start(fast_rows *self, pt_error **error) {
     const pt_png_layout *layout = &self->layout;
-    self->step_rows = pt_clamp(STEP_BYTES / line_bytes(self), 1, layout->format.height);
+    uint64_t wanted = pt_times(layout->format.height, line_bytes(self)) / STEPS;
+    self->step_rows = pt_clamp(pt_clamp(wanted, MIN_STEP_BYTES, MAX_STEP_BYTES) / line_bytes(self),
+                               1, layout->format.height);
     size_t step = self->step_rows * line_bytes(self), row = layout->stored_row_bytes;
     size_t indices = layout->bits < 8 ? layout->format.width : 0;
     self->memory = pt_alloc(2 * step + 2 * row + indices, 1, error);
@@ -48,10 +55,15 @@ static bool start(fast_rows *self, pt_error **error) {
     return self->data != NULL;
 }
 
-static bool inflate_step(fast_rows *self, pt_error **error) {
+static uint8_t *line_at(const fast_rows *self, uint64_t y) {
+    return self->steps[y / self->step_rows % 2] + y % self->step_rows * line_bytes(self);
+}
+
+/* They lie within one step. */
+static bool inflate_rows(fast_rows *self, uint64_t rows, pt_error **error) {
     uint64_t height = self->layout.format.height;
-    uint64_t rows = pt_min(self->step_rows, height - self->inflated);
-    uint8_t *to = self->steps[self->inflated / self->step_rows % 2];
+    uint8_t *to = line_at(self, self->inflated);
+    rows = pt_min(rows, height - self->inflated);
     self->inflated += rows;
     return pt_png_data_read(self->data, to, rows * line_bytes(self), error) &&
            (self->inflated < height || pt_png_data_finish(self->data, error));
@@ -78,8 +90,7 @@ static bool unfilter_rows(fast_rows *self, pt_error **error) {
                         .bytes = layout->stored_row_bytes,
                         .step = layout->mapped ? 1 : pt_format_pixel_bytes(&layout->format)};
     for (uint64_t y = self->top, end = y + self->rows; y < end; y += rows.count) {
-        uint8_t *line =
-            self->steps[y / self->step_rows % 2] + y % self->step_rows * rows.from_pitch;
+        uint8_t *line = line_at(self, y);
         uint8_t *pixels = self->pixels + (y - self->top) * self->pitch;
         if (line[0] >= PT_PNG_FILTERS)
             return pt_png_fail(error, "a row has an unknown filter");
@@ -101,20 +112,21 @@ static bool unfilter_rows(fast_rows *self, pt_error **error) {
 
 static bool run_stage(void *user, size_t stage, unsigned worker, pt_error **error) {
     (void)worker;
-    return stage == 0 ? inflate_step(user, error) : unfilter_rows(user, error);
+    fast_rows *self = user;
+    return stage == 0 ? inflate_rows(self, self->rows, error) : unfilter_rows(self, error);
 }
 
 static bool read_rows(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixels, size_t pitch,
                       pt_error **error) {
     fast_rows *self = (fast_rows *)base;
-    if (!top && !(start(self, error) && inflate_step(self, error)))
+    if (!top && !(start(self, error) && inflate_rows(self, self->step_rows, error)))
         return false;
     self->pitch = pitch;
     for (self->top = top; self->top < top + rows; self->top += self->rows) {
         uint64_t into_step = self->top % self->step_rows;
         self->rows = pt_min(self->step_rows - into_step, top + rows - self->top);
         self->pixels = pixels + (self->top - top) * pitch;
-        bool inflate_next = !into_step && self->inflated < self->layout.format.height;
+        bool inflate_next = self->inflated < self->layout.format.height;
         if (!(inflate_next ? pt_run_tasks(self->contents->context, 2, run_stage, self, error)
                            : unfilter_rows(self, error)))
             return false;
