@@ -85,8 +85,8 @@ def start_up_row(extension=None):
         assert Image.open(result).size == (96, 64)
     else:
         target = f"{START_UP_TARGET_MS} ms" + (", missed" if time > START_UP_TARGET_MS else "")
-    peer = timing.command(program("vips"), *theirs, seconds=1)
-    return {"Command": work, "Ours, ms": figure(time), "libvips, ms": figure(peer), "Target": target}
+    peer = figure(timing.command(program("vips"), *theirs, seconds=1))
+    return {"Command": work, "Ours, ms": figure(time), "libvips, ms": peer, "Target": target}
 
 
 def start_up(_device):

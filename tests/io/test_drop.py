@@ -175,14 +175,21 @@ def test_a_map_loses_its_place(pixtally, drop):
     assert gdal.Open("tagged.tif").GetRasterBand(1).GetNoDataValue() == 7
 
 
-def test_a_microscope_file_loses_its_people_and_keeps_its_axes(pixtally):
-    tifffile.imwrite("a.ome.tif", np.zeros((3, 2, 8, 8), "u2"), metadata={
-        "axes": "ZCYX", "PhysicalSizeX": 0.5, "PhysicalSizeY": 0.5, "Description": "secret",
-        "Creator": "secret"})
-    pixtally("convert", "a.ome.tif", "-o", "b.ome.tif", "--drop", "private")
-    assert b"secret" not in Path("b.ome.tif").read_bytes()
-    with tifffile.TiffFile("b.ome.tif") as file:
-        assert file.series[0].axes == "ZCYX" and 'PhysicalSizeX="0.5"' in file.ome_metadata
+@pytest.mark.parametrize("drop", ["private", "text", "gps"])
+def test_a_stack_loses_its_notes_and_keeps_its_axes(pixtally, drop):
+    notes = {"axes": "ZCYX", "PhysicalSizeX": 0.5, "PhysicalSizeY": 0.5,
+             "Description": "secret latitude"}
+    pixels = np.zeros((3, 2, 8, 8), "u2")
+    tifffile.imwrite("a.ome.tif", pixels, metadata=notes)
+    tifffile.imwrite("b.tif", pixels, metadata=notes, photometric="minisblack")
+    tifffile.imwrite("c.tif", pixels, imagej=True,
+                     metadata={"axes": "ZCYX", "Info": "secret GPSLatitude"})
+    pixtally("convert", "a.ome.tif", "b.tif", "c.tif", "-o", "out/", "--drop", drop)
+    for name in ("a.ome.tif", "b.tif", "c.tif"):
+        assert b"secret" not in Path("out", name).read_bytes().replace(b"\0", b""), name
+        with tifffile.TiffFile(f"out/{name}") as file:
+            assert file.series[0].axes == "ZCYX", name
+    assert b'PhysicalSizeX="0.5"' in Path("out/a.ome.tif").read_bytes()
 
 
 def test_a_copyright_stays_wherever_it_was(pixtally):

@@ -188,10 +188,22 @@ def test_a_phone_photograph_of_tiles_with_a_gain_map(decode, suffix):
 
 
 @pytest.mark.parametrize("suffix", ["avif", "heic"])
+def test_alpha_turns_with_its_picture(decode, suffix):
+    turn = heif.box("irot", b"\1")
+    kind = ("urn:mpeg:mpegB:cicp:systems:auxiliary:alpha" if suffix == "avif"
+            else "urn:mpeg:hevc:2015:auxid:1")
+    alpha = picture_item(suffix, heif.full_box("auxC", kind.encode() + b"\0"), turn,
+                         references={"auxl": [1]})
+    Path("a").write_bytes(heif.container(picture_item(suffix, turn), alpha))
+    luma = np.array(Image.fromarray(PICTURE).convert("L"))
+    assert error(decode("a"), np.rot90(np.dstack([PICTURE, luma]))) < 3
+
+
+@pytest.mark.parametrize("suffix", ["avif", "heic"])
 def test_a_clean_aperture_crops(decode, suffix):
     aperture = heif.box("clap", struct.pack(">8i", 60, 1, 40, 1, -8, 1, 4, 1))
-    Path("a").write_bytes(heif.container(picture_item(suffix, aperture)))
-    assert error(decode("a"), PICTURE[16:56, 10:70]) < 3.5
+    Path("a").write_bytes(heif.container(picture_item(suffix, aperture, heif.box("irot", b"\1"))))
+    assert error(decode("a"), np.rot90(PICTURE[16:56, 10:70])) < 3.5
 
 
 @pytest.mark.parametrize("suffix", ["avif", "heic"])

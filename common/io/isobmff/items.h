@@ -49,9 +49,10 @@ typedef struct pt_items {
     pt_bytes items, extents, references, associations, properties;
 } pt_items;
 
+/* A loop over one of those lists. */
 #define PT_EACH(type, name, list)                                                                  \
-    for (type *name = (type *)(list).data; name && (uint8_t *)name < (list).data + (list).size;    \
-         name++)
+    for (__typeof__(type) *(name) = (void *)(list).data;                                           \
+         (name) && (const uint8_t *)(name) < (list).data + (list).size; (name)++)
 
 /* Page 0 is the file's primary item, and any other pictures that stand alone follow it. Clear the
  * result whatever the outcome. */

@@ -258,3 +258,15 @@ bool pt_metadata_drop(pt_metadata *metadata, unsigned drops, pt_error **error) {
     return drop_from_texts(metadata, drops, error) &&
            drop_from_gdal(&metadata->fields, drops, error);
 }
+
+bool pt_drops_cover_stack(unsigned drops, const pt_stack *stack) {
+    /* ImageJ keeps an imported file's metadata in UTF-16. This is most of "latitude". */
+    static const char wide_word[] = "a\0t\0i\0t\0u\0d\0e";
+    const char *text = pt_stack_description(stack);
+    size_t bytes;
+    const void *block = pt_fields_get(&stack->fields, PT_TAG_IMAGEJ_DATA, PT_FIELD_BYTE, &bytes);
+    return drops & PT_DROP_TEXT ||
+           (drops & PT_DROP_GPS &&
+            ((text && mentions_position(text, strlen(text))) ||
+             (block && memmem(block, bytes, wide_word, sizeof wide_word - 1))));
+}

@@ -2,7 +2,7 @@
 #ifndef PT_IO_DROP_H
 #define PT_IO_DROP_H
 
-#include "io/metadata/metadata.h"
+#include "io/metadata/stack.h"
 
 enum {
     PT_DROP_PROFILE = 1 << 0,
@@ -24,5 +24,8 @@ bool pt_drops_parse(const char *list, unsigned *result, pt_error **error);
 /* The caller sees to PT_DROP_DESCRIPTIONS, and to the profile itself: of PT_DROP_PROFILE this
  * removes the copies and other descriptions. */
 bool pt_metadata_drop(pt_metadata *metadata, unsigned drops, pt_error **error);
+
+/* Whether a stack's description may hold what is dropped, so that it must be written afresh. */
+bool pt_drops_cover_stack(unsigned drops, const pt_stack *stack);
 
 #endif

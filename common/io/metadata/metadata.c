@@ -223,12 +223,14 @@ static bool texts_to_fields(pt_metadata *metadata, pt_error **error) {
     bool done = !old || add_line(&lines, "Description", old, error);
     for (const char *key = NULL, *value; done && pt_metadata_next_text(metadata, &key, &value);) {
         unsigned tag = 0;
- for (size_t i = 0; i < PT_COUNT(text_tags); i++)
- if (strcmp(key, text_tags[i].key) == 0)
- tag = text_tags[i].tag;
- if (g_strcmp0(pt_fields_get(fields, tag, PT_FIELD_ASCII, NULL), value) == 0)
- continue;
- done = tag && tag != TIFFTAG_IMAGEDESCRIPTION && !pt_fields_find(fields, tag) ? pt_fields_set_text(fields, tag, value, error) : add_line(&lines, key, value, error);
+        for (size_t i = 0; i < PT_COUNT(text_tags); i++)
+            if (strcmp(key, text_tags[i].key) == 0)
+                tag = text_tags[i].tag;
+        if (g_strcmp0(pt_fields_get(fields, tag, PT_FIELD_ASCII, NULL), value) == 0)
+            continue;
+        done = tag && tag != TIFFTAG_IMAGEDESCRIPTION && !pt_fields_find(fields, tag)
+                   ? pt_fields_set_text(fields, tag, value, error)
+                   : add_line(&lines, key, value, error);
     }
     if (done && metadata->texts.size && lines.size)
         done = pt_fields_set_text(fields, TIFFTAG_IMAGEDESCRIPTION, (char *)lines.data, error);

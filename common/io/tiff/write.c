@@ -6,6 +6,7 @@
 
 #include "base/meaning.h"
 #include "io/file.h"
+#include "io/metadata/drop.h"
 #include "io/packer/packer.h"
 #include "io/tiff/tiles.h"
 
@@ -37,9 +38,10 @@ static void start_stack(pt_stack_result *stack, const pt_encoding *encoding, con
     /* Without the name of the program, a palette's codes would read back as colours. */
     bool needs_dialect = frame->meaning->axis_count || metadata->palette.size ||
                          metadata->min_is_white || frame->meaning->white > 0;
-    *stack = (pt_stack_result){.source = encoding->bare && !needs_dialect ? &plain : source,
+    bool bare = encoding->bare || pt_drops_cover_stack(encoding->drops, source);
+    *stack = (pt_stack_result){.source = bare && !needs_dialect ? &plain : source,
                                .source_pages = encoding->source ? encoding->source->pages : 0,
-                               .bare = encoding->bare,
+                               .bare = bare,
                                .change = *encoding->change,
                                .meaning = *frame->meaning,
                                .count = frame->count};
