@@ -29,7 +29,7 @@ def test_every_truncation(pixtally, name):
 
 
 def test_not_an_image(refuse, pixtally):
-    assert "not a PNG, TIFF, JPEG or NPY" in refuse(b"GIF89a")
+    assert "not a PNG, TIFF, JPEG, WebP, AVIF, HEIC or NPY" in refuse(b"GIF89a")
     assert "empty" in refuse(b"")
     assert "absent.png: " in pixtally("convert", "absent.png", "-o", "a.png", status=2).stderr
 
