@@ -17,7 +17,9 @@ PICTURE[2, 3] += int(os.environ["CHANGE"])
 
 @pytest.mark.parametrize("label", ["a/b", "a:b", "../..", "é <b>", "x" * 300], ids=str)
 def test_names(assert_image, label):
-    assert_image(PICTURE + sum(label.encode()) % 99)
+    image, mask = PICTURE + sum(label.encode()) % 99, np.zeros((10, 20), bool)
+    image[9], mask[9] = os.environ["CHANGE"], True
+    assert_image(image, ignore_mask=mask)
 
 class TestKinds:
     def test_all(self, assert_image, tmp_path):
@@ -72,6 +74,7 @@ def test_from_missing_to_accepted_to_changed(run_tests, tmp_path):
     assert said.count(f"report: {report}") == 1 and goldens(tmp_path) == accepted
     listed = set(re.findall(r"golden/test_user/(test_[^\"/]*)", report.read_text()))
     assert listed == set(accepted) - kinds
+    assert re.findall(r'"differing_pixels": ?(\d+)', report.read_text()) == ["1"] * 5
 
 
 FIGURE = """

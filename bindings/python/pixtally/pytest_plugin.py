@@ -164,7 +164,7 @@ def write_report(failures: list[Outcome], folder: Path) -> None:
                 glob = re.sub(r"[][*?\\]", r"\\\g<0>", name)
                 rules.append(shlex.join([f"./{glob}", *failure["rule"]]))
         Path(trees, "rules").write_text("\n".join(rules), encoding="utf-8")
-        compare(expected, actual, report=folder)
+        compare(expected, actual, report=folder, rules=Path(trees, "rules") if rules else None)
 
 
 class Summary:
