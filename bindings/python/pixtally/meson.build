@@ -20,6 +20,7 @@ if for_wheel
     'link_args': library_link_args,
     'install': true,
     'install_dir': package_dir,
+    'build_rpath': '$ORIGIN',
     'install_rpath': '$ORIGIN',
   }
   wheel_core = shared_library('pixtally',
