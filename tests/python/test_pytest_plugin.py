@@ -70,7 +70,7 @@ def test_from_missing_to_accepted_to_changed(run_tests, tmp_path):
     assert "7 passed" in run_tests() and not report.exists()
 
     said = run_tests("-p", "xdist.plugin", "-n", 2, status=1, change=5)
-    assert "5 failed, 2 passed" in said and "1 of 200 pixels differ" in said
+    assert "5 failed, 2 passed" in said and "1 of 180 pixels differ" in said
     assert said.count(f"report: {report}") == 1 and goldens(tmp_path) == accepted
     listed = set(re.findall(r"golden/test_user/(test_[^\"/]*)", report.read_text()))
     assert listed == set(accepted) - kinds

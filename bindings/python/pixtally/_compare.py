@@ -85,7 +85,12 @@ def compare(expected: Image, actual: Image, **options: Any) -> Comparison:
         settings = job_settings("compare", OPTIONS, save_images(options, folder))
         job = functools.partial(_core.compare, context, first, second, settings)
         passed, details, text = finish_job(job, LOGGER.info)
-    return Comparison(passed, json.loads(details), text)
+
+    def without_temporary_names(about: dict[str, Any]) -> dict[str, Any]:
+        names = [key for key in ("name", "file") if str(about.get(key)).startswith(folder)]
+        return about | dict.fromkeys(names)
+
+    return Comparison(passed, json.loads(details, object_hook=without_temporary_names), text)
 
 
 compare.__doc__ = f"{inspect.getdoc(compare)}\n\n{describe_options(OPTIONS.values())}"
