@@ -1,6 +1,7 @@
 """A user's tests with `assert_image`, run by a pytest of their own."""
 
 import re
+import shlex
 
 import numpy as np
 import pytest
@@ -72,9 +73,15 @@ def test_from_missing_to_accepted_to_changed(run_tests, tmp_path):
     said = run_tests("-p", "xdist.plugin", "-n", 2, status=1, change=5)
     assert "5 failed, 2 passed" in said and "1 of 180 pixels differ" in said
     assert said.count(f"report: {report}") == 1 and goldens(tmp_path) == accepted
-    listed = set(re.findall(r"golden/test_user/(test_[^\"/]*)", report.read_text()))
-    assert listed == set(accepted) - kinds
-    assert re.findall(r'"differing_pixels": ?(\d+)', report.read_text()) == ["1"] * 5
+    page = report.read_text()
+    assert set(re.findall(r'"name": "golden/test_user/([^"]*)', page)) == set(accepted) - kinds
+    assert re.findall(r'"differing_pixels": (\d+)', page) == ["1"] * 5
+
+    command, choice = (re.search(f'"{key}": "([^"]*)', page)[1] for key in ("command", "selector"))
+    words = shlex.split(f"{command} {choice}")
+    assert "4 failed, 3 passed" in run_tests(*words[1:], status=1, change=5)
+    changed = [name for name, data in goldens(tmp_path).items() if data != accepted[name]]
+    assert words[0] == "pytest" and changed == [words[-1].removeprefix("golden/test_user/")]
 
 
 FIGURE = """

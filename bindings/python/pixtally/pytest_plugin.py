@@ -114,8 +114,10 @@ class ImageAssertion:
         actual = save(image, os.path.join(folder, self._next_stem(name)))
         options = save_images(options, folder)
         golden = self._folder / actual.name
-        shown = os.path.relpath(golden, self._config.rootpath)
-        updates = self._config.getoption("update_images")
+        # A golden image above the root folder must not lead out of the report's trees.
+        shown = re.sub(r"^(\.\./)+", "", os.path.relpath(golden, self._config.rootpath))
+        chosen = map(os.path.normpath, self._config.getoption("accept_images"))
+        updates = self._config.getoption("update_images") or shown in chosen
         if updates or golden.exists():
             comparison = compare(golden, actual, **{**options, "update": updates})
             if comparison.equal:
@@ -154,8 +156,7 @@ def write_report(failures: list[Outcome], folder: Path) -> None:
         expected, actual = Path(trees, "expected"), Path(trees, "actual")
         rules = []
         for failure in failures:
-            # A golden image above the root folder must not lead out of the trees.
-            name = re.sub(r"^(\.\./)+", "", failure["name"])
+            name = failure["name"]
             for tree, source in (expected, failure["golden"]), (actual, failure["actual"]):
                 (tree / name).parent.mkdir(parents=True, exist_ok=True)
                 if os.path.exists(source):
@@ -164,7 +165,13 @@ def write_report(failures: list[Outcome], folder: Path) -> None:
                 glob = re.sub(r"[][*?\\]", r"\\\g<0>", name)
                 rules.append(shlex.join([f"./{glob}", *failure["rule"]]))
         Path(trees, "rules").write_text("\n".join(rules), encoding="utf-8")
-        compare(expected, actual, report=folder, rules=Path(trees, "rules") if rules else None)
+        compare(
+            expected,
+            actual,
+            rules=Path(trees, "rules") if rules else None,
+            report=folder,
+            accept_with="pytest --accept-images",
+        )
 
 
 class Summary:
@@ -206,6 +213,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--update-images",
         action="store_true",
         help="accept new and changed images as the golden ones",
+    )
+    group.addoption(
+        "--accept-images",
+        nargs="+",
+        default=[],
+        metavar="NAME",
+        help="accept only these, named as in the report",
     )
     group.addoption(
         "--image-report",

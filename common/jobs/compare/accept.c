@@ -20,6 +20,8 @@ static void append_word(GString *out, const char *word) {
 }
 
 json_t *compare_accept_command(const pt_comparison *run) {
+    if (pt_setting(run->settings, "accept-with"))
+        return pt_json_text(pt_setting(run->settings, "accept-with"));
     const compare_entry *first = compare_entry_at(run, 0);
     const char *axes = pt_setting(run->settings, "input-axes");
     g_autoptr(GString) command = g_string_new("pixtally compare");
@@ -37,6 +39,11 @@ json_t *compare_accept_command(const pt_comparison *run) {
 }
 
 json_t *compare_accept_selector(const pt_comparison *run, const compare_entry *entry) {
+    if (pt_setting(run->settings, "accept-with")) {
+        g_autoptr(GString) name = g_string_new(*entry->name == '-' ? "./" : NULL);
+        append_word(name, entry->name);
+        return json_string(name->str);
+    }
     if (!run->trees)
         return json_string("");
     g_autoptr(GString) glob = g_string_new(NULL), words = g_string_new("--only");

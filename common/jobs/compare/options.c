@@ -46,6 +46,9 @@ const pt_param *const compare_options[] = {
               .help = "Write a summary for a pull request or a CI job."),
     PT_OPTION("report", PT_PARAM_TEXT, "DIR",
               .help = "Write index.html and its pictures into this folder."),
+    PT_OPTION("accept-with", PT_PARAM_TEXT, "COMMAND",
+              .help = "The report offers this command, followed by the accepted names, in place of "
+                      "its own."),
     PT_OPTION("update", PT_PARAM_BOOL, NULL,
               .help = "Copy changed and new images over the expected ones."),
     PT_OPTION("prune", PT_PARAM_BOOL, NULL,
