@@ -212,7 +212,7 @@ PT_SHARED pt_real pt_mix_gap_weight(const pt_mixing *mixing, PT_GLOBAL const voi
     bool is_nodata = gaps->flags & PT_GAPS_WHOLE_PIXEL
                          ? pt_mix_all_nodata(mixing, pixel, pt_gaps_colors(gaps))
                          : pt_mix_is_nodata(gaps, bits);
-    return is_nodata | (value != value) ? 0 : weight;
+    return (is_nodata | (value != value)) ? 0 : weight;
 }
 
 PT_SHARED pt_real pt_mix_expand(const pt_mixing *mixing, PT_GLOBAL const void *pixel,
@@ -276,7 +276,8 @@ PT_SHARED pt_real_bits pt_mix_settle_gap(const pt_mixing *mixing, PT_GLOBAL cons
     value = pt_mix_limit(mixing, value);
     pt_real rounded = pt_mix_round(mixing, value);
     pt_real_bits bits = pt_mix_bits(mixing->type, rounded);
-    bool lands = pt_gaps_may_move(gaps, channel) & pt_mix_is_nodata(gaps, bits);
+    bool lands = pt_gaps_may_move(gaps, channel);
+    lands &= pt_mix_is_nodata(gaps, bits);
     if (gaps->flags & PT_GAPS_WHOLE_PIXEL)
         lands &= pt_mix_all_nodata(mixing, pixel, channel);
     return pt_mix_settled(gaps, channel, bits, is_valid + (is_valid & (rounded < value)), lands);

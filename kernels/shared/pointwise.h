@@ -89,10 +89,10 @@ PT_SHARED uint64_t pt_luma_of_longs(uint64_t red, uint64_t green, uint64_t blue)
         const pt_gaps *gaps = &rule->gaps;                                                         \
         bits luma = pt_any_luma##suffix(rule, red, green, blue);                                   \
         if (sizeof(bits) > 2)                                                                      \
-            luma = (red == green) & (green == blue) ? red : luma;                                  \
+            luma = red == green && green == blue ? red : luma;                                     \
         if (!(gaps->flags & PT_GAPS_NODATA))                                                       \
             return luma;                                                                           \
-        bool is_missing = pt_is_nodata##suffix(gaps, red) & pt_is_nodata##suffix(gaps, green) &    \
+        bool is_missing = pt_is_nodata##suffix(gaps, red) && pt_is_nodata##suffix(gaps, green) &&  \
                           pt_is_nodata##suffix(gaps, blue);                                        \
         luma = pt_is_nodata##suffix(gaps, luma) ? (bits)gaps->below : luma;                        \
         return is_missing ? (bits)gaps->nodata : luma;                                             \

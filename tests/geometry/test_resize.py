@@ -157,7 +157,7 @@ def test_class_maps_and_labels_keep_their_codes(pixtally, resized, tmp_path):
     labels = np.random.default_rng(1).integers(0, 3, (30, 40), np.uint32) * np.uint32(10**9 + 1)
     assert np.array_equal(resized(labels, "--scale 0.5"), labels[1::2, 1::2])
     pixtally("resize", "--scale", 3, CASES / "nodata-palette.tif", "-o", "out.tif")
-    before, after = (gdal.Open(str(f)) for f in (CASES / "nodata-palette.tif", tmp_path / "out.tif"))
+    before, after = gdal.Open(f"{CASES}/nodata-palette.tif"), gdal.Open(f"{tmp_path}/out.tif")
     assert np.array_equal(after.ReadAsArray(), before.ReadAsArray().repeat(3, 0).repeat(3, 1))
     assert after.GetRasterBand(1).GetColorTable()
 

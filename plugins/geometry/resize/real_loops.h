@@ -136,8 +136,7 @@ PT_INLINE void transpose_sums(const pt_resize_tile *tile, size_t set, pt_real *r
     for (size_t row = 0; row < LANES; row++)
         rows[row] =
             sums_of(tile->work, set, tile->input_first, tile->top + pt_min(row, tile->rows - 1));
-#pragma GCC ivdep
-    for (size_t i = 0; i < tile->sums; i++)
+    for (size_t i = 0, count = tile->sums; i < count; i++)
 #pragma GCC unroll 8
         for (size_t row = 0; row < LANES; row++)
             to[i * LANES + row] = rows[row][i];
@@ -154,10 +153,11 @@ PT_INLINE void add_columns(const pt_resize_tile *tile, size_t set, const lanes *
         for (size_t plane = 0; plane < planes; plane += together, results += together) {
             const lanes *at = sums + (span.first - tile->input_first) * planes + plane;
             lanes totals[3] = {0};
-            for (size_t k = 0; k < span.count; k++, at += planes)
+            for (size_t k = 0; k < span.count; k++, at += planes) {
 #pragma GCC unroll 3
                 for (size_t i = 0; i < together; i++)
                     totals[i] += weights[k] * at[i];
+            }
 #pragma GCC unroll 3
             for (size_t i = 0; i < together; i++)
 #pragma GCC unroll 8
