@@ -26,6 +26,7 @@ enum { PT_LCMS_GRAY = PT_GRAY, PT_LCMS_RGB = PT_RGB, PT_LCMS_CMYK = PT_CMYK };
     X(cmsDoTransform)                                                                              \
     X(cmsFreeToneCurve)                                                                            \
     X(cmsOpenProfileFromMem)                                                                       \
+    X(cmsReadTag)                                                                                  \
     X(cmsSaveProfileToMem)
 
 typedef struct pt_lcms_functions {
@@ -49,6 +50,7 @@ extern pt_library pt_lcms;
 #define cmsDoTransform pt_lcms_calls.cmsDoTransform_address
 #define cmsFreeToneCurve pt_lcms_calls.cmsFreeToneCurve_address
 #define cmsOpenProfileFromMem pt_lcms_calls.cmsOpenProfileFromMem_address
+#define cmsReadTag pt_lcms_calls.cmsReadTag_address
 #define cmsSaveProfileToMem pt_lcms_calls.cmsSaveProfileToMem_address
 
 #endif

@@ -87,14 +87,14 @@ bool pt_profiles_look_alike(pt_profile a, pt_profile b) {
     return alike;
 }
 
-void *pt_profile_make_srgb(size_t *bytes, pt_error **error) {
+/* Closes the profile, which may be NULL for a lack of memory. */
+static void *save(cmsHPROFILE profile, size_t *bytes, pt_error **error) {
     /* Little CMS writes the time of day, which would make each run's files differ. */
     static const uint8_t first_day_of_2020[12] = {2020 >> 8, 2020 & 255, 0, 1, 0, 1};
-    enum { ROOM = 2048 };
-    cmsUInt32Number size = ROOM;
-    uint8_t *data = pt_alloc(ROOM, 1, error);
-    cmsHPROFILE profile = cmsCreate_sRGBProfile();
-    bool saved = data && profile && cmsSaveProfileToMem(profile, data, &size);
+    cmsUInt32Number size = 0;
+    uint8_t *data =
+        profile && cmsSaveProfileToMem(profile, NULL, &size) ? pt_alloc(size, 1, error) : NULL;
+    bool saved = data && cmsSaveProfileToMem(profile, data, &size);
     if (profile)
         cmsCloseProfile(profile);
     if (!saved) {
@@ -104,5 +104,19 @@ void *pt_profile_make_srgb(size_t *bytes, pt_error **error) {
     }
     memcpy(data + DATE_AT, first_day_of_2020, sizeof first_day_of_2020);
     *bytes = size;
+    return data;
+}
+
+void *pt_profile_make_srgb(size_t *bytes, pt_error **error) {
+    return save(cmsCreate_sRGBProfile(), bytes, error);
+}
+
+void *pt_profile_make_gray(pt_profile rgb, size_t *bytes, pt_error **error) {
+    cmsHPROFILE source = pt_profile_open(rgb, PT_RGB);
+    if (!source)
+        return NULL;
+    const cmsToneCurve *curve = cmsReadTag(source, cmsSigGreenTRCTag);
+    void *data = curve ? save(cmsCreateGrayProfile(cmsD50_xyY(), curve), bytes, error) : NULL;
+    cmsCloseProfile(source);
     return data;
 }

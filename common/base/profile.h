@@ -28,4 +28,8 @@ bool pt_profiles_look_alike(pt_profile a, pt_profile b);
 /* The bytes of an sRGB profile, which the caller frees with pt_free. */
 void *pt_profile_make_srgb(size_t *bytes, pt_error **error);
 
+/* Likewise of a grey profile with the tone curve of an RGB one. NULL without an error if that has
+ * no such curve. */
+void *pt_profile_make_gray(pt_profile rgb, size_t *bytes, pt_error **error);
+
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/simd.h"
 #include "base/sizes.h"
+#include "geometry/gray_profiles.h"
 #include "primitives/gaps/gaps.h"
 #include "shared/pointwise.h"
 
@@ -147,7 +148,6 @@ static bool plan_invert(const pt_filter *filter, const pt_format *input, pt_plan
 
 static bool plan_gray(const pt_filter *filter, const pt_format *input, pt_plan *plan,
                       pt_error **error) {
-    (void)filter;
     if (input->channels - input->alpha == 1) {
         plan->flags = PT_FRAME_UNCHANGED;
         plan->needs = 0;
@@ -163,7 +163,7 @@ static bool plan_gray(const pt_filter *filter, const pt_format *input, pt_plan *
     plan->output.channels -= 2;
     plan->meaning->flags &= ~(uint32_t)PT_MEANING_CLASSES;
     plan->meaning->picked_count = 0;
-    return true;
+    return pt_gray_profiles_apply((void *)pt_filter_prepared(filter), plan->meaning, error);
 }
 
 #define POINTWISE                                                                                  \
@@ -177,6 +177,8 @@ const pt_descriptor pt_builtin_gray = {
     .summary = "Turn colours into their luma",
     .help = "The result is 0.299 R + 0.587 G + 0.114 B, at the input's depth. Alpha and no-data "
             "stay, and so does an image that is grey already.",
+    .prepare = pt_gray_profiles_prepare,
+    .release = pt_gray_profiles_release,
     .plan = plan_gray,
     .reference_hash = "200eca375598d3d9455e08efe1933907",
 };

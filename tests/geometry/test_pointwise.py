@@ -1,8 +1,10 @@
 """gray and invert, on files."""
 
+import io
+
 import numpy as np
 import tifffile
-from PIL import Image
+from PIL import Image, ImageCms
 
 from gdal_files import UTM, gdal_mask, nodata_tag
 from paths import CASES, IMAGES
@@ -40,3 +42,19 @@ def test_gray_leaves_a_gray_jpeg_as_it_is(pixtally, tmp_path):
     Image.open(IMAGES / "text.png").save(tmp_path / "in.jpg", quality=60)
     pixtally(*"gray in.jpg -o out.jpg".split())
     assert np.array_equal(Image.open(tmp_path / "out.jpg"), Image.open(tmp_path / "in.jpg"))
+
+
+def test_gray_is_as_bright_as_its_source(pixtally, tmp_path):
+    """The first parameter of a profile's curve is its gamma."""
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
+    data = srgb.tobytes()
+    at = data.index(b"para") + 12
+    for name, profile in {"srgb": data, "light": data[:at] + b"\0\1" + data[at + 2 :]}.items():
+        Image.new("RGB", (4, 4), (99, 99, 99)).save(tmp_path / f"{name}.png", icc_profile=profile)
+    pixtally(*"gray srgb.png light.png -o out/".split())
+    assert "icc_profile" not in Image.open(tmp_path / "out/srgb.png").info
+    shown = []
+    for image in map(Image.open, (tmp_path / "light.png", tmp_path / "out/light.png")):
+        profile = io.BytesIO(image.info["icc_profile"])
+        shown.append(ImageCms.profileToProfile(image, profile, srgb, outputMode="RGB").load()[0, 0])
+    assert shown[0][1] > 120 and abs(np.subtract(*shown)).max() <= 1
