@@ -138,9 +138,9 @@ def memory(device):
         (scratch() / result).unlink()
         return {"Command": f"`{work}`", **used, "Objects": f"{rows:,}" if rows else ""}
 
-    yield partial(row, "label --fill-holes", "result.tif")
+    yield partial(row, "label --fill-holes then max-pool --size 8", "result.tif")
     yield partial(row, "label then measure", "result.npy")
-    yield partial(row, "label --split --min-area 9 --draw outlines", "result.tif")
+    yield partial(row, "label --split --min-area 9 --draw outlines", "result.png")
     yield partial(row, "despeckle --max-area 50", "result.png")
 
 

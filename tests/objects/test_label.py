@@ -118,6 +118,14 @@ def test_labels_larger_than_memory_are_measured(tmp_path):
     assert len(np.load(tmp_path / "out.npy")) == 2 * 60 * 50
 
 
+@pytest.mark.unsanitized
+def test_one_huge_object_is_split_in_little_memory(tmp_path):
+    np.save(tmp_path / "in.npy", np.pad(np.ones((1500, 3000), bool), (1, 0)))
+    words = ["label", "--split", "--device", "cpu", "--memory", "16M", tmp_path / "in.npy"]
+    assert peak_bytes(*words, "-o", tmp_path / "out.npy") < 40 << 20
+    assert np.load(tmp_path / "out.npy").max() == 1
+
+
 def test_colors_tell_objects_apart(filtered, device):
     mask = blobs((60, 80))
     labels, count = ndimage.label(mask, CORNERS)

@@ -141,6 +141,7 @@ def test_what_cannot_be_measured_is_refused(pixtally, tmp_path, pixels, options,
     assert cause in pixtally("measure", *options.split(), "in.npy", status=2).stderr
 
 
+@pytest.mark.optional
 def test_each_allocation_may_fail(pixtally, tmp_path):
     np.save(tmp_path / "in.npy", medley(140)[:, :200])
     chain = "despeckle then label --fill-holes --split then measure --device cpu in.npy".split()

@@ -4,7 +4,7 @@
 
 #include <pixtally/plugin.h>
 
-#include "objects/measure/records.h"
+#include "objects/records.h"
 
 /* The key of a label is the number of its record in `labels`, which needs no words. The caller
  * frees the result's buffer. Fails the step if the samples are no labels. */

@@ -7,7 +7,7 @@
 #include <pixtally/plugin.h>
 
 #include "objects/measure/moments.h"
-#include "objects/measure/records.h"
+#include "objects/records.h"
 #include "shared/measures.h"
 
 /* The perimeter of a row depends on this many rows above and below. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/sizes.h"
+#include "objects/records.h"
 #include "objects/regions/forest.h"
 
 /* A neck lies this far below the lower of its two peaks: in pixels, which is more than the steps of
@@ -14,7 +15,7 @@
 /* Marks a cell that holds its basin's number, and no longer the cell that it climbs to. */
 #define NUMBERED 0x80000000U
 
-enum { STAYS = 2, RECENT_SADDLES = 1024 };
+enum { STAYS = 2, FEW_SADDLES = 1024 };
 
 /* A pixel of a strip's first or last row. */
 typedef struct rim_pixel {
@@ -23,7 +24,8 @@ typedef struct rim_pixel {
 } rim_pixel;
 
 typedef struct pt_relief {
-    pt_landscape landscape;
+    uint32_t *peaks;    /* of each piece */
+    pt_records saddles; /* a height for each pair of pieces that touch */
     uint32_t width;
     rim_pixel *first_row, *last_row;
 } pt_relief;
@@ -35,32 +37,16 @@ typedef struct grid {
     uint32_t *heights, *cells;
 } grid;
 
-/* Two basins touch at many pixels, most of which come close together. */
-typedef struct saddle_list {
-    pt_landscape *landscape;
-    pt_error **error;
-    size_t capacity, recent[RECENT_SADDLES];
-} saddle_list;
+static pt_saddle saddle_between(uint32_t a, uint32_t b, uint32_t height) {
+    return (pt_saddle){a < b ? a : b, a < b ? b : a, height};
+}
 
-static void add_saddle(saddle_list *list, uint32_t a, uint32_t b, uint32_t height) {
-    pt_landscape *land = list->landscape;
-    pt_saddle saddle = {a < b ? a : b, a < b ? b : a, height};
-    size_t *recent = &list->recent[(saddle.a * 31 + saddle.b) % RECENT_SADDLES];
-    pt_saddle *known = *recent < land->saddle_count ? &land->saddles[*recent] : NULL;
-    if (known && known->a == saddle.a && known->b == saddle.b) {
-        known->height = (uint32_t)pt_max(known->height, height);
-        return;
-    }
-    if (land->saddle_count >= list->capacity) {
-        size_t capacity = land->saddle_count + RECENT_SADDLES;
-        pt_saddle *saddles = pt_resize(land->saddles, capacity, sizeof *saddles, list->error);
-        if (!saddles)
-            return;
-        land->saddles = saddles;
-        list->capacity = capacity;
-    }
-    *recent = land->saddle_count++;
-    land->saddles[*recent] = saddle;
+/* Two basins touch at many pixels, of which the highest counts. */
+static void raise_saddle(pt_records *saddles, pt_saddle saddle, pt_error **error) {
+    uint32_t number = pt_records_find(saddles, (uint64_t)saddle.a << 32 | saddle.b, error);
+    if (number)
+        *pt_record_at(saddles, number - 1) =
+            pt_max(*pt_record_at(saddles, number - 1), saddle.height);
 }
 
 /* Unless both lie on the outline, pixels that meet at a corner also have a neighbour in common. */
@@ -131,7 +117,8 @@ static uint32_t number_basins(const grid *own, uint32_t *peaks) {
     return runs;
 }
 
-static void find_saddles(const grid *own, bool joins_corners, saddle_list *list) {
+static void find_saddles(const grid *own, bool joins_corners, pt_records *saddles,
+                         pt_error **error) {
     const ptrdiff_t steps[] = {-1, -own->pitch, -own->pitch - 1, -own->pitch + 1};
     EACH_RUN(own->strip, row, run) {
         for (ptrdiff_t at = cell_at(own, row, run->start); at < cell_at(own, row, run->end); at++)
@@ -139,8 +126,11 @@ static void find_saddles(const grid *own, bool joins_corners, saddle_list *list)
                 ptrdiff_t other = at + steps[side];
                 if (touch(own->heights[at], own->heights[other], side < 2 || joins_corners) &&
                     own->cells[at] != own->cells[other])
-                    add_saddle(list, own->cells[at] ^ NUMBERED, own->cells[other] ^ NUMBERED,
-                               (uint32_t)pt_min(own->heights[at], own->heights[other]));
+                    raise_saddle(
+                        saddles,
+                        saddle_between(own->cells[at] ^ NUMBERED, own->cells[other] ^ NUMBERED,
+                                       (uint32_t)pt_min(own->heights[at], own->heights[other])),
+                        error);
             }
     }
 }
@@ -169,13 +159,13 @@ static void cut_runs(const grid *own, pt_strip *cut) {
 
 static void find_in_grid(const grid *own, pt_strip *strip, bool joins_corners) {
     pt_error **error = &strip->error;
-    pt_landscape *land = &strip->relief->landscape;
-    strip->piece_count = climb(own, strip->relief);
-    land->peaks = pt_alloc(strip->piece_count, sizeof *land->peaks, error);
-    if (!land->peaks)
+    pt_relief *relief = strip->relief;
+    strip->piece_count = climb(own, relief);
+    relief->peaks = pt_alloc(strip->piece_count, sizeof *relief->peaks, error);
+    if (!relief->peaks)
         return;
-    uint32_t runs = number_basins(own, land->peaks);
-    find_saddles(own, joins_corners, &(saddle_list){land, .error = error});
+    uint32_t runs = number_basins(own, relief->peaks);
+    find_saddles(own, joins_corners, &relief->saddles, error);
     strip->row_runs = pt_alloc_zeroed(strip->rows + 1, sizeof *strip->row_runs, error);
     strip->runs = pt_alloc(runs, sizeof *strip->runs, error);
     strip->pieces = pt_alloc(runs, sizeof *strip->pieces, error);
@@ -194,7 +184,8 @@ bool pt_basins_find(pt_strip *strip, const pt_distances *distances, bool joins_c
     own.cells = pt_alloc((strip->rows + 2) * (size_t)own.pitch, sizeof *own.cells, error);
     strip->relief = pt_alloc(1, sizeof *strip->relief, error);
     if (strip->relief)
-        *strip->relief = (pt_relief){.width = width,
+        *strip->relief = (pt_relief){.saddles.words = 1,
+                                     .width = width,
                                      .first_row = pt_alloc_zeroed(width, sizeof(rim_pixel), error),
                                      .last_row = pt_alloc_zeroed(width, sizeof(rim_pixel), error)};
     if (strip->relief && !*error)
@@ -214,14 +205,16 @@ void pt_landscape_free(pt_landscape *landscape) {
 void pt_basins_free_relief(pt_strip *strip) {
     if (!strip->relief)
         return;
-    pt_landscape_free(&strip->relief->landscape);
+    pt_free(strip->relief->peaks);
+    pt_records_free(&strip->relief->saddles);
     pt_free(strip->relief->first_row);
     pt_free(strip->relief->last_row);
     pt_free(strip->relief);
     strip->relief = NULL;
 }
 
-static void cross_seam(saddle_list *list, const pt_strip *upper, const pt_strip *lower,
+/* `whole` has room for three more saddles a column. */
+static void cross_seam(pt_landscape *whole, const pt_strip *upper, const pt_strip *lower,
                        bool joins_corners, uint32_t *parents) {
     int64_t width = lower->relief->width;
     for (int64_t x = 0; x < width; x++)
@@ -234,43 +227,61 @@ static void cross_seam(saddle_list *list, const pt_strip *upper, const pt_strip 
             if (below->leaves == dx || above->leaves == -dx)
                 pt_forest_unite(parents, a, b);
             else
-                add_saddle(list, a, b, (uint32_t)pt_min(below->height, above->height));
+                whole->saddles[whole->saddle_count++] =
+                    (pt_saddle){a, b, (uint32_t)pt_min(below->height, above->height)};
         }
 }
 
-/* Lists the newer saddles again, between the roots of their pieces. A seam cuts a basin into many
- * pieces, so most of them then vanish. */
-static void settle_saddles(pt_landscape *whole, uint32_t *parents, pt_error **error) {
-    saddle_list list = {whole, .error = error};
-    size_t end = whole->saddle_count;
-    whole->saddle_count = whole->settled;
-    for (size_t i = whole->settled; i < end; i++) {
-        pt_saddle saddle = whole->saddles[i];
-        uint32_t a = pt_forest_root(parents, saddle.a), b = pt_forest_root(parents, saddle.b);
-        if (a != b)
-            add_saddle(&list, a, b, saddle.height);
+static int by_pieces(const void *left, const void *right) {
+    const pt_saddle *one = left, *other = right;
+    if (one->a != other->a)
+        return one->a < other->a ? -1 : 1;
+    return (one->b > other->b) - (one->b < other->b);
+}
+
+/* Leaves one saddle between the roots of any two pieces. A seam cuts a basin into many pieces, so
+ * most saddles then vanish. */
+static void settle_saddles(pt_landscape *whole, uint32_t *parents) {
+    pt_saddle *saddles = whole->saddles;
+    size_t count = 0, kept = 0;
+    for (size_t i = 0; i < whole->saddle_count; i++) {
+        saddles[count] = saddle_between(pt_forest_root(parents, saddles[i].a),
+                                        pt_forest_root(parents, saddles[i].b), saddles[i].height);
+        count += saddles[count].a != saddles[count].b;
     }
-    whole->settled = whole->saddle_count;
+    qsort(saddles, count, sizeof *saddles, by_pieces);
+    for (size_t i = 0; i < count; i++)
+        if (kept && by_pieces(&saddles[kept - 1], &saddles[i]) == 0)
+            saddles[kept - 1].height =
+                (uint32_t)pt_max(saddles[kept - 1].height, saddles[i].height);
+        else
+            saddles[kept++] = saddles[i];
+    whole->saddle_count = whole->settled = kept;
 }
 
 bool pt_basins_add(pt_landscape *whole, const pt_strip *upper, const pt_strip *lower,
                    bool joins_corners, uint32_t *parents, pt_error **error) {
-    const pt_landscape *own = &lower->relief->landscape;
+    const pt_relief *own = lower->relief;
     uint32_t first = lower->first_piece;
+    size_t most = whole->saddle_count + own->saddles.count + 3 * (size_t)own->width;
     uint32_t *peaks = pt_resize(whole->peaks, first + lower->piece_count, sizeof *peaks, error);
-    if (!peaks)
+    pt_saddle *saddles = pt_resize(whole->saddles, most, sizeof *saddles, error);
+    whole->peaks = peaks ? peaks : whole->peaks;
+    whole->saddles = saddles ? saddles : whole->saddles;
+    if (!peaks || !saddles)
         return false;
-    whole->peaks = peaks;
     memcpy(peaks + first, own->peaks, lower->piece_count * sizeof *peaks);
-    saddle_list list = {whole, .error = error};
-    if (upper) {
-        cross_seam(&list, upper, lower, joins_corners, parents);
-        settle_saddles(whole, parents, error);
+    if (upper)
+        cross_seam(whole, upper, lower, joins_corners, parents);
+    if (whole->saddle_count > 2 * whole->settled + FEW_SADDLES)
+        settle_saddles(whole, parents);
+    for (size_t i = 0; i < own->saddles.count; i++) {
+        const uint64_t *height = pt_record_at(&own->saddles, i);
+        uint64_t pair = pt_record_key(height);
+        saddles[whole->saddle_count++] =
+            (pt_saddle){first + (uint32_t)(pair >> 32), first + (uint32_t)pair, (uint32_t)*height};
     }
-    for (size_t i = 0; i < own->saddle_count; i++)
-        add_saddle(&list, first + own->saddles[i].a, first + own->saddles[i].b,
-                   own->saddles[i].height);
-    return !*error;
+    return true;
 }
 
 /* Ties go by the basins' first pixels, so that where the seams lie plays no part. */
@@ -278,9 +289,7 @@ static int highest_first(const void *left, const void *right) {
     const pt_saddle *one = left, *other = right;
     if (one->height != other->height)
         return one->height > other->height ? -1 : 1;
-    if (one->a != other->a)
-        return one->a < other->a ? -1 : 1;
-    return (one->b > other->b) - (one->b < other->b);
+    return by_pieces(left, right);
 }
 
 static bool is_neck(uint32_t saddle, uint32_t lower_peak) {
@@ -288,19 +297,15 @@ static bool is_neck(uint32_t saddle, uint32_t lower_peak) {
     return radius - sqrt(saddle) >= fmax(LEAST_DIP, LEAST_DIP_SHARE * radius);
 }
 
-void pt_basins_unite(pt_landscape *whole, uint32_t piece_count, uint32_t *parents,
-                     pt_error **error) {
+void pt_basins_unite(pt_landscape *whole, uint32_t piece_count, uint32_t *parents) {
     uint32_t *peaks = whole->peaks;
     for (uint32_t piece = 0; piece < piece_count; piece++) {
         uint32_t root = pt_forest_root(parents, piece);
         peaks[root] = (uint32_t)pt_max(peaks[root], peaks[piece]);
     }
-    whole->settled = 0;
-    settle_saddles(whole, parents, error);
-    size_t count = whole->saddle_count;
-    if (count)
-        qsort(whole->saddles, count, sizeof *whole->saddles, highest_first);
-    for (size_t i = 0; i < count; i++) {
+    settle_saddles(whole, parents);
+    qsort(whole->saddles, whole->saddle_count, sizeof *whole->saddles, highest_first);
+    for (size_t i = 0; i < whole->saddle_count; i++) {
         pt_saddle saddle = whole->saddles[i];
         uint32_t a = peaks[pt_forest_root(parents, saddle.a)];
         uint32_t b = peaks[pt_forest_root(parents, saddle.b)];

@@ -18,7 +18,7 @@ typedef struct pt_landscape {
     uint32_t *peaks; /* of each piece */
     pt_saddle *saddles;
     size_t saddle_count;
-    size_t settled; /* those before this one have been through a seam already */
+    size_t settled; /* how many were left when repeats were last dropped */
 } pt_landscape;
 
 /* For a strip that has its runs: cuts them where basins meet, makes those its pieces, and gives it
@@ -32,8 +32,7 @@ bool pt_basins_add(pt_landscape *whole, const pt_strip *upper, const pt_strip *l
                    bool joins_corners, uint32_t *parents, pt_error **error);
 
 /* After the last strip. */
-void pt_basins_unite(pt_landscape *whole, uint32_t piece_count, uint32_t *parents,
-                     pt_error **error);
+void pt_basins_unite(pt_landscape *whole, uint32_t piece_count, uint32_t *parents);
 
 void pt_landscape_free(pt_landscape *landscape);
 

@@ -135,8 +135,7 @@ static bool find_objects(pt_host_labels *self) {
                 return false;
     }
     if (self->options.splits)
-        pt_basins_unite(&self->landscape, self->piece_count, self->labels,
-                        pt_step_error(self->step));
+        pt_basins_unite(&self->landscape, self->piece_count, self->labels);
     pt_landscape_free(&self->landscape);
     number_objects(self);
     return true;

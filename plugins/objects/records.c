@@ -1,4 +1,4 @@
-#include "objects/measure/records.h"
+#include "objects/records.h"
 
 #include <pixtally/host.h>
 #include <string.h>
