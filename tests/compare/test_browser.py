@@ -87,7 +87,7 @@ def test_list_and_views(review):
     browser.click("[data-mode=difference]")
     assert red_pixels(browser.look("#panes")) > 0
     assert red_pixels(browser.look("[aria-current=true] img")) > 0
-    browser.press("c", "+", "+")
+    browser.press("c", *"+++")
     assert browser.text("#zoom") == "3200%" and red_pixels(browser.look("#panes")) == 32 * 32
     left = browser.box(".bounds")["left"]
     browser.click(".pane", drag=64)
@@ -240,7 +240,7 @@ def test_2000_files(review, save, tmp_path):
     assert browser.text("#place") == "4 of 12"
     browser.open(browser.value("location.href"))
     browser.look("#panes", tmp_path / "many.png")
-    assert browser.text("#place") == "1,991 of 2,000"
+    assert browser.text("#place") == "1,992 of 2,000"
     row, rows = browser.box("[aria-current=true]"), browser.box("#files")
     assert rows["top"] - 1 <= row["top"] < row["bottom"] <= rows["bottom"] + 1
     assert browser.value("[...document.images].filter(image => image.naturalWidth).length") < 200

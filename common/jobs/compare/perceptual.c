@@ -52,15 +52,22 @@ typedef struct runner {
     size_t tiles;
 } runner;
 
+/* No stage reads another pixel of a plane that it writes, which is more than GCC can work out. */
+#ifdef __clang__
+#define INDEPENDENT
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 PT_INLINE void loop_stage(const pt_tile_pair *restrict pair, pt_tile_planes *restrict planes,
                           uint8_t *restrict seen, pt_perceptual_limits limits, int stage,
                           int variant) {
     switch (stage) {
+#define FIRST(rows, columns) (PT_TILE_SIDE * (rows) + (columns))
 #define LOOP(name, rows, columns)                                                                  \
     case PT_STAGE_##name:                                                                          \
-        for (int margin = (rows)*PT_TILE_SIDE + (columns), i = margin;                             \
-             i < PT_TILE_PIXELS - margin; i++)                                                     \
-            pt_stage_##name(pair, planes, seen, limits, variant, i);                               \
+        INDEPENDENT for (int i = FIRST(rows, columns); i < PT_TILE_PIXELS - FIRST(rows, columns);  \
+                         i++) pt_stage_##name(pair, planes, seen, limits, variant, i);             \
         break;
         PT_STAGES(LOOP)
     default:

@@ -37,7 +37,8 @@ function statusFilter(status) {
   const number = files.filter((file) => file.status === status).length;
   const checked = status !== "equal" || number === files.length;
   checkboxes[status] = make("input", { type: "checkbox", checked, onchange: filter });
-  return make("label", { className: status, hidden: !number }, checkboxes[status], `${count(number)} ${status}`);
+  return make("label", { className: status, hidden: !number },
+    checkboxes[status], `${count(number)} ${status}`);
 }
 
 function matchingFiles() {
@@ -184,11 +185,13 @@ byId("to-change").onclick = () => withinFile(() => visitChange(1));
 byId("page").onchange = () => turnTo(byId("page").selectedIndex);
 byId("reveal").onclick = reveal;
 byId("search").oninput = filter;
-addEventListener("keydown", onKey);
-addEventListener("popstate", followAddress);
 
-loadDecisions();
-byId("roots").textContent = `Expected: ${results.expected}\nActual: ${results.actual}`;
-byId("statuses").append(...STATUSES.map(statusFilter));
-for (const file of files) byId("files").append(listItem(file));
-followAddress();
+addEventListener("load", () => {
+  withStorage(loadDecisions);
+  byId("roots").textContent = `Expected: ${results.expected}\nActual: ${results.actual}`;
+  byId("statuses").append(...STATUSES.map(statusFilter));
+  for (const file of files) byId("files").append(listItem(file));
+  followAddress();
+  addEventListener("keydown", onKey);
+  addEventListener("popstate", followAddress);
+});

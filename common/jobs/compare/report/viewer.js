@@ -9,7 +9,9 @@ const CAPTIONS = { expected: "Expected", actual: "Actual" };
 // `x` and `y` are the place in the image that lies at the middle of each pane. `change` is the
 // number of the one last visited, or -1. The view follows the pane's size while it is `fitted` to
 // the page or `framed` around that change.
-const view = { file: null, page: null, mode: "side", zoom: 1, x: 0, y: 0, change: -1, fitted: true, framed: false };
+const view = {
+  file: null, page: null, mode: "side", zoom: 1, x: 0, y: 0, change: -1, fitted: true, framed: false,
+};
 
 function legendOf(page) {
   return [
@@ -81,7 +83,8 @@ function buildPanes() {
 
 function showPage(file, page = file?.pages[0]) {
   if (file !== view.file) {
-    byId("page").replaceChildren(...(file?.pages ?? []).map((each) => make("option", {}, `Page ${each.page}`)));
+    const options = (file?.pages ?? []).map((each) => make("option", {}, `Page ${each.page}`));
+    byId("page").replaceChildren(...options);
     byId("page").hidden = !(file?.pages.length > 1);
   }
   Object.assign(view, { file, page, fitted: true, change: -1 });
@@ -95,7 +98,8 @@ function showPage(file, page = file?.pages[0]) {
 
 function frame([x, y, width, height], margin, most) {
   const { clientWidth, clientHeight } = byId("panes").firstChild;
-  view.zoom = Math.min(0.97 * clientWidth / (width + 2 * margin), 0.97 * clientHeight / (height + 2 * margin), most);
+  const filling = Math.min(clientWidth / (width + 2 * margin), clientHeight / (height + 2 * margin));
+  view.zoom = Math.min(0.97 * filling, most);
   view.x = x + width / 2;
   view.y = y + height / 2;
 }
@@ -123,7 +127,7 @@ function draw() {
     const unit = isOverview ? page.shrink : 1;
     // A browser's own shrinking averages a lone red pixel away, so the overview puts it back.
     image.hidden = isOverview && (view.zoom >= 1 || (view.zoom * unit > 4 && !view.fitted));
-    image.classList.toggle("enlarged", view.zoom * unit >= 1);
+    image.classList.toggle("enlarged", view.zoom * unit >= (isOverview ? 1 : 2));
     place(image, [0, 0, ...sizeOf(page, image.alt).map((side) => Math.ceil(side / unit) * unit)]);
   }
   for (const each of byId("panes").children) {
@@ -180,7 +184,8 @@ function onPointerDown(event) {
 
 function grip() {
   const [a, b = a] = pointers.values();
-  return { middle: [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2], spread: Math.hypot(a[0] - b[0], a[1] - b[1]) || 1 };
+  const middle = [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2];
+  return { middle, spread: Math.hypot(a[0] - b[0], a[1] - b[1]) || 1 };
 }
 
 function onPointerMove(event) {
