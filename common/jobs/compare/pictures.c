@@ -70,8 +70,8 @@ static void paint_shaded(const canvas *picture, const uint8_t *row, const uint8_
 static void tint(uint8_t *rgb, size_t width, compare_mark mark) {
     for (size_t x = 0; x < width; x++, rgb += 3) {
         uint8_t dim = rgb[0];
-        memset(rgb, 2 * dim + 24, 3);
-        rgb[mark == COMPARE_MARK_INSERTED ? 2 : 1] = dim / 2;
+        memset(rgb, dim + 24, 3);
+        rgb[mark == COMPARE_MARK_INSERTED ? 2 : 1] = dim / 4;
     }
 }
 

@@ -126,7 +126,7 @@ function draw() {
     const isOverview = image.classList.contains("overview");
     const unit = isOverview ? page.shrink : 1;
     // A browser's own shrinking averages a lone red pixel away, so the overview puts it back.
-    image.hidden = isOverview && (view.zoom >= 1 || (view.zoom * unit > 4 && !view.fitted));
+    image.hidden = isOverview && (view.zoom > 0.75 || (view.zoom * unit > 4 && !view.fitted));
     image.classList.toggle("enlarged", view.zoom * unit >= (isOverview ? 1 : 2));
     place(image, [0, 0, ...sizeOf(page, image.alt).map((side) => Math.ceil(side / unit) * unit)]);
   }
