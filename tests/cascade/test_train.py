@@ -1,6 +1,8 @@
 """train, and cascade with its models. tests/parity/trained.c has the arithmetic."""
 
+import csv
 import json
+import re
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from scipy import ndimage
 from skimage.filters import threshold_otsu
 
 from bench import drawn
-from paths import IMAGES
+from paths import IMAGES, ROOT
 from peaks import peak_bytes
 
 (IMAGE, TRUTH), (OTHER, OTHER_TRUTH) = drawn.nuclei(0, 160), drawn.nuclei(1, 160)
@@ -73,6 +75,21 @@ def test_real_nuclei_as_well_as_a_forest(pixtally, find, corpus, kind, forest):
         for path in (folder / "test").iterdir()
     ]
     assert len(overlaps) == 12 and np.mean(overlaps) >= forest
+
+
+def test_the_manuals_walk_through_gives_its_table(pixtally, tmp_path):
+    page = (ROOT / "docs" / "training.md").read_text()
+    (tmp_path / "testimages").symlink_to(IMAGES)
+    for line in re.findall(r"^pixtally (.*)", page, re.MULTILINE):
+        pixtally(*line.split())
+    rows = list(csv.DictReader((tmp_path / "orange.csv").read_text().splitlines()))
+    assert all(float(row["red_mean"]) > float(row["blue_mean"]) for row in rows)
+    # Neither of these two has a stroke.
+    for x, y in (978, 488), (774, 739):
+        assert any(abs(float(row["x"]) - x) + abs(float(row["y"]) - y) < 5 for row in rows)
+    for row in rows[1:4]:
+        shown = (round(float(row[key])) for key in "label area x y red_mean blue_mean".split())
+        assert f"| {' | '.join(map(str, shown))} |" in page
 
 
 def test_the_model_is_the_same_on_any_device_threads_and_bands(train, model):
@@ -156,6 +173,22 @@ def test_a_slight_shade_can_tell(train, find):
 
     train(paint(TRUTH), STROKES)
     assert drawn.overlap(find(paint(OTHER_TRUTH)), OTHER_TRUTH) > 0.9
+
+
+def test_rare_objects_are_learnt_from_a_mask(train, find):
+    def specks(seed):
+        random, truth = np.random.default_rng(seed), np.zeros((600, 600), bool)
+        for top, left in random.integers(597, size=(8, 2)):
+            truth[top : top + 3, left : left + 3] = True
+        return (random.normal(60, 6, truth.shape) + 60 * truth).astype(np.uint8), truth
+
+    train(specks(0)[0], specks(0)[1] * np.uint8(255))
+    assert drawn.overlap(find(specks(1)[0]), specks(1)[1]) > 0.9
+
+
+def test_a_flat_image_gives_a_valid_model(train, find):
+    train(IMAGE * 0, STROKES)
+    assert not find(IMAGE * 0).any()
 
 
 def test_texture_alone_can_tell(train, find):

@@ -5,9 +5,11 @@
 
 #define LEARNING_RATE 0.2
 #define ROWS_A_TREE 4000
-/* As shares of the candidates, and of the weight of all samples. */
-#define FEATURES_A_SPLIT 0.12
+#define FEATURES_A_SPLIT 0.12 /* as a share of the candidates */
+/* Leaves are drawn towards 0 as if by this share of the weight, or of the rarer label's if that is
+ * less: else a rare label could not be learnt. */
 #define LEAF_PRIOR 0.004
+#define RARE_LEAF_PRIOR 0.03
 #define NEW_FEATURE_DISCOUNT 0.9
 #define EARLY_PRICE 0.002 /* as a share of the gain at the root */
 #define MOST_MADE_UP 4
@@ -50,7 +52,7 @@ struct train_booster {
     const int8_t *bytes; /* these two are for the next tree */
     const int16_t *scores;
     row *rows;
-    double root_gain;
+    double leaf_prior, root_gain;
 };
 
 /* The C library's exp differs from one machine to the next, but this series does not. */
@@ -83,8 +85,13 @@ static void weigh(train_booster *self) {
         for (size_t i = first; i < end; i++)
             total += members[i].weight = (float)(factor / samples->drawn[members[i].label]);
     }
-    for (size_t i = 0; i < count; i++)
+    double weights[2] = {0};
+    for (size_t i = 0; i < count; i++) {
         members[i].weight = (float)(members[i].weight * TOTAL_WEIGHT / total);
+        weights[members[i].label] += members[i].weight;
+    }
+    self->leaf_prior =
+        fmin(LEAF_PRIOR * TOTAL_WEIGHT, RARE_LEAF_PRIOR * fmin(weights[0], weights[1]));
 }
 
 static void enrol(train_booster *self, const uint8_t *held_out) {
@@ -164,8 +171,8 @@ static size_t draw_rows(train_booster *self) {
     return count;
 }
 
-static double merit(slopes sum) {
-    return (double)sum.gradient * sum.gradient / (sum.hessian + LEAF_PRIOR * TOTAL_WEIGHT);
+static double merit(const train_booster *self, slopes sum) {
+    return (double)sum.gradient * sum.gradient / (sum.hessian + self->leaf_prior);
 }
 
 typedef struct split {
@@ -189,17 +196,17 @@ static split split_by(const train_booster *self, uint32_t feature, const row *ro
         filled[filled_count] = (uint8_t)bin;
         filled_count += (bins[bin].gradient | bins[bin].hessian) != 0;
     }
-    split best = {merit(all), feature, 0};
+    split best = {merit(self, all), feature, 0};
     for (size_t i = 0; i + 1 < filled_count; i++) {
         below.gradient += bins[filled[i]].gradient;
         below.hessian += bins[filled[i]].hessian;
-        double gain = merit(below) +
-                      merit((slopes){all.gradient - below.gradient, all.hessian - below.hessian});
+        double gain = merit(self, below) + merit(self, (slopes){all.gradient - below.gradient,
+                                                                all.hessian - below.hessian});
         /* The threshold lies halfway to the next value, which leaves room for other images. */
         if (gain > best.gain)
             best = (split){gain, feature, (filled[i] + filled[i + 1] - 1) / 2 + INT8_MIN};
     }
-    best.gain -= merit(all);
+    best.gain -= merit(self, all);
     return best;
 }
 
@@ -252,8 +259,8 @@ static void grow_node(train_booster *self, trained_tree *tree, uint32_t node, ro
     }
     split best = node < TRAINED_LEAVES ? best_split(self, node, rows, count, all) : (split){0};
     if (best.gain <= 0) {
-        double step = LEARNING_RATE * TRAINED_SCORE_UNIT * all.gradient /
-                      (all.hessian + LEAF_PRIOR * TOTAL_WEIGHT);
+        double step =
+            LEARNING_RATE * TRAINED_SCORE_UNIT * all.gradient / (all.hessian + self->leaf_prior);
         trained_tree_set_leaf(tree, node, (int8_t)rint(fmin(fmax(step, -INT8_MAX), INT8_MAX)));
         return;
     }

@@ -9,7 +9,7 @@
 #define HELD_OUT_SIDE 32
 #define SQUARES_A_HELD_OUT 5
 /* An exit may overturn the final decision for one pixel in this many. */
-#define PIXELS_A_WRONG_EXIT (size_t)400
+#define PIXELS_A_WRONG_EXIT 400
 
 /* An exit leaves at least this much room for doubt, once the scores have spread that far. After
  * this many trees they move less, and the room shrinks. */
@@ -18,6 +18,8 @@
 /* A stage is worth its compaction if it settles this share of the pixels that reach it. */
 #define FIRST_SETTLED_SHARE 0.5
 #define SETTLED_SHARE 0.1
+/* Until this many trees, the first stage waits for the larger share. */
+#define PATIENT_TREES 8
 
 /* After how many trees a stage may end. */
 static const uint32_t stage_ends[] = {2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 80, 96, 128};
@@ -136,8 +138,9 @@ static void choose_stages(const learning *self) {
             self->samples->present[i] && self->samples->pixels[i].label == TRAIN_UNLABELLED;
     for (uint32_t stage = 0; stage < STAGES; stage++) {
         trained_exits exits = {exit_from(self, stage, 1), exit_from(self, stage, -1)};
-        double worthwhile =
-            model->stage_count || stage_ends[stage] >= 8 ? SETTLED_SHARE : FIRST_SETTLED_SHARE;
+        double worthwhile = model->stage_count || stage_ends[stage] >= PATIENT_TREES
+                                ? SETTLED_SHARE
+                                : FIRST_SETTLED_SHARE;
         if (stage + 1 < STAGES && settle(self, stage, exits, false) < worthwhile)
             continue;
         settle(self, stage, exits, true);
