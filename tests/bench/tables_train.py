@@ -132,7 +132,9 @@ def training_row():
     assert model.read_text() == model_of(folder).read_text()
 
     def forest():
-        return statistics.median([forest_of(folder).training_ms, *(Forest(folder).training_ms for _ in range(2))])
+        return statistics.median(
+            [forest_of(folder).training_ms, *(Forest(folder).training_ms for _ in range(2))]
+        )
 
     return versus("`train` on six images of 256 x 256", ours, {"forest": forest}, 3)
 
@@ -143,7 +145,9 @@ def large_training_row():
     Image.fromarray(np.dstack([image // 2, image, ~image])).save(files[0], compress_level=1)
     Image.fromarray(drawn.strokes(truth, 1, 0.001)).save(files[1], compress_level=1)
     model = results() / "model.json"
-    ours = timing.command(PIXTALLY, "train", files[0], "--strokes", files[1], "-o", model, seconds=0)
+    ours = timing.command(
+        PIXTALLY, "train", files[0], "--strokes", files[1], "-o", model, seconds=0
+    )
     assert drawn.overlap(our_mask(model, files[0]), truth) > 0.85
     return versus("`train` on 12 MP of RGB with 70 strokes", ours, {})
 
@@ -170,7 +174,9 @@ def applying_row(device):
 def strategy_row(device, side, target=None):
     data, truth = Field("nuclei", side, side), field(side)[1]
     work = f"cascade --model {model_of(drawn_subject(drawn.nuclei))} --strategy "
-    auto, direct = (timing.ours(device, work + name, data, "--seconds", 0.5) for name in ("auto", "direct"))
+    auto, direct = (
+        timing.ours(device, work + name, data, "--seconds", 0.5) for name in ("auto", "direct")
+    )
     assert auto.raw == direct.raw == timing.ours("cpu", work + "auto", data, "--seconds", 0).raw
     assert drawn.overlap(auto.values("u1") > 0, truth.ravel()) > 0.85
     speed = figure(side**2 / auto.host / 1e6)

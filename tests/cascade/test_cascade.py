@@ -133,7 +133,7 @@ BAD_MODELS = [
     ("{}", '"stages" is missing'),
     ('{"stages": []}', "not empty"),
     ('{"stages": [], "stages": []}', "duplicate"),
-    ('{"version": 2, "novelty": 1}', "has version 2"),
+    ('{"version": 3, "novelty": 1}', "has version 3"),
     ('{"white": 0, "stages": []}', '"white" is 0'),
     ('{"stages": [{"treshold": 1}]}', 'stage 1: unknown key "treshold"; did you mean "threshold"'),
     ('{"stages": [{"taps": [{}]}]}', 'stage 1: "threshold" is missing'),

@@ -29,7 +29,9 @@ def train(pixtally, tmp_path):
             (tmp_path / name).mkdir(exist_ok=True)
             for number, array in enumerate(arrays if isinstance(arrays, list) else [arrays]):
                 np.save(tmp_path / name / f"{number}.npy", array)
-        return pixtally("train", "images", "--strokes", "strokes", "-o", "model.json", *options, **more)
+        return pixtally(
+            "train", "images", "--strokes", "strokes", "-o", "model.json", *options, **more
+        )
 
     return run
 
@@ -54,7 +56,11 @@ def model(tmp_path):
 
 
 def best_threshold(image, truth):
-    return max(drawn.overlap(sign * image.astype(int) > sign * level, truth) for sign in (1, -1) for level in range(0, 256, 4))
+    return max(
+        drawn.overlap(sign * image.astype(int) > sign * level, truth)
+        for sign in (1, -1)
+        for level in range(0, 256, 4)
+    )
 
 
 @pytest.mark.parametrize("draw, least", [(drawn.nuclei, 0.88), (drawn.membranes, 0.6)])
@@ -96,7 +102,11 @@ def test_the_model_is_the_same_on_any_device_threads_and_bands(train, model):
     train([IMAGE, OTHER[:99]], [STROKES, STROKES[:99]], "--device", "cpu")
     first = model.read_bytes()
     assert json.loads(first)["version"] == 2
-    for options, simd in [("--threads 1 --memory 1M", "base"), ("--threads 5", "avx2"), ("--device opencl", "avx512")]:
+    for options, simd in [
+        ("--threads 1 --memory 1M", "base"),
+        ("--threads 5", "avx2"),
+        ("--device opencl", "avx512"),
+    ]:
         train([], [], *options.split(), env={"PIXTALLY_SIMD": simd})
         assert model.read_bytes() == first, options
 
@@ -123,7 +133,14 @@ def test_two_pixels_are_enough(train, find, model):
 def test_one_model_suits_every_depth_and_exposure(train, find):
     train(IMAGE, STROKES)
     mask = find(OTHER)
-    for kind, gain, offset in ("u2", 16, 400), ("i2", 3, -900), ("f4", 1e-3, 0), ("u4", 1e6, 0), ("f8", 1e9, -5), ("i1", 1, -128):
+    for kind, gain, offset in (
+        ("u2", 16, 400),
+        ("i2", 3, -900),
+        ("f4", 1e-3, 0),
+        ("u4", 1e6, 0),
+        ("f8", 1e9, -5),
+        ("i1", 1, -128),
+    ):
         assert drawn.overlap(find((OTHER * float(gain) + offset).astype(kind)), mask) > 0.99, kind
     assert drawn.overlap(find(np.dstack([OTHER] * 3)), mask) > 0.99
     hot = OTHER.astype(np.uint16)
@@ -151,7 +168,9 @@ def test_grey_and_colour_images_together_give_a_model_for_both(train, find):
 @pytest.mark.parametrize("bands, kind", [(5, "u2"), (32, "f4")])
 def test_the_last_of_many_bands_can_tell(train, find, pixtally, bands, kind):
     def scene(image):
-        return np.dstack([*np.resize(500 + 20 * NOISE, (bands - 1, *image.shape)), image]).astype(kind)
+        return np.dstack([*np.resize(500 + 20 * NOISE, (bands - 1, *image.shape)), image]).astype(
+            kind
+        )
 
     train(scene(IMAGE), STROKES)
     assert drawn.overlap(find(scene(OTHER)), OTHER_TRUTH) > 0.75
@@ -203,7 +222,11 @@ def test_texture_alone_can_tell(train, find):
 def test_missing_pixels_are_not_learnt_or_found(train, find, tmp_path):
     train(IMAGE, STROKES)
     gap = np.indices(OTHER.shape)[1] < 40
-    tifffile.imwrite(tmp_path / "gap.tif", np.where(gap, 9999, OTHER).astype("u2"), extratags=[(42113, "s", 0, "9999")])
+    tifffile.imwrite(
+        tmp_path / "gap.tif",
+        np.where(gap, 9999, OTHER).astype("u2"),
+        extratags=[(42113, "s", 0, "9999")],
+    )
     clear = np.dstack([np.where(gap, 255, OTHER), 255 * ~gap]).astype(np.uint8)
     for image in "gap.tif", clear, np.where(gap, np.nan, OTHER).astype("f4"):
         mask = find(image)
@@ -219,8 +242,12 @@ def test_strokes_as_editors_save_them(train, model):
     for strokes in (
         STROKES.astype(np.uint16) * 257,
         STROKES / np.float32(255),
-        np.dstack([np.where(light[..., None], (255, 255, 0), (0, 0, 200)), 255 * painted]).astype("u1"),
-        np.dstack([np.where(painted, 255 * light, 255), np.where(painted, 90, 20 * fringe)]).astype("u1"),
+        np.dstack([np.where(light[..., None], (255, 255, 0), (0, 0, 200)), 255 * painted]).astype(
+            "u1"
+        ),
+        np.dstack([np.where(painted, 255 * light, 255), np.where(painted, 90, 20 * fringe)]).astype(
+            "u1"
+        ),
     ):
         train(IMAGE, strokes)
         assert model.read_bytes() == plain
@@ -313,7 +340,10 @@ LUMA = written()["planes"][0]
         ({"version": 3}, "reads up to version 2"),
         ({"feature": []}, 'unknown key "feature"; did you mean "features"?'),
         ({"planes": [LUMA, {"kind": "blur", "from": [1]}]}, 'plane 1: a plane in "from" must be'),
-        ({"planes": [LUMA, {"kind": "blur", "from": [0], "step": 3}]}, "plane 1: a plane's \"step\""),
+        (
+            {"planes": [LUMA, {"kind": "blur", "from": [0], "step": 3}]},
+            'plane 1: a plane\'s "step"',
+        ),
         ({"planes": [{**LUMA, "channel": "red-green"}]}, "plane 0: there is no red-green"),
         ({"features": [{"kind": "edge"}]}, 'feature 0: "kind" must be level, difference,'),
         ({"features": [{"kind": "ridge", "from": [1], "step": 128}]}, "add up to 129 pixels"),

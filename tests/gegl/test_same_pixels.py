@@ -114,7 +114,8 @@ def test_stored_values_in_any_curve_and_space(command, name, channels, dtype, cu
 def test_other_precisions(command, name, dtype):
     """They are filtered as they are where the filter takes them, and otherwise as floats."""
     pixels, aux = picture(4, dtype), aux_for(name, 4, dtype)
-    native = FILTERS[name].takes(dtype)
+    # cascade takes every type only with a trained model.
+    native = FILTERS[name].takes(dtype) and name != "cascade"
     scale = 2**32 - 1 if dtype == "uint32" else 1
 
     def as_filtered(array):
