@@ -338,15 +338,15 @@ static bool set_key(pt_reader *reader, const char *key, const char *value, pt_er
                  : strcmp(key, "rgb") == 0       ? &reader->rgb
                  : strcmp(key, "keep-inks") == 0 ? &reader->keeps_inks
                                                  : NULL;
-    bool on = false;
-    if (!flag && strcmp(key, "reread") != 0)
+    bool on = false, is_reread = strcmp(key, "reread") == 0;
+    if (!flag && !is_reread)
         return pt_fail(error, PT_ERROR_ARGUMENT, "a reader has no setting '%s'", key);
     if (value && !pt_parse_bool(value, &on))
         return pt_fail(error, PT_ERROR_ARGUMENT, "%s is true or false, not '%s'", key, value);
-    if (flag)
-        *flag = on;
-    else
+    if (is_reread)
         allow_rereading(reader, on);
+    else
+        *flag = on;
     return true;
 }
 

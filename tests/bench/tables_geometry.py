@@ -1,4 +1,4 @@
-"""The tables of resizing, and of the other filters for geometry."""
+"""The tables of the filters for geometry, and of JPEG files."""
 
 import os
 import statistics
@@ -9,9 +9,10 @@ import numpy as np
 from PIL import Image, ImageOps
 
 import timing
-from inputs import Data, large_photograph
+from inputs import Data, large_file, large_photograph
 from rows import same, versus
 from setting import PIXTALLY, Absent, program, results, scratch
+from whole_commands import equalized, pixels, vips_programs
 
 PHOTO = Data(width=6000, height=4000, channels=3)
 FLOATS = Data(width=6000, height=4000, channels=3, type="f32")
@@ -71,14 +72,26 @@ def files_row(work, side, options, orientation, target):
     return versus(work, ours, {"sharp": sharp}, target)
 
 
+def equalize_row():
+    source, result = large_file("jpg"), results() / "result.jpg"
+    ours = timing.command(PIXTALLY, "equalize", source, "-o", result)
+    assert abs(pixels(result) - equalized(pixels(source))).mean() < 2
+    peers = {
+        label: lambda find=find: timing.command(find(), "hist_equal", source, result)
+        for label, find in vips_programs().items()
+    }
+    return versus("Equalize a 24 MP JPEG", ours, peers, 3)
+
+
 def files(_device):
     yield partial(files_row, "24 JPEGs of 12 MP to fit 1600", 1600, [], 1, 1.3)
     yield partial(files_row, "The same, stored sideways", 1600, [], 6, None)
     yield partial(files_row, "The same to fit 500, `--draft`", 500, ["--draft"], 1, 1.2)
+    yield equalize_row
 
 
-def pillow_floats(pixels, kernel):
-    planes = (Image.fromarray(pixels[..., channel].astype("f4")) for channel in range(3))
+def pillow_floats(image, kernel):
+    planes = (Image.fromarray(image[..., channel].astype("f4")) for channel in range(3))
     return np.dstack([plane.resize(SIZE, kernel) for plane in planes]).ravel()
 
 
@@ -128,8 +141,8 @@ def exact_row(device, work, oracle):
     return versus(f"`{work}`, {PHOTO}", ours.on_device(), {}, None, ours.share())
 
 
-def luma(pixels):
-    return (pixels @ np.array([9798, 19235, 3735], np.int32) + 16384) >> 15
+def luma(image):
+    return (image @ np.array([9798, 19235, 3735], np.int32) + 16384) >> 15
 
 
 def in_memory(device):
@@ -142,7 +155,7 @@ def in_memory(device):
 
 
 TABLES = {
-    "resize-files": (files, "auto", "cpu"),
+    "jpeg-files": (files, "auto", "cpu"),
     "geometry-cpu": (in_memory, "cpu", "cpu"),
     "geometry-gpu": (in_memory, "gpu", "gpu"),
 }
