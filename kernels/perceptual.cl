@@ -9,7 +9,7 @@ kernel void run_stage(global const pt_tile_pair *pairs, global pt_tile_planes *p
 #define RUN(name, rows, columns)                                                                   \
     case PT_STAGE_##name:                                                                          \
         if (min(i, PT_TILE_PIXELS - 1 - i) >= rows * PT_TILE_SIDE + columns)                       \
-            pt_stage_##name(pairs + tile, planes + tile, seen + tile * PT_TILE_PIXELS, limits,     \
+            pt_stage_##name(pairs + tile, planes + tile, seen + tile * PT_TILE_PIXELS, &limits,    \
                             variant, i);                                                           \
         break;
         PT_STAGES(RUN)

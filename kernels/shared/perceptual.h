@@ -44,9 +44,9 @@ typedef struct pt_tile_planes {
 /* `variant` is the channel or the shift, in stages that run once for each. */
 #define PT_STAGE(name)                                                                             \
     PT_SHARED void pt_stage_##name(                                                                \
-        PT_GLOBAL const pt_tile_pair *restrict pair PT_UNUSED,                                     \
-        PT_GLOBAL pt_tile_planes *restrict planes, PT_GLOBAL uint8_t *restrict seen PT_UNUSED,     \
-        pt_perceptual_limits limits PT_UNUSED, int variant PT_UNUSED, int i)
+        PT_GLOBAL const pt_tile_pair *pair PT_UNUSED, PT_GLOBAL pt_tile_planes *planes,            \
+        PT_GLOBAL uint8_t *seen PT_UNUSED, const pt_perceptual_limits *limits PT_UNUSED,           \
+        int variant PT_UNUSED, int i)
 #define PT_UNUSED __attribute__((unused))
 
 /* Each stage, and how many rows and columns it leaves out on each side. */
@@ -68,9 +68,13 @@ PT_SHARED uint8_t pt_lighter(uint8_t a, uint8_t b) {
     return a > b ? a : b;
 }
 
-/* By how much `a` is above `b`, or 0. */
+/* By how much `a` is above `b`, or 0. Oclgrind cannot run what the compiler makes of the C form. */
 PT_SHARED uint8_t pt_excess(uint8_t a, uint8_t b) {
+#ifdef __OPENCL_VERSION__
+    return sub_sat(a, b);
+#else
     return (uint8_t)(pt_lighter(a, b) - b);
+#endif
 }
 
 /* These take `reach` values on each side of `at`, `step` apart. */
@@ -141,7 +145,7 @@ PT_STAGE(flat_down) {
     for (int side = 0; side < 2; side++)
         gap = pt_lighter(gap, pt_excess(pt_darkest(&planes->low[side][i], 2, PT_TILE_SIDE),
                                         pt_lightest(&planes->high[1 - side][i], 2, PT_TILE_SIDE)));
-    planes->failed[i] |= gap * PT_LIMIT_UNIT > limits.flat;
+    planes->failed[i] |= gap * PT_LIMIT_UNIT > limits->flat;
 }
 
 /* Luma is blurred by 1 4 6 4 1, and chroma, which LCD anti-aliasing fringes, by a box of 7. */
@@ -180,11 +184,11 @@ PT_STAGE(envelopes) {
     int32_t chroma_contrast = pt_lighter(planes->contrast[1][i], planes->contrast[2][i]);
     int32_t outside = pt_outside(&planes->blurred[0][variant][i], &planes->blurred[1][variant][i]);
     planes->failed[i] |= outside * 256 * PT_LIMIT_UNIT >
-                         (variant ? limits.chroma * (chroma_contrast + contrast / 4 + 32)
-                                  : limits.envelope * (contrast + 20));
+                         (variant ? limits->chroma * (chroma_contrast + contrast / 4 + 32)
+                                  : limits->envelope * (contrast + 20));
     if (variant)
         return;
-    int32_t limit = limits.shape * (contrast + 20) >> 8, x = i & (PT_TILE_SIDE - 1);
+    int32_t limit = limits->shape * (contrast + 20) >> 8, x = i & (PT_TILE_SIDE - 1);
     planes->shape_limit[i] = (uint16_t)(limit < 0xffff ? limit : 0xffff);
     planes->unmatched[i] = (x >= PT_TILE_HALO - PT_SEEN_REACH) &
                            (x < PT_TILE_SIDE - PT_TILE_HALO + PT_SEEN_REACH) & !planes->failed[i];

@@ -67,7 +67,7 @@ PT_INLINE void loop_stage(const pt_tile_pair *restrict pair, pt_tile_planes *res
 #define LOOP(name, rows, columns)                                                                  \
     case PT_STAGE_##name:                                                                          \
         INDEPENDENT for (int i = FIRST(rows, columns); i < PT_TILE_PIXELS - FIRST(rows, columns);  \
-                         i++) pt_stage_##name(pair, planes, seen, limits, variant, i);             \
+                         i++) pt_stage_##name(pair, planes, seen, &limits, variant, i);            \
         break;
         PT_STAGES(LOOP)
     default:
