@@ -20,7 +20,7 @@ PT_SHARED uint32_t pt_level_word(pt_level_scale rule, float luma, bool is_presen
 }
 
 PT_SHARED uint8_t pt_object_mark(bool is_present, bool is_light, bool marks_dark) {
-    return is_present & (is_light != marks_dark) ? 255 : 0;
+    return (is_present & (is_light != marks_dark)) ? 255 : 0;
 }
 
 /* Exact totals over a window of up to 1023 x 1023 levels. Each is a difference of running totals,
@@ -32,7 +32,8 @@ PT_SHARED uint64_t pt_window_term(uint32_t word) {
 }
 
 PT_SHARED uint64_t pt_window_square(uint32_t word) {
-    return (uint64_t)((word & 0xffff) * (word & 0xffff));
+    uint32_t square = (word & 0xffff) * (word & 0xffff);
+    return square;
 }
 
 PT_SHARED uint64_t pt_window_sum(uint64_t terms) {
@@ -41,7 +42,9 @@ PT_SHARED uint64_t pt_window_sum(uint64_t terms) {
 
 /* Windows see the image's reflection past its edges. */
 PT_SHARED uint64_t pt_window_place(int64_t at, uint64_t size) {
-    return pt_tile_reflect((uint64_t)(at < 0 ? -at : at), size);
+    /* Oclgrind lacks the absolute value that plain negation would be compiled to. */
+    uint64_t sign = (uint64_t)at >> 63;
+    return pt_tile_reflect(((uint64_t)at ^ (0 - sign)) + sign, size);
 }
 
 /* The word of the window's mean, with halves rounded up. */

@@ -77,7 +77,7 @@ static bool measure_page(const pt_thumbnail *thumbnail, bool negates, scan_page 
 static pt_plane find_paper(const scan_page *page, pt_error **error) {
     pt_plane paper = pt_plane_new(page->luma.width, page->luma.height, error);
     float grain = (float)page->grain, darkest = (float)(DARKEST_PAPER * page->paper);
-    for (size_t i = 0, size = pt_plane_size(paper); i < size; i++) {
+    for (size_t i = 0, size = pt_plane_size(page->background); paper.values && i < size; i++) {
         float background = page->background.values[i];
         paper.values[i] = (background - page->luma.values[i] <= grain) & (background >= darkest);
     }

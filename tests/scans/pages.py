@@ -5,8 +5,8 @@ import numpy as np
 
 WORDS = (
     "the of and a to in is that it was for on are as with his they at be this from have or by one "
-    "had not but what all were when we there can an your which their said if do will each about how "
-    "Monday letter received yesterday morning journey Edinburgh 1785 quantity shipping property"
+    "had not but what all were when we there can an your which their said if do will each about "
+    "how Monday letter received yesterday morning journey Edinburgh 1785 quantity shipping property"
 ).split()
 PHOTOS = ["astronaut.png", "cell.png", "clock_motion.png", "coffee.png", "hubble_deep_field.jpg"]
 PRINT, HAND = cv2.FONT_HERSHEY_COMPLEX, cv2.FONT_HERSHEY_SCRIPT_SIMPLEX

@@ -106,7 +106,8 @@ def test_each_page_of_a_file_has_its_own_angle(pixtally, tmp_path):
             book.write(pages.turned(PAGE, tilt, 235), resolution=(150, 150), metadata=None)
     pixtally("deskew", "in.tif", "-o", "out.tif", "--angles", "angles.csv")
     with open(tmp_path / "angles.csv") as table:
-        assert np.allclose([float(row["angle"]) for row in csv.DictReader(table)], [-2, 5], atol=0.1)
+        angles = [float(row["angle"]) for row in csv.DictReader(table)]
+    assert np.allclose(angles, [-2, 5], atol=0.1)
     with tifffile.TiffFile(tmp_path / "out.tif") as book:
         for page in book.pages:
             assert np.divide(*page.tags["XResolution"].value) == pytest.approx(150)

@@ -45,8 +45,8 @@ def test_a_backlit_subject_is_lifted_and_the_sky_is_kept(filtered):
     result = filtered(image, "enhance")
     assert result[300:].mean() > 2.5 * image[300:].mean()
     assert np.max(abs(result[:300].astype(int) - image[:300])) < 20
-    halo = result[310:340].mean() / image[310:340].mean() / (result[500:].mean() / image[500:].mean())
-    assert halo > 0.75
+    near, far = (result[top : top + 30].mean() / image[top : top + 30].mean() for top in (310, 500))
+    assert near > 0.75 * far
 
 
 @pytest.mark.parametrize("dtype, scale", [("u2", 257), ("u2", 16.06), ("f4", 1 / 255), ("f8", 1)])

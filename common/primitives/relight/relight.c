@@ -76,6 +76,7 @@ PT_INLINE void interpolate(const pt_relight_rule *rule, const float *field, pt_s
     line[cells] = pt_field_mix(above[cells - 1], below[cells - 1], down);
     for (int32_t i = 0; i < count; i++) {
         int32_t cell = pt_field_cell(x + i, rule->shift) - first;
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the line covers the span
         amounts[i] = pt_field_mix(line[cell], line[cell + 1], pt_field_share(rule, x + i));
     }
 }

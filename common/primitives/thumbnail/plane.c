@@ -27,7 +27,6 @@ static inline float greater(float a, float b) {
 
 /* Pools each value with the one `distance` ahead, which is read before it is replaced. */
 PT_INLINE void pool_pairs_body(float *values, size_t count, size_t distance, pooling kind) {
-#pragma GCC ivdep
     for (size_t i = 0; i < count; i++) {
         float own = values[i], ahead = values[i + distance];
         values[i] = kind == LEAST      ? lesser(own, ahead)

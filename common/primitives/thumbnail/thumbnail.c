@@ -22,7 +22,7 @@ pt_thumbnail pt_thumbnail_begin(const pt_step *step, uint32_t shift) {
     pt_queue *queue = pt_step_queue(step);
     pt_cells cells = pt_cells_of(step, shift);
     pt_thumbnail self = {cells, pt_step_plan(step)->input_meaning,
-                         .counts = {cells.across, cells.down}};
+                         .counts = {cells.across, cells.down, NULL}};
     /* One block holds the counts and then each colour. */
     self.counts.values = pt_alloc_zeroed(sums_bytes(&self), 1, pt_queue_error(queue));
     self.sums = pt_buffer_from(queue, self.counts.values, sums_bytes(&self));

@@ -24,14 +24,15 @@ static void take(scan_clusters *self, size_t cell) {
 bool scan_clusters_next(scan_clusters *self) {
     self->count = 0;
     self->box = SCAN_NO_BOX;
-    while (!self->count && self->next < self->width * self->height)
+    size_t width = self->width;
+    while (!self->count && self->next < width * self->height)
         take(self, self->next++);
-    for (size_t i = 0; i < self->count; i++) {
-        size_t x = self->cells[i] % self->width, y = self->cells[i] / self->width;
+    for (size_t i = 0; width && i < self->count; i++) {
+        size_t x = self->cells[i] % width, y = self->cells[i] / width;
         self->box = scan_box_join(self->box, (scan_box){x, y, x + 1, y + 1});
         for (size_t row = y - (y > 0); row < pt_min(y + 2, self->height); row++)
-            for (size_t column = x - (x > 0); column < pt_min(x + 2, self->width); column++)
-                take(self, row * self->width + column);
+            for (size_t column = x - (x > 0); column < pt_min(x + 2, width); column++)
+                take(self, row * width + column);
     }
     return self->count;
 }

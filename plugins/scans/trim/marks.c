@@ -101,9 +101,11 @@ static scan_box find_box(const pt_cells *cells, const pt_cell_marks *marks, pt_e
     pt_plane touching = pt_plane_filtered(kinds, PT_PLANE_LEAST, 1, error);
     pt_plane near = pt_plane_filtered(kinds, PT_PLANE_LEAST, 1 + (dust / 2 >> cells->shift), error);
     scan_box box = SCAN_NO_BOX;
-    for (size_t i = 0; !*error && i < pt_plane_size(kinds); i++)
-        if (marks[i].count && (kinds.values[i] == DOT ? near : touching).values[i] == CONTENT)
+    for (size_t i = 0; touching.values && near.values && i < pt_plane_size(kinds); i++) {
+        float nearest = kinds.values[i] == DOT ? near.values[i] : touching.values[i];
+        if (marks[i].count && nearest == CONTENT)
             box = scan_box_join(box, box_of(cells, marks, i));
+    }
     pt_free(kinds.values);
     pt_free(touching.values);
     pt_free(near.values);
