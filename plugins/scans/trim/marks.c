@@ -148,7 +148,7 @@ bool trim_marks_find_content(const pt_cells *cells, const pt_buffer *buffer, uin
     *content = SCAN_NO_BOX;
     if (marks && pt_buffer_read(queue, buffer, 0, marks, count * sizeof *marks))
         *content = find_box(cells, marks, pt_queue_error(queue));
-    bool cuts = content->right && is_border(cells, marks, *content, sides);
+    bool cuts = marks && content->right && is_border(cells, marks, *content, sides);
     pt_free(marks);
     return cuts;
 }
