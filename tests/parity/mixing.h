@@ -37,7 +37,7 @@ static inline void expect_mixed(check *t, const picture *result, const pt_meanin
     if (has_gaps(format, meaning)) {
         bool is_missing = is_alpha ? meaning->flags & PT_MEANING_MASK && actual == 0
                           : meaning->flags & PT_MEANING_NODATA
-                              ? is_nodata_at(result, meaning, index)
+                              ? is_nodata_at(result, meaning, index) || isnan(actual)
                           : format->alpha ? alpha_at(result, index) == 0
                                           : isnan(actual);
         if (is_missing != (under.weight == 0))
