@@ -246,6 +246,8 @@ def memory(device):
         yield partial(row, work, "result.png")
     for work in ("deskew", "even-lighting", "threshold", "trim", "enhance"):
         yield partial(row, work, "result.png")
+    for work in ("resize --fit 1600", "resize --fit 10", "rotate --angle 90"):
+        yield partial(row, work, "result.png")
     for work in ("histogram", "sums", "sums --axis rows"):
         yield partial(row, work, "result.csv")
     yield partial(row, "integral then max-pool --size 8", "result.tif")
