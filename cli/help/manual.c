@@ -19,7 +19,8 @@ static const char examples[] =
 
 static const char *const rules[] = {
     "Options and inputs come in any order, and a filter's options belong to the command before "
-    "them. An input is a PNG, TIFF, JPEG or NPY file, a folder of them, or - for standard input.",
+    "them. An input is a PNG, TIFF, JPEG, WebP, AVIF, HEIC or NPY file, a folder of them, or - for "
+    "standard input.",
     "An output's format comes from its extension or from --format. An output folder mirrors the "
     "inputs. Tables go to standard output as CSV, or to -o as CSV, JSON, NPY or a plot in PNG or "
     "SVG. A file is replaced only once its successor is complete.",

@@ -101,7 +101,9 @@ static bool decode(pt_whole_rows *whole, pt_decoded *decoded, pt_error **error) 
     decoded->bits = format->type == PT_U8 ? 8 : (unsigned)bits;
     decoded->premultiplied =
         format->alpha && pt_heif.heif_image_handle_is_premultiplied_alpha(self->handle);
-    return (decoded->pixels && decoded->bits >= 8 && decoded->bits <= 16 &&
+    return (decoded->pixels &&
+            decoded->pitch >= width * (3 + format->alpha) * pt_type_size(format->type) &&
+            decoded->bits >= 8 && decoded->bits <= 16 &&
             (is_transposed ? height : width) == format->width &&
             (is_transposed ? width : height) == format->height) ||
            pt_fail(error, PT_ERROR_DATA,
