@@ -65,6 +65,12 @@ def test_a_deflated_screenshot_in_tiff(pixtally):
     assert size("a.tif") <= 1.15 * size("zlib.tif")
 
 
+def test_a_photograph_widened_to_16_bits(pixtally):
+    tifffile.imwrite("zlib.tif", COFFEE.astype("u2") * 257, compression="zlib", predictor=True)
+    pixtally("flip", "--axis", "vertical", "zlib.tif", "-o", "a.tif")
+    assert size("a.tif") <= 1.15 * size("zlib.tif")
+
+
 def test_a_palette_stays_with_its_indices_until_it_no_longer_fits(pixtally):
     Image.fromarray(COFFEE).quantize(200).save("in.png")
     pixtally("flip", "--axis", "vertical", "in.png", "-o", "a.png")
@@ -99,7 +105,7 @@ def test_jpeg_never_blurs_no_data(pixtally):
 @pytest.mark.parametrize("options, dtype", [
     ("COMPRESS=DEFLATE", "u2"), ("COMPRESS=DEFLATE PREDICTOR=3", "f4"), ("COMPRESS=LERC", "f4"),
     ("COMPRESS=LZW PREDICTOR=2 TILED=YES", "u2"), ("COMPRESS=ZSTD INTERLEAVE=BAND", "u2"),
-    ("COMPRESS=DEFLATE INTERLEAVE=BAND TILED=YES", "u1")])
+    ("COMPRESS=DEFLATE INTERLEAVE=BAND TILED=YES", "u1"), ("COMPRESS=DEFLATE PREDICTOR=2", "u1")])
 def test_a_compressed_geotiff(pixtally, options, dtype):
     pixels = COFFEE.astype(dtype) * (1 if dtype == "u1" else 11)
     tifffile.imwrite("plain.tif", pixels, extratags=UTM, photometric="minisblack",

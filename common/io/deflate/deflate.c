@@ -6,14 +6,15 @@
 
 enum {
     HASH_BITS = 15,
-    MIN_MATCH = WORD, /* shorter ones rarely pay for their distance */
+    /* A match under a word long rarely pays for its distance, unless it is a 16-bit RGB pixel. */
+    MIN_MATCH = 6,
     MIN_STRIDE = 2,
     SEGMENT_BYTES = 2048,
     /* Matches are sought in one stretch after another while they save this much. Where they do
      * not, ever more stretches are passed over before the next try. */
     STRETCH_BYTES = 8192,
     LEAST_PERCENT = 3,
-    LONGEST_PAUSE = 7,
+    LONGEST_PAUSE = 15,
     /* Guesses for symbols that the last block did not use: */
     NEW_LITERAL_BITS = 12,
     NEW_LENGTH_BITS = 8,
@@ -32,6 +33,7 @@ typedef struct match {
 typedef struct parser {
     pt_deflate_input input;
     size_t stride;
+    uint64_t key_mask;      /* the bytes of a word that a match must have */
     unsigned pause, paused; /* in stretches */
     /* The block being parsed: */
     size_t taken, end; /* bytes before `taken` are in sequences */
@@ -57,13 +59,14 @@ size_t pt_deflate_bound(size_t bytes) {
 PT_INLINE size_t find_candidates(parser *self, size_t first, size_t end) {
     const uint8_t *data = self->input.data;
     size_t count = 0, stride = self->stride;
+    uint64_t mask = self->key_mask;
     for (size_t at = first; at < end; at += stride) {
-        uint64_t key = load_word(data + at);
+        uint64_t key = load_word(data + at) & mask;
         uint16_t *slot = &self->seen[hash_word(key, HASH_BITS)];
         size_t distance = (at - *slot - 1) % PT_MAX_DISTANCE + 1;
         *slot = at;
         self->candidates[count] = (candidate){at - first, distance};
-        count += load_word(data + at - distance) == key;
+        count += (load_word(data + at - distance) & mask) == key;
     }
     return count;
 }
@@ -99,7 +102,7 @@ PT_INLINE void parse_segment(parser *self, size_t first, size_t end) {
             at = self->taken = best.start + best.length;
             self->gain += best.gain;
             /* A match of the greatest length usually goes on. */
-            if (best.length < PT_MAX_MATCH || at + MIN_MATCH > self->end ||
+            if (best.length < PT_MAX_MATCH || at + WORD > self->end ||
                 load_word(data + at) != load_word(data + at - best.distance))
                 break;
             best = weigh(self, at, best.distance);
@@ -110,10 +113,10 @@ PT_INLINE void parse_segment(parser *self, size_t first, size_t end) {
 /* Matches are sought at the starts of pixels only. */
 PT_INLINE void parse_body(parser *self, size_t first, size_t end) {
     size_t line = self->input.line_bytes;
-    for (size_t at = pt_max(first, 1), stop; at + MIN_MATCH < end; at = pt_max(stop, self->taken)) {
+    for (size_t at = pt_max(first, 1), stop; at + WORD < end; at = pt_max(stop, self->taken)) {
         size_t row = at / line * line, pixels = row + self->input.first_pixel;
         at = at <= pixels ? pixels : pixels + pt_round_up(at - pixels, self->stride);
-        stop = pt_min(pt_min(at + SEGMENT_BYTES, row + line), end - MIN_MATCH);
+        stop = pt_min(pt_min(at + SEGMENT_BYTES, row + line), end - WORD);
         parse_segment(self, at, stop);
     }
 }
@@ -142,7 +145,8 @@ static void parse_stretch(parser *self, size_t first, size_t end) {
         self->next = next;
         self->taken = taken;
     }
-    self->pause = pays ? 0 : pt_min(2 * self->pause + 1, LONGEST_PAUSE);
+    /* Until the window has filled, there is little to match. */
+    self->pause = pays || end < PT_MAX_DISTANCE ? 0 : pt_min(4 * self->pause + 3, LONGEST_PAUSE);
     self->paused = 0;
 }
 
@@ -174,6 +178,7 @@ size_t pt_deflate(uint8_t *to, const pt_deflate_input *input, void *memory) {
     parser *self = memory;
     self->input = *input;
     self->stride = pt_max(input->pixel_bytes, MIN_STRIDE);
+    self->key_mask = UINT64_MAX >> (self->stride == MIN_MATCH ? 8 * (WORD - MIN_MATCH) : 0);
     self->pause = self->paused = 0;
     memset(self->seen, 0, sizeof self->seen);
     pt_code_lengths lengths;

@@ -149,8 +149,8 @@ static void prepare_rows(const pt_tiff_coding *coding, uint16_t predictor, pt_ti
     }
 }
 
-bool pt_tiff_compress(const pt_tiff_coding *coding, pt_tiff_rows rows, pt_bytes *to,
-                      pt_bytes *scratch, pt_error **error) {
+static bool compress_block(const pt_tiff_coding *coding, pt_tiff_rows rows, pt_bytes *to,
+                           pt_bytes *scratch, pt_error **error) {
     size_t row_bytes = pt_tiff_row_bytes(coding), bytes = rows.count * row_bytes;
     if (coding->compression == COMPRESSION_NONE) {
         uint8_t *block = pt_bytes_extend(to, bytes, error);
@@ -169,4 +169,26 @@ bool pt_tiff_compress(const pt_tiff_coding *coding, pt_tiff_rows rows, pt_bytes 
     return in_library ? compress_in_library(coding, packed, rows.count, to, error)
            : deflates ? deflate_block(coding, rows, packed, scratch->data, to, error)
                       : pt_tiff_compress_zstd(coding, packed, bytes, to, error);
+}
+
+/* Wide or unpredicted samples may repeat in stretches too short for our deflate, as when they were
+ * scaled up from fewer bits. For them libtiff's fastest level gets a try as well. */
+bool pt_tiff_compress(const pt_tiff_coding *coding, pt_tiff_rows rows, pt_bytes *to,
+                      pt_bytes *scratch, pt_error **error) {
+    size_t start = to->size;
+    if (!compress_block(coding, rows, to, scratch, error))
+        return false;
+    if (coding->compression != COMPRESSION_ADOBE_DEFLATE || coding->level ||
+        (coding->bits == 8 && coding->predictor != PREDICTOR_NONE) || is_drawing(coding, rows))
+        return true;
+    size_t ours = to->size - start;
+    pt_tiff_coding fastest = *coding;
+    fastest.level = 1;
+    if (!compress_block(&fastest, rows, to, scratch, error))
+        return false;
+    size_t theirs = to->size - start - ours;
+    if (theirs < ours)
+        memmove(to->data + start, to->data + start + ours, theirs);
+    to->size = start + pt_min(ours, theirs);
+    return true;
 }

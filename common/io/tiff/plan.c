@@ -182,11 +182,14 @@ static bool choose_compression(pt_tiff_plan *plan, const pt_tiff_request *reques
     if (!encoding->compression_given && origin->contents) {
         const pt_page *source = encoding->source_page;
         name = inherit_compression(request, origin, coding);
-        level = pt_gdal_is_present(&request->metadata->fields) ? customary_level(name) : 0;
         if (is_named(name, source->compression))
             predict = source->predicted;
         else if (is_named(source->compression, "lerc"))
             predict |= pt_type_is_float(coding->format.type);
+        /* On predicted bytes our own deflate is about as small, and many times faster. */
+        bool suits_ours = is_named(name, "deflate") && predict && coding->bits == 8;
+        if (pt_gdal_is_present(&request->metadata->fields) && !suits_ours)
+            level = customary_level(name);
     }
     return set_compression(coding, request, name, level, predict, error) &&
            (coding->compression != COMPRESSION_JPEG || set_jpeg(coding, encoding, origin, error));
