@@ -327,6 +327,14 @@ static bool set_nodata(pt_reader *reader, const char *value, pt_error **error) {
     return true;
 }
 
+static bool set_flag(bool *flag, const char *key, const char *value, pt_error **error) {
+    bool on = false;
+    if (value && !pt_parse_bool(value, &on))
+        return pt_fail(error, PT_ERROR_ARGUMENT, "%s is true or false, not '%s'", key, value);
+    *flag = on;
+    return true;
+}
+
 static bool set_key(pt_reader *reader, const char *key, const char *value, pt_error **error) {
     if (strcmp(key, "page") == 0)
         return choose_page(reader, value, error);
@@ -334,19 +342,17 @@ static bool set_key(pt_reader *reader, const char *key, const char *value, pt_er
         return set_axes(reader, value, error);
     if (strcmp(key, "nodata") == 0)
         return set_nodata(reader, value, error);
-    bool *flag = strcmp(key, "upright") == 0     ? &reader->upright
-                 : strcmp(key, "rgb") == 0       ? &reader->rgb
-                 : strcmp(key, "keep-inks") == 0 ? &reader->keeps_inks
-                                                 : NULL;
-    bool on = false, is_reread = strcmp(key, "reread") == 0;
-    if (!flag && !is_reread)
+    if (strcmp(key, "upright") == 0)
+        return set_flag(&reader->upright, key, value, error);
+    if (strcmp(key, "rgb") == 0)
+        return set_flag(&reader->rgb, key, value, error);
+    if (strcmp(key, "keep-inks") == 0)
+        return set_flag(&reader->keeps_inks, key, value, error);
+    if (strcmp(key, "reread") != 0)
         return pt_fail(error, PT_ERROR_ARGUMENT, "a reader has no setting '%s'", key);
-    if (value && !pt_parse_bool(value, &on))
-        return pt_fail(error, PT_ERROR_ARGUMENT, "%s is true or false, not '%s'", key, value);
-    if (is_reread)
-        allow_rereading(reader, on);
-    else
-        *flag = on;
+    if (!set_flag(&reader->reread, key, value, error))
+        return false;
+    allow_rereading(reader, reader->reread);
     return true;
 }
 
