@@ -43,7 +43,7 @@ static plane blur(check *t, plane p, const int *weights, int reach) {
                 sum += weights[abs(dx)] * weights[abs(dy)] * *at(p, x + dx, y + dy);
                 total += weights[abs(dx)] * weights[abs(dy)];
             }
-        *at(made, x, y) = (sum + total / 2) / total;
+        *at(made, x, y) = (int)lround((double)sum / total);
     }
     return made;
 }

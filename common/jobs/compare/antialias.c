@@ -49,7 +49,7 @@ static bool is_flat(const compare_bands *bands, int side, uint64_t x, uint64_t y
  * that has the same byte; a pixel keeps those that all of its bytes have. */
 PT_INLINE void find_flats_inside(const uint8_t *row, ptrdiff_t pitch, ptrdiff_t bytes, size_t count,
                                  uint8_t bit, uint8_t *restrict flats) {
-    uint8_t same[CHUNK_BYTES];
+    uint8_t same[CHUNK_BYTES] = {0};
     for (size_t x = 0, pixels; x < count; x += pixels) {
         pixels = pt_min(count - x, CHUNK_BYTES / bytes);
         const uint8_t *at = row + x * bytes;
@@ -63,8 +63,8 @@ PT_INLINE void find_flats_inside(const uint8_t *row, ptrdiff_t pitch, ptrdiff_t 
             same[i] = bits;
         }
         for (size_t i = 0; i < pixels; i++) {
-            uint8_t bits = same[i * bytes];
-            for (ptrdiff_t b = 1; b < bytes; b++)
+            uint8_t bits = UINT8_MAX;
+            for (ptrdiff_t b = 0; b < bytes; b++)
                 bits &= same[i * bytes + b];
             for (int k = 1; k < FLAT_NEIGHBORS; k++)
                 bits &= (uint8_t)(bits - 1);

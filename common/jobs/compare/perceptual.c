@@ -208,7 +208,7 @@ static void recall_in_tile(const compare_bands *bands, compare_box core, const u
         const uint8_t *row = seen + compare_tile_row(core, y);
         for (size_t x = 0; x < core.right - core.left; x++)
             marks[x] =
-                row[x] & (marks[x] == COMPARE_MARK_FORGIVEN) ? COMPARE_MARK_DIFFERENT : marks[x];
+                (row[x] & (marks[x] == COMPARE_MARK_FORGIVEN)) ? COMPARE_MARK_DIFFERENT : marks[x];
     }
 }
 
