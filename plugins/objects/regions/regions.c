@@ -70,28 +70,28 @@ void pt_regions_find(pt_regions *regions) {
         regions->host = pt_host_labels_new(regions->step, &regions->bits, &regions->options);
 }
 
-enum { BLOCK = 16 };
+/* Whole blocks are stored where the row has room, which spares most branches. What overshoots `end`
+ * is painted over next. */
+PT_INLINE void fill(uint32_t *pixels, size_t x, size_t end, size_t width, uint32_t label,
+                    size_t block) {
+    if (end + block > width)
+        for (; x < end; x++)
+            pixels[x] = label;
+    else
+        for (; x < end; x += block)
+            for (size_t i = 0; i < block; i++)
+                pixels[x + i] = label;
+}
 
-/* Whole blocks are stored, and what overshoots a run is then wiped: that spares most branches. */
 PT_INLINE void paint_runs_body(const pt_labelled_row *row, uint32_t width, uint32_t *pixels) {
-    memset(pixels, 0, width * sizeof *pixels);
+    size_t done = 0;
     for (size_t i = 0; i < row->count; i++) {
         const pt_row_run run = row->runs[i];
-        uint32_t label = row->labels[row->pieces[i]], block[BLOCK];
-        if (run.end + 2 * BLOCK > width) {
-            for (size_t x = run.start; x < run.end; x++)
-                pixels[x] = label;
-            continue;
-        }
-        for (size_t k = 0; k < BLOCK; k++)
-            block[k] = label;
-        memcpy(pixels + run.start, block, sizeof block);
-        memcpy(pixels + run.start + BLOCK, block, sizeof block);
-        for (size_t x = run.start + 2 * BLOCK; x < run.end; x += BLOCK)
-            memcpy(pixels + x, block, sizeof block);
-        memset(pixels + run.end, 0, sizeof block);
-        memset(pixels + run.end + BLOCK, 0, sizeof block);
+        fill(pixels, done, run.start, width, 0, 64);
+        fill(pixels, run.start, run.end, width, row->labels[row->pieces[i]], 32);
+        done = run.end;
     }
+    memset(pixels + done, 0, (width - done) * sizeof *pixels);
 }
 PT_VECTORIZE(paint_runs, (const pt_labelled_row *row, uint32_t width, uint32_t *pixels),
              (row, width, pixels))
