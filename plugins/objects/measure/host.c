@@ -107,8 +107,14 @@ PT_INLINE void measure_row(const measuring *job, const workspace *room, uint64_t
     const uint32_t *keys = keys_of(job, (int64_t)y);
     find_steps(own.rows, job->words, own.steps[0], own.steps[1], own.steps[2]);
     size_t count = list_runs(&own, job->words);
-    for (size_t i = 0; i < count; i++)
+    const uint8_t *pixels = job->rows->image ? pt_host_row(&job->image, y) : NULL;
+    const pt_pixel_rule *rule = &job->measurer->rule.pixels;
+    for (size_t i = 0; i < count; i++) {
         own.numbers[i] = keys[own.starts[i]];
+        if (pixels)
+            __builtin_prefetch(pixels +
+                               (size_t)own.starts[i] * rule->gaps.channels * rule->sample_bytes);
+    }
     for (size_t i = 0; i < count; i++)
         own.numbers[i] = pt_records_find(&share->records, own.numbers[i], &share->error);
     if (share->error)
@@ -125,7 +131,6 @@ PT_INLINE void measure_row(const measuring *job, const workspace *room, uint64_t
         }
         add_to_shape(record, start, end - start, y);
     }
-    const void *pixels = job->rows->image ? pt_host_row(&job->image, y) : NULL;
     for (size_t i = 0; pixels && i < count; i++)
         pt_moments_add(&job->measurer->rule,
                        pt_record_at(&records, own.numbers[i] - 1) + PT_SHAPE_FIELDS, pixels,

@@ -81,24 +81,39 @@ static uint64_t compare_keys(uint64_t candidates, const uint32_t *row, const uin
     return equal;
 }
 
+/* Pixels with an object at that upper corner, and with neither side towards it alike. */
+PT_INLINE uint64_t open_left(const pt_likeness *upper, const pt_likeness *own, size_t i) {
+    return own->set[i] & ~own->up[i] & ~own->left[i] & pt_from_left(upper->set, i);
+}
+
+PT_INLINE uint64_t open_right(const pt_likeness *upper, const pt_likeness *own, size_t i) {
+    return own->set[i] & ~own->up[i] & ~pt_from_right(own->left, i) & pt_from_right(upper->set, i);
+}
+
 /* A corner mostly follows from two sides. Keys are read only where it is all that may be shared. */
-static void find_corners(const uint32_t *row, const uint32_t *above, size_t words,
-                         const pt_likeness *upper, const pt_likeness *own) {
+PT_INLINE void find_corners_body(const uint32_t *row, const uint32_t *above, size_t words,
+                                 const pt_likeness *upper, const pt_likeness *own) {
+    uint64_t open = 0;
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
     for (size_t i = 0; i < words; i++) {
         uint64_t up = own->up[i], left = own->left[i], right = pt_from_right(own->left, i);
-        uint64_t up_left = (up & upper->left[i]) | (left & pt_from_left(own->up, i));
-        uint64_t up_right =
+        own->up_left[i] = (up & upper->left[i]) | (left & pt_from_left(own->up, i));
+        own->up_right[i] =
             (up & pt_from_right(upper->left, i)) | (right & pt_from_right(own->up, i));
-        uint64_t open_left = own->set[i] & ~up & ~left & pt_from_left(upper->set, i);
-        uint64_t open_right = own->set[i] & ~up & ~right & pt_from_right(upper->set, i);
-        if (above && (open_left || open_right)) {
-            up_left |= compare_keys(open_left, row + 64 * i, above + 64 * i, -1);
-            up_right |= compare_keys(open_right, row + 64 * i, above + 64 * i, 1);
-        }
-        own->up_left[i] = up_left;
-        own->up_right[i] = up_right;
+        open |= open_left(upper, own, i) | open_right(upper, own, i);
+    }
+    for (size_t i = 0; open && above && i < words; i++) {
+        own->up_left[i] |= compare_keys(open_left(upper, own, i), row + 64 * i, above + 64 * i, -1);
+        own->up_right[i] |=
+            compare_keys(open_right(upper, own, i), row + 64 * i, above + 64 * i, 1);
     }
 }
+PT_VECTORIZE(find_corners,
+             (const uint32_t *row, const uint32_t *above, size_t words, const pt_likeness *upper,
+              const pt_likeness *own),
+             (row, above, words, upper, own))
 
 void pt_likeness_find(const uint32_t *row, const uint32_t *above, size_t width,
                       const pt_likeness *upper, const pt_likeness *own) {
