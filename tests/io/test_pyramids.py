@@ -125,7 +125,8 @@ def test_a_geotiff_is_cloud_optimized(pixtally, source, words):
     check_cloud_optimized("a.tif")
     after = gdal_info("a.tif")
     assert after["geoTransform"] == before["geoTransform"]
-    assert len(after["bands"][3]["overviews"]) >= max(2, len(before["bands"][3].get("overviews", [])))
+    least = max(2, len(before["bands"][3].get("overviews", [])))
+    assert len(after["bands"][3]["overviews"]) >= least
     assert np.array_equal(gdal_mask("a.tif"), pixels[..., 0] > 0)
     if "convert" in words:
         assert np.array_equal(gdal.Open("a.tif").ReadAsArray(), np.moveaxis(pixels, 2, 0))
@@ -136,7 +137,8 @@ def test_each_level_has_its_mask(pixtally, command):
     pixels = np.dstack([noise((200, 300, 3)), np.full((200, 300), 255, "u1")])
     pixels[:64, :, 3] = 0
     tifffile.imwrite("rgba.tif", pixels, extratags=UTM)
-    gdal_translate("rgba.tif", "in.tif", "-of COG -co BLOCKSIZE=128 -co COMPRESS=JPEG -co RESAMPLING=AVERAGE")
+    options = "-of COG -co BLOCKSIZE=128 -co COMPRESS=JPEG -co RESAMPLING=AVERAGE"
+    gdal_translate("rgba.tif", "in.tif", options)
     pixtally(command, "in.tif", "-o", "a.tif")
     check_cloud_optimized("a.tif")
     image = gdal.Open("a.tif")
@@ -185,7 +187,7 @@ def test_each_page_of_a_stack_has_its_levels(pixtally, dialect):
     with tifffile.TiffFile("a.tif") as file:
         assert file.series[0].axes == "ZCYX" and np.array_equal(file.asarray(), stack)
         for page in file.pages:
-            check_levels([page.asarray(), *(level.asarray() for level in page.aspage().pages)], "max")
+            check_levels([level.asarray() for level in [page, *page.aspage().pages]], "max")
 
 
 @pytest.mark.parametrize("compression", ["none", "deflate", "lzw", "zstd", "jpeg"])

@@ -20,10 +20,10 @@ static bool open_level(source_level *self, const pt_tiff_origin *origin, uint32_
     uint64_t places[] = {reduced ? reduced->directory : origin->place.directory,
                          reduced ? reduced->mask : origin->place.mask};
     *self = (source_level){.count = places[PT_TIFF_MASK] ? 2 : 1};
-    for (size_t part = 0; part < self->count; part++)
-        if (!pt_tiff_page_open(&self->parts[part], origin->contents,
-                               (pt_tiff_place){.directory = places[part]}, &self->pages[part],
-                               error))
+    for (size_t part = 0; part < PT_COUNT(places); part++)
+        if (part < self->count && !pt_tiff_page_open(&self->parts[part], origin->contents,
+                                                     (pt_tiff_place){.directory = places[part]},
+                                                     &self->pages[part], error))
             return false;
     return true;
 }
