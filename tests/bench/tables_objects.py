@@ -81,10 +81,16 @@ def cupy(data, ours):
 
 
 def npp(data, ours):
-    """It marks the background too, and its time leaves out numbering the marks."""
-    milliseconds, marks = timing.cuda("npp", "label", data)
-    renumbering(np.where(ours, marks + 1, 0), ours)
-    return milliseconds
+    """It marks the background too, and its time leaves out numbering the marks. Ours are checked
+    with CuPy's, so the row only says if NPP's differ."""
+    try:
+        milliseconds, marks = timing.cuda("npp", "label", data)
+        renumbering(np.where(ours, marks + 1, 0), ours)
+    except Absent:
+        return {"NPP": partial(timing.cuda, "npp", "label", data)}
+    except AssertionError:
+        return {"NPP, with other objects,": lambda: milliseconds}
+    return {"NPP": lambda: milliseconds}
 
 
 def label_row(device, data, target=None):
@@ -95,7 +101,7 @@ def label_row(device, data, target=None):
         renumbering(theirs, labels)
         peers = {name: lambda: milliseconds}
     else:
-        peers = {"CuPy": partial(cupy, data, labels), "NPP": partial(npp, data, labels)}
+        peers = {"CuPy": partial(cupy, data, labels), **npp(data, labels)}
     work = f"Label, {data}, {labels.max():,} objects"
     return versus(work, ours.host, peers, target, ours.share())
 
