@@ -11,9 +11,9 @@ static PyObject *describe_option(const pt_param *param) {
     PyObject *choices = PyList_New(0);
     for (const char *const *choice = param->choices; choices && choice && *choice; choice++)
         append_item(&choices, new_text(*choice));
-    return Py_BuildValue("ssINNNN", param->key, kinds[param->type], param->flags,
+    return Py_BuildValue("ssINNNNdd", param->key, kinds[param->type], param->flags,
                          new_text(param->help), new_text(param->placeholder),
-                         new_text(param->default_value), choices);
+                         new_text(param->default_value), choices, param->minimum, param->maximum);
 }
 
 static PyObject *describe_options(const pt_param *const *params) {

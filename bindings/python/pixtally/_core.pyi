@@ -16,8 +16,8 @@ Meaning: TypeAlias = tuple[int, float, float, bytes | None, StackAxes, tuple[flo
 Frame: TypeAlias = tuple[NDArray[Any], Format, Meaning | None, str | None]
 # Frames, columns of points, or a file.
 Source: TypeAlias = list[Frame] | dict[str, NDArray[Any]] | bytes
-# key, kind, flags, help, placeholder, default, choices
-Option: TypeAlias = tuple[str, str, int, str | None, str | None, str | None, list[str]]
+# key, kind, flags, help, placeholder, default, choices, minimum, maximum
+Option: TypeAlias = tuple[str, str, int, str | None, str | None, str | None, list[str], float, float]
 # Whether it is a failure, and its text.
 Report: TypeAlias = tuple[int, str]
 

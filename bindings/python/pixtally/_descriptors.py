@@ -20,6 +20,8 @@ class Option:
     placeholder: str | None = None
     default: str | None = None
     choices: list[str] | None = None
+    minimum: float = 0
+    maximum: float = 0
 
     @property
     def name(self) -> str:
@@ -58,6 +60,11 @@ class Filter:
         """What a filter that reads no image takes in its place."""
         found = [option for option in self.options.values() if option.kind == "points"]
         return found[0] if found and self.flags & _core.FILTER_GENERATES else None
+
+    @property
+    def source_name(self) -> str:
+        """Of the first argument, which leaves every keyword to the filter."""
+        return "source_" if "source" in self.options else "source"
 
     @property
     def keywords(self) -> dict[str, Option]:

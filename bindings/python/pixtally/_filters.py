@@ -14,8 +14,7 @@ from ._results import Note
 
 def make_signature(about: Filter) -> Signature:
     default = None if about.flags & _core.FILTER_GENERATES else Parameter.empty
-    # A filter's keyword may be any name but this one.
-    parameters = [Parameter("_source", Parameter.POSITIONAL_ONLY, default=default)]
+    parameters = [Parameter(about.source_name, Parameter.POSITIONAL_ONLY, default=default)]
     for name, option in about.keywords.items():
         value = Parameter.empty if option.is_required else option.python_default
         parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=value))

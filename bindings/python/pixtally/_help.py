@@ -23,6 +23,8 @@ def describe_option(option: Option) -> str:
     if option.default is not None:
         form += f", default {option.python_default!r}"
     text = option.help or ""
+    if option.kind in ("int", "real") and option.minimum < option.maximum < 1e6:
+        text += f" From {option.minimum:g} to {option.maximum:g}."
     if option.kind == "table":
         text += f" The table is the result's tables[{option.key!r}]."
     return f"{option.name} : {form}\n{wrap(text, '    ')}"

@@ -116,7 +116,7 @@ class ImageAssertion:
         golden = self._folder / actual.name
         # A golden image above the root folder must not lead out of the report's trees.
         shown = re.sub(r"^(\.\./)+", "", os.path.relpath(golden, self._config.rootpath))
-        chosen = map(os.path.normpath, self._config.getoption("accept_images"))
+        chosen = [os.path.normpath(each) for each in self._config.getoption("accept_images")]
         updates = self._config.getoption("update_images") or shown in chosen
         if updates or golden.exists():
             comparison = compare(golden, actual, **{**options, "update": updates})

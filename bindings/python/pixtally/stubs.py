@@ -48,7 +48,7 @@ def parameter(option: Option) -> str:
 
 def function(name: str, about: Filter) -> str:
     generates = about.flags & _core.FILTER_GENERATES
-    source = "source: Points | None = None" if generates else "source: Images"
+    source = about.source_name + (": Points | None = None" if generates else ": Images")
     parameters = [source, "/", "*", *map(parameter, about.keywords.values())]
     help_text = docstring(about).replace("\\", "\\\\").replace('"', '\\"')
     return (
