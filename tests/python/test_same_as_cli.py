@@ -175,7 +175,8 @@ def test_compare_reports_what_the_command_line_does(pixtally, tmp_path):
     np.save(tmp_path / "a.npy", SOURCES["rgb"])
     np.save(tmp_path / "b.npy", changed)
     words = "compare a.npy b.npy --tolerance 2 --ignore 0,0,22,9 --ignore 28,0,9,9".split()
-    expected = json.loads(re.sub(r'"[ab].npy"', "null", pixtally(*words, "--json", status=1).stdout))
+    printed = pixtally(*words, "--json", status=1).stdout
+    expected = json.loads(re.sub(r'"[ab].npy"', "null", printed))
     found = pt.compare(SOURCES["rgb"], changed, tolerance=2, ignore=[(0, 0, 22, 9), "28,0,9,9"])
     assert found.details == expected and found.differing_pixels == 24
     assert not found and str(found) == pixtally(*words, status=1).stdout.strip()
