@@ -59,12 +59,12 @@ def test_a_digit_is_seen_under_noise_on_any_device_and_in_any_bands(compare):
 
 
 @pytest.mark.parametrize("tolerance", [0, 10, 25, 60])
-def test_antialiasing_and_a_tolerance_together_hide_no_digit(compare, save, tolerance):
-    for old, new in "38", "56", "08", "68", "89", "17":
+def test_antialiasing_and_a_tolerance_together_hide_no_character(compare, save, tolerance):
+    for old, new in "38", "56", "08", "68", "89", "17", ",.":
         save(f"old/{old}{new}.png", text_page([f"$1,2{old}4"]))
         save(f"new/{old}{new}.png", text_page([f"$1,2{new}4"]))
     result = compare("old", "new", "--ignore-antialiasing", "--tolerance", tolerance, status=1)
-    assert result["counts"]["changed"] == 6
+    assert result["counts"]["changed"] == 7
 
 
 def test_alpha_counts_but_not_the_color_under_it(compare):

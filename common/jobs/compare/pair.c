@@ -66,7 +66,7 @@ static bool align(compare_pair *pair, compare_finding *finding, pt_error **error
 }
 
 /* The limits follow from how much of the page has changed. */
-static bool plan_perceptual(compare_pair *pair, pt_error **error) {
+static bool plan_leniency(compare_pair *pair, compare_leniency leniency, pt_error **error) {
     compare_scan counting = pair->scan;
     compare_census census = {.shading = &pair->scan.sight.shading};
     compare_tally exact;
@@ -79,8 +79,13 @@ static bool plan_perceptual(compare_pair *pair, pt_error **error) {
     counting.user = &census;
     if (!compare_scan_run(&counting, NULL, NULL, error))
         return false;
-    pair->scan.leniency = COMPARE_PERCEPTUALLY;
-    pair->scan.sight.limits = compare_limits(compare_extent_of(&census), pair->rules->sensitivity);
+    compare_extent extent = compare_extent_of(&census);
+    bool perceptual = leniency == COMPARE_PERCEPTUALLY;
+    /* The loosest limits are for hinting and JPEG, which are more than anti-aliasing. */
+    if (!perceptual && extent == COMPARE_WIDESPREAD)
+        extent = COMPARE_LOCAL;
+    pair->scan.leniency = leniency;
+    pair->scan.sight.limits = compare_limits(extent, perceptual ? pair->rules->sensitivity : 1);
     return true;
 }
 
@@ -95,15 +100,14 @@ static bool plan_scan(compare_pair *pair, compare_finding *finding, pt_error **e
     /* Bands are measurements, and nobody looks at them all. */
     bool perceptual = rules->perceptual && finding->formats[0].color != PT_BANDS &&
                       finding->formats[1].color != PT_BANDS;
-    if (rules->ignore_antialiasing && !perceptual) {
-        scan->leniency = COMPARE_FORGIVING_ANTIALIASING;
-        scan->sight.limits = compare_limits(COMPARE_LOCAL, 1);
-    }
-    if (!perceptual && finding->measured)
+    compare_leniency leniency = perceptual                   ? COMPARE_PERCEPTUALLY
+                                : rules->ignore_antialiasing ? COMPARE_FORGIVING_ANTIALIASING
+                                                             : COMPARE_EXACTLY;
+    if (leniency == COMPARE_EXACTLY && finding->measured)
         return true;
     return pt_run_tasks(pair->context, COMPARE_SIDES, hold_side, pair, error) &&
            fit_shading(pair, error) && (finding->measured || align(pair, finding, error)) &&
-           (!perceptual || plan_perceptual(pair, error));
+           (leniency == COMPARE_EXACTLY || plan_leniency(pair, leniency, error));
 }
 
 bool compare_pair_open(compare_pair *pair, uint64_t page, compare_finding *finding,
