@@ -23,7 +23,7 @@
 
 /* After how many trees a stage may end. */
 static const uint32_t stage_ends[] = {2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 80, 96, 128};
-#define STAGES PT_COUNT(stage_ends)
+enum { STAGES = PT_COUNT(stage_ends) };
 
 typedef struct learning {
     const train_samples *samples;
@@ -108,7 +108,8 @@ static size_t gather(const learning *self, uint32_t stage, int sign, bool of_str
 static int32_t exit_from(const learning *self, uint32_t stage, int sign) {
     double doubt = DOUBT * fmin(1, (double)DOUBTFUL_TREES / stage_ends[stage]);
     size_t others = gather(self, stage, -sign, true);
-    int32_t lowest = -(int32_t)fmin(abs(score_at(self->sorted, others, others / 2)) / 2, doubt);
+    int32_t usual = score_at(self->sorted, others, others / 2);
+    int32_t lowest = -(int32_t)fmin(abs(usual) / 2.0, doubt);
     for (int of_strokes = 0; of_strokes < 2; of_strokes++) {
         size_t count = gather(self, stage, sign, of_strokes);
         int32_t low = score_at(self->sorted, count, count / PIXELS_A_WRONG_EXIT);
