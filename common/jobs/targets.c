@@ -110,6 +110,9 @@ static pt_target main_table(const pt_job *job) {
                 .table = "document", .is_document = true, .step = step, .filter = filter};
         if (filter->table)
             return (pt_target){.table = filter->table, .step = step, .filter = filter};
+        /* An earlier step's count of pixels would pass for the number of these objects. */
+        if (filter->flags & PT_FILTER_MAKES_CLASSES)
+            break;
     }
     return (pt_target){0};
 }

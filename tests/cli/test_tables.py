@@ -168,3 +168,9 @@ def test_plots_name_their_series(pixtally, picture, pixels, tmp_path):
     assert all(label in words for label in ("<a>&.png", "b.tif, page 1", "bin", "cumulative"))
     pixtally("sums", "b.tif", "-o", "plot.png")
     assert pixels("plot.png").shape[1] > 300 and pixels("plot.png").std() > 0
+
+
+def test_a_count_of_pixels_is_not_printed_beside_labels(pixtally):
+    image = IMAGES / "hubble_deep_field.jpg"
+    assert int(pixtally("cascade", "then", "max-pool", image, "-o", "a.png").stdout) > 0
+    assert pixtally("cascade", "then", "label", image, "-o", "a.tif").stdout == ""
