@@ -294,6 +294,13 @@ def test_sensitivity_and_stats(train, find, tmp_path):
     assert trees < stats["trees"][-1] / 5
 
 
+def test_a_device_short_of_memory_gives_the_same_mask(train, find):
+    train(IMAGE, STROKES)
+    image = np.tile(OTHER, (2, 2))
+    mask = find(image, "--device", "cpu")
+    assert np.array_equal(find(image, "--device", "opencl", "--memory", "4M"), mask)
+
+
 def test_early_exits_change_few_decisions(train, find, model):
     train(IMAGE, STROKES)
     mask, whole = find(OTHER), json.loads(model.read_text())

@@ -26,7 +26,7 @@ bool trained_step_plan(const trained_model *model, const pt_format *input, pt_pl
     plan->needs = trained_device_needs(input);
     plan->scratch = sizeof(float);
     double pixels = (double)input->width * (double)input->height;
-    plan->cpu_seconds = pixels * (4e-9 + 0.3e-9 * model->plane_count);
+    plan->cpu_seconds = pixels * (6e-9 + 0.5e-9 * model->plane_count);
     plan->gpu_seconds = 400e-6 + pixels * (40e-12 + 3e-12 * model->plane_count);
     return true;
 }
