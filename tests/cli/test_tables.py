@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from paths import IMAGES
+
 
 def rows(text):
     return list(csv.reader(io.StringIO(text, newline="")))
