@@ -68,8 +68,9 @@ void pt_color_transform_close(pt_color_transform *self) {
     X(PT_U8, uint8_t)                                                                              \
     X(PT_I8, int8_t)                                                                               \
     X(PT_U16, uint16_t)                                                                            \
-    X(PT_I16, int16_t) X(PT_U32, uint32_t) X(PT_I32, int32_t) X(PT_U64, uint64_t)                  \
-        X(PT_I64, int64_t) X(PT_F32, float) X(PT_F64, double)
+    X(PT_I16, int16_t)                                                                             \
+    X(PT_U32, uint32_t) X(PT_I32, int32_t) X(PT_U64, uint64_t) X(PT_I64, int64_t) X(PT_F32, float) \
+        X(PT_F64, double)
 
 static double load(pt_type type, const void *samples, size_t index) {
 #define LOAD(NAME, T)                                                                              \
@@ -135,7 +136,7 @@ static size_t convert_run(const pt_color_transform *self, void *to, const void *
                           size_t count) {
     size_t in = count_colors(self->from.color) - self->from_bare_inks;
     size_t out = count_colors(self->to.color), clamped = 0;
-    uint16_t before[RUN_PIXELS * MOST_COLORS], after[RUN_PIXELS * MOST_COLORS];
+    uint16_t before[RUN_PIXELS * MOST_COLORS] = {0}, after[RUN_PIXELS * MOST_COLORS];
     bool is_valid[RUN_PIXELS];
     for (size_t i = 0; i < count; i++)
         is_valid[i] = load_pixel(self, before + i * in, from, first + i, &clamped);
