@@ -59,6 +59,22 @@ static bool is_value(const pt_param *option, const char *word) {
            (option->type != PT_PARAM_TABLE || strcmp(word, "then") != 0);
 }
 
+static bool offers(const pt_param *option, const char *value) {
+    return option && option->type == PT_PARAM_CHOICE && g_strv_contains(option->choices, value);
+}
+
+/* A command's own option hides the shared one of its name, but not the further choices of that. */
+static const pt_param *option_for(const parser *p, const pt_param *option, const char *value) {
+    if (!value || option->type != PT_PARAM_CHOICE || offers(option, value))
+        return option;
+    for (size_t i = 0; p->grammar->shared[i]; i++) {
+        const pt_param *shared = pt_option_find(p->grammar->shared[i], option->key);
+        if (offers(shared, value))
+            return shared;
+    }
+    return option;
+}
+
 static bool take_option(parser *p, const pt_param *option, const char *value) {
     if (!value && option->type == PT_PARAM_BOOL)
         value = "true";
@@ -66,6 +82,7 @@ static bool take_option(parser *p, const pt_param *option, const char *value) {
         value = *p->next++;
     if (value ? !*value : option->type != PT_PARAM_TABLE)
         return pt_fail(p->error, PT_ERROR_ARGUMENT, "{{%s}} needs a value", option->key);
+    option = option_for(p, option, value);
     return p->grammar->take_option(p->grammar->user, option, is_own(p, option), value, p->error);
 }
 

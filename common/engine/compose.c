@@ -90,7 +90,8 @@ static bool convert_with(pt_stages *stages, const pt_filter *last, const char *k
                        "{{%s}} is for an image, but %s makes a table; put " PT_CONVERTER
                        " with {{%s}} before it",
                        key, last->descriptor->name, key);
-    bool takes_it = last && pt_filter_slot(last, key);
+    const pt_param *own = last ? pt_option_find(last->descriptor->params, key) : NULL;
+    bool takes_it = own && pt_value_parse(own, value, &(pt_value){0}, NULL);
     pt_filter **made = &stages->made[takes_it ? LAST_FILTER : CONVERTER];
     if (!*made)
         *made = takes_it ? pt_filter_copy(last, error)

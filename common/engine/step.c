@@ -10,6 +10,11 @@
 static bool name_input(const pt_run_state *run, pt_error **error) {
     const pt_feed *feed = &run->feed;
     /* An input without a name may join several files, whose pages have other numbers. */
+    if (feed->is_open && feed->frame.file) {
+        if (feed->frame.pages > 1)
+            pt_error_prefix(error, "page %" PRIu64 ": ", feed->frame.page);
+        return pt_error_prefix(error, "%s: ", feed->frame.file);
+    }
     if (feed->source.frames > 1)
         pt_error_prefix(error, "%s %" PRIu64 ": ", feed->input.name ? "page" : "frame",
                         feed->index);

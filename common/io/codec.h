@@ -41,6 +41,7 @@ typedef struct pt_page {
     bool cheap;           /* as PT_FRAME_CHEAP */
     bool transposed;      /* the rows that come are the image's columns */
     bool adapted;         /* the reader has turned or converted what the codec delivers */
+    bool was_cmyk;        /* before the reader converted it */
     bool nodata_replaced; /* by the caller */
     bool may_narrow;      /* a photograph of 10 or 12 bits, which a format of 8 takes rounded */
     uint32_t turned_from; /* the orientation that the reader has applied, or 0 */
@@ -82,6 +83,7 @@ typedef struct pt_encoding {
     unsigned drops;          /* PT_DROP_ flags: what the caller asks to leave out */
     bool replaces_source;    /* the output takes the place of that file */
     bool joins;              /* the file's frames have come from more than one source */
+    bool may_round;          /* 16-bit samples are a picture's, which a format of 8 takes rounded */
     bool unchanged;          /* the frame's pixels are those that the source's codec delivers */
 } pt_encoding;
 

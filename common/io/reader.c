@@ -86,7 +86,7 @@ static pt_rows *adapt(const pt_reader *reader, pt_rows *rows, pt_page *page, pt_
     pt_context *context = reader->contents.context;
     if (rows && reader->rgb && !reader->keeps_inks && page->format.color == PT_CMYK) {
         rows = pt_rows_as_rgb(context, rows, page, error);
-        page->adapted = true;
+        page->adapted = page->was_cmyk = true;
         page->meaning.flags &= ~(uint32_t)PT_MEANING_NODATA;
     }
     if (reader->replaces_nodata)

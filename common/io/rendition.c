@@ -79,8 +79,7 @@ pt_type pt_rendition_type(const pt_codec *codec, const pt_encoding *encoding,
         return format->type == PT_U32 && format->channels == 1 && codec == &pt_png_codec
                    ? PT_U16
                    : format->type;
-    bool narrows = format->type == PT_U16 && encoding->source_page &&
-                   encoding->source_page->may_narrow &&
+    bool narrows = format->type == PT_U16 && encoding->may_round &&
                    (!(codec->types >> PT_U16 & 1) || holds_jpeg(encoding));
     return narrows ? PT_U8 : format->type;
 }

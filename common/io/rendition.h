@@ -19,7 +19,7 @@ typedef struct pt_rendition {
     uint64_t buffer_rows;
 } pt_rendition;
 
-/* The type that the codec gets. A photograph's 10 or 12 bits may be rounded to its 8, and PNG takes
+/* The type that the codec gets. A picture's 16 bits may be rounded to its 8, and PNG takes
  * labels in 16 bits for as long as they fit. */
 pt_type pt_rendition_type(const pt_codec *codec, const pt_encoding *encoding,
                           const pt_format *format, const pt_meaning *meaning);

@@ -43,7 +43,8 @@ static bool check_frame(const pt_codec *codec, const pt_frame *frame, pt_error *
                        frame->flags & PT_FRAME_VOLUME
                            ? "%s holds one image, and there are %" PRIu64 "; write TIFF or NPY"
                            : "%s holds one image, and there are %" PRIu64
-                             "; write TIFF or NPY, or choose one with {{page}}",
+                             "; write TIFF or NPY, put {page} into the output's name, or choose "
+                             "one with {{page}}",
                        codec->title, frame->count);
     if (format->color == PT_CMYK && !codec->has_cmyk && !codec->has_bands)
         return pt_fail(error, PT_ERROR_UNSUPPORTED, "%s cannot hold CMYK; write TIFF",
@@ -119,6 +120,10 @@ static bool check_replacement(const pt_writer *writer, const pt_encoding *encodi
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
                        "it is the input, whose levels of lower resolution would be lost; write to "
                        "another name");
+    if (encoding->source_page->was_cmyk && !encoding->change->channels)
+        return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                       "it is the input, whose CMYK inks would be lost; write to another name, or "
+                       "first convert it with {{profile=srgb}}");
     if (contents->unkept_tag && !encoding->bare)
         return pt_fail(
             error, PT_ERROR_UNSUPPORTED,
@@ -176,12 +181,25 @@ static void settle_packing(const pt_codec *codec, const pt_encoding *encoding, p
         meaning->flags &= ~(uint32_t)(PT_MEANING_PACKED | PT_MEANING_ONE_BIT);
 }
 
+/* Samples in a named colour space are shades. Others may be measurements that fill a small part of
+ * their range, which only the caller knows. */
+static bool may_round(const pt_encoding *encoding, const pt_page *source,
+                      const pt_meaning *meaning) {
+    const pt_metadata *metadata = &source->metadata;
+    bool names_colors = meaning->profile || metadata->profile.size ||
+                        pt_color_find_chunk(metadata, "sRGB", 0) ||
+                        pt_fields_find(&metadata->fields, PT_EXIF_KEY(EXIFTAG_COLORSPACE));
+    return source->may_narrow ||
+           (names_colors && source->format.type == PT_U16 && !encoding->replaces_source);
+}
+
 static bool start_frame(pt_writer *writer, pt_frame frame, pt_page *source, pt_error **error) {
     pt_metadata *metadata = &source->metadata;
     pt_encoding encoding = choose_encoding(writer, source);
     pt_change change = pt_change_of(&frame, source, encoding.source ? encoding.source->pages : 0);
     pt_meaning meaning = pt_meaning_of(&frame, source, &change);
     frame.meaning = &meaning;
+    encoding.may_round = may_round(&encoding, source, &meaning);
     pt_frame shown = frame;
     shown.format.type = pt_rendition_type(writer->codec, &encoding, &frame.format, &meaning);
     if (!check_frame(writer->codec, &shown, error))

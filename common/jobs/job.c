@@ -143,9 +143,17 @@ static bool try_device(pt_context *context, pt_error **error) {
     return works;
 }
 
-/* Likewise a compression that one of the outputs' formats lacks. */
+static bool has_encoding_options(const pt_job *job) {
+    const pt_param *const *option = pt_chain_options(PT_CHAIN_ENCODING);
+    while (*option && !pt_chain_get(job->given, (*option)->key))
+        option++;
+    return *option != NULL;
+}
+
+/* Likewise an option that one of the outputs' formats cannot take. */
 static bool try_encoding(const pt_job *job, pt_error **error) {
-    for (size_t i = 0; pt_chain_get(job->given, "compression") && i < job->inputs.list->len; i++) {
+    size_t count = job->image && has_encoding_options(job) ? job->inputs.list->len : 0;
+    for (size_t i = 0; i < count; i++) {
         const pt_named_input *input = pt_inputs_at(&job->inputs, i);
         pt_writer *writer =
             input->is_foreign ? NULL : pt_target_open_writer(job, input, 0, NULL, error);

@@ -218,6 +218,20 @@ char *pt_target_path(const pt_job *job, const pt_target *target, const pt_named_
     return pt_target_page_path(job, target, input, 0);
 }
 
+bool pt_target_check_replaceable(const pt_target *target, const pt_named_input *input,
+                                 pt_error **error) {
+    const char *own = pt_path_extension(input->relative);
+    if (target->format || !pt_codec_find(own) || can_write(own))
+        return true;
+    g_autofree char *path = pt_pattern_path(target->pattern, input, own, 0);
+    g_autofree char *output = pt_path_resolve(path), *original = pt_path_resolve(input->path);
+    return strcmp(output, original) != 0 ||
+           pt_fail(error, PT_ERROR_UNSUPPORTED,
+                   "%s: %s can only be read, so it cannot be changed in place; write to another "
+                   "folder, or give {{format}} for a new file beside it",
+                   input->path, pt_codec_by_name(own)->title);
+}
+
 bool pt_target_exists(const pt_job *job, const pt_target *target, const pt_named_input *input) {
     g_autofree char *path = pt_target_path(job, target, input);
     return !pt_path_is_descriptor(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR);

@@ -89,8 +89,10 @@ static bool plan_colors(const pt_filter *filter, const pt_format *input, pt_plan
         plan->flags |= PT_FRAME_UNCHANGED;
     else
         plan->meaning->flags &= ~(uint32_t)PT_MEANING_CLASSES;
-    /* What is sRGB already keeps its own way of saying so. */
-    if (!copies || !self->is_srgb) {
+    /* What is sRGB already keeps its own way of saying so. Without any, 16 bits would still pass
+     * for measurements. */
+    bool is_unnamed = input->type == PT_U16 && color == PT_RGB && !from.data;
+    if (!copies || !self->is_srgb || is_unnamed) {
         bool is_tagged = !self->is_srgb || color == PT_RGB;
         plan->meaning->profile = is_tagged ? self->data : NULL;
         plan->meaning->profile_bytes = is_tagged ? self->bytes : 0;

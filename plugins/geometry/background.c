@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include "base/color_transform.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "primitives/gaps/gaps.h"
@@ -140,6 +141,28 @@ static double share_of(const double color[4], pt_color model, uint32_t channel) 
     return channel == 3 ? 1 - lightest : lightest > 0 ? 1 - color[channel] / lightest : 0;
 }
 
+/* Names and codes are sRGB, as in CSS, so that they look the same around every picture. White and
+ * black stay at the ends of the range, and a damaged profile counts as none. */
+static void match_profile(double *samples, const double color[4], double white, pt_color model,
+                          pt_profile profile, pt_error **error) {
+    double sum = color[RED] + color[GREEN] + color[BLUE];
+    if (sum == 0 || sum == 3 || model == PT_BANDS || !profile.data ||
+        pt_profile_color(profile) != model || !pt_profiles_load(error) ||
+        (model != PT_CMYK && pt_profiles_look_alike(profile, PT_SRGB)))
+        return;
+    pt_format format = pt_format_make(1, 1, 3, PT_U16);
+    pt_color_transform transform;
+    if (!pt_color_transform_open(&transform, &format, &(pt_meaning){0}, PT_SRGB, model, profile))
+        return;
+    uint16_t given[3], matched[4];
+    for (size_t c = 0; c < PT_COUNT(given); c++)
+        given[c] = (uint16_t)rint(color[c] * UINT16_MAX);
+    pt_color_transform_row(&transform, matched, given);
+    for (uint32_t c = 0; c < transform.to.channels; c++)
+        samples[c] = white * matched[c] / UINT16_MAX;
+    pt_color_transform_close(&transform);
+}
+
 double *pt_background_samples(const pt_background *background, const pt_meaning *meaning,
                               const pt_format *canvas, pt_error **error) {
     static const pt_background black = {PT_BACKGROUND_COLOR, .numbers[ALPHA] = 1};
@@ -155,6 +178,9 @@ double *pt_background_samples(const pt_background *background, const pt_meaning 
         samples[c] = given->kind == PT_BACKGROUND_COLOR
                          ? white * share_of(numbers, canvas->color, c)
                          : numbers[given->count > 1 ? c : 0];
+    if (samples && given->kind == PT_BACKGROUND_COLOR)
+        match_profile(samples, numbers, white, canvas->color,
+                      (pt_profile){meaning->profile, meaning->profile_bytes}, error);
     if (samples && canvas->alpha)
         samples[colors] = given->kind == PT_BACKGROUND_COLOR ? top * numbers[ALPHA]
                           : given->count == canvas->channels ? numbers[colors]

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from paths import IMAGES, PIXTALLY
+from paths import CASES, IMAGES, PIXTALLY
 
 
 @pytest.mark.parametrize(
@@ -140,6 +140,24 @@ def test_images_that_cannot_be_read_are_named(pixtally, picture, tree, tmp_path)
     assert all(name in done.stderr for name in ("in/a.gif", "in/b.HEIC", "in/more"))
     assert "1 file that is no image" in done.stderr and "1 of 3 files done" in done.stderr
     assert list(tree("out")) == ["a.png"]
+
+
+def test_a_heic_file_is_not_taken_for_changed_in_place(pixtally, picture, tree, tmp_path):
+    picture("in/a.png")
+    (tmp_path / "in/b.heic").write_bytes((CASES / "phone.heic").read_bytes())
+    done = pixtally("convert", "in", "-o", "in/", "--drop", "private", status=2)
+    assert "in/b.heic: HEIC can only be read" in done.stderr and "1 of 2 files done" in done.stderr
+    assert "b.jpg" not in tree("in")
+    pixtally("convert", "in", "-o", "out/")
+    assert sorted(tree("out")) == ["a.png", "b.jpg"]
+
+
+@pytest.mark.parametrize("words", ["--drop all", "--tile-size 100", "--pyramid max"])
+def test_a_bad_option_is_one_error_for_a_batch(pixtally, picture, tmp_path, words):
+    picture("in/a.png")
+    picture("in/b.png")
+    done = pixtally("convert", "in", "-o", "out/", *words.split(), status=2)
+    assert len(done.stderr.splitlines()) == 1 and words.split()[0] in done.stderr
 
 
 def test_an_unreadable_image_passes_only_with_equal_bytes(pixtally, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 import tifffile
 from osgeo import gdal
 from PIL import Image, ImageOps
+from PIL.TiffImagePlugin import IFDRational
 from scipy import ndimage
 
 from gdal_files import UTM, gdal_info, gdal_mask, nodata_tag
@@ -58,3 +59,13 @@ def test_resolution_turns_too(pixtally, tmp_path):
     Image.open(IMAGES / "text.png").save(tmp_path / "in.tif", dpi=(300, 150))
     pixtally("rotate", "--angle", 270, "in.tif", "-o", "out.tif")
     assert Image.open(tmp_path / "out.tif").info["dpi"] == (150, 300)
+
+
+def test_the_focal_planes_resolution_turns_too(pixtally, tmp_path):
+    exif_directory, across, down = 0x8769, 0xA20E, 0xA20F
+    exif = Image.Exif()
+    exif[exif_directory] = {across: IFDRational(4000), down: IFDRational(3000)}
+    Image.new("RGB", (8, 4)).save(tmp_path / "in.jpg", exif=exif)
+    pixtally(*"rotate --angle 90 then resize --exact 2x8 in.jpg -o out.jpg".split())
+    fields = Image.open(tmp_path / "out.jpg").getexif().get_ifd(exif_directory)
+    assert (fields[across], fields[down]) == (1500, 4000)

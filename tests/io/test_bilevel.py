@@ -97,3 +97,11 @@ def test_a_mask_on_a_map_keeps_its_place_and_reads_as_ones(pixtally):
     pixtally("convert", "in.tif", "-o", "a.tif", "--depth", 1, "--compression", "g4")
     assert np.array_equal(gdal.Open("a.tif").ReadAsArray(), PAPER)
     assert gdal_info("a.tif")["geoTransform"] == gdal_info("in.tif")["geoTransform"]
+
+
+def test_a_command_with_a_depth_of_its_own_takes_1_too(pixtally):
+    faint = np.tile(np.array([10, 20, 40, 50], "u1"), (4, 1))
+    np.save("a.npy", faint)
+    pixtally("stretch", "--depth", "1", "a.npy", "-o", "b.png")
+    assert Image.open("b.png").mode == "1"
+    assert np.array_equal(Image.open("b.png"), faint > 30)

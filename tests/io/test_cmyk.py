@@ -1,6 +1,7 @@
 """CMYK by its profile, against Pillow's use of Little CMS."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -60,3 +61,15 @@ def test_a_damaged_profile_counts_as_none(decode):
     write_tiff(INKS, PROFILE[:100])
     plain = (255 - INKS[..., :3].astype(int)) * (255 - INKS[..., 3:].astype(int)) / 255
     assert np.abs(decode("a.tif") - plain).max() <= 0.5
+
+
+def test_inks_are_not_lost_in_place_unless_asked(pixtally):
+    original = (CASES / "press-cyan.jpg").read_bytes()
+    Path("a.jpg").write_bytes(original)
+    refusal = pixtally("convert", "a.jpg", "-o", "a.jpg", "--drop", "gps", status=2).stderr
+    assert "CMYK" in refusal and Path("a.jpg").read_bytes() == original
+    pixtally("convert", "a.jpg", "-o", "a.jpg", "--profile", "srgb")
+    assert Image.open("a.jpg").mode == "RGB"
+    write_tiff(INKS)
+    pixtally("flip", "a.tif", "-o", "a.tif")
+    assert np.array_equal(tifffile.imread("a.tif"), INKS[:, ::-1])

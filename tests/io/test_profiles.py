@@ -189,3 +189,33 @@ def test_refusals(pixtally, words, cause):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert cause in pixtally("convert", *words.split(), status=2).stderr
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["b.jpg", "b.webp"])
+def test_16_bits_in_a_named_colour_space_need_no_depth(pixtally, name):
+    deep = np.full((16, 16, 3), (50000, 30000, 10000), "u2")
+    tifffile.imwrite("tagged.tif", deep, extratags=[(34675, 7, len(WIDE), WIDE)])
+    tifffile.imwrite("plain.tif", deep)
+    for words in (["tagged.tif"], ["tagged.tif", "--drop", "profile"],
+                  ["plain.tif", "--profile", "srgb", "--strip"]):
+        pixtally("convert", *words, "-o", name)
+        assert np.abs(np.asarray(Image.open(name)) - deep / 257).max() <= 3
+    for words in (["plain.tif", "-o", name],
+                  ["tagged.tif", "-o", "b.webp", "--compression", "lossless"],
+                  ["tagged.tif", "-o", "tagged.tif", "--compression", "jpeg"]):
+        assert "--depth 8" in pixtally("convert", *words, status=2).stderr
+
+
+@pytest.mark.parametrize("work", ["resize --pad 40", "rotate --angle 45"])
+@pytest.mark.parametrize("mode, profile, code, tolerance", [
+    ("RGB", WIDE, (0x66, 0x99, 0xcc), 1),
+    ("L", GRAY, (0x20, 0x20, 0x20), 1),
+    ("CMYK", PRESS, (0x66, 0x99, 0xcc), 6),
+], ids=["rgb", "gray", "cmyk"])
+def test_a_background_looks_the_same_under_any_profile(pixtally, work, mode, profile, code,
+                                                       tolerance):
+    Image.new(mode, (40, 20)).save("a.tif", icc_profile=profile)
+    pixtally(*work.split(), "--background", "#" + bytes(code).hex(), "a.tif", "-o", "b.tif")
+    shown = ImageCms.profileToProfile(Image.open("b.tif"), io.BytesIO(profile),
+                                      ImageCms.createProfile("sRGB"), outputMode="RGB")
+    assert np.abs(np.subtract(shown.getpixel((0, 0)), code)).max() <= tolerance

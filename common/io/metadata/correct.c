@@ -75,6 +75,9 @@ static bool correct_size(pt_metadata *metadata, const pt_change *change, const p
     double x = metadata->x_resolution, y = metadata->y_resolution;
     metadata->x_resolution = (transposed ? y : x) / scales[0];
     metadata->y_resolution = (transposed ? x : y) / scales[1];
+    if (transposed)
+        swap_fields(fields, PT_EXIF_KEY(EXIFTAG_FOCALPLANEXRESOLUTION),
+                    PT_EXIF_KEY(EXIFTAG_FOCALPLANEYRESOLUTION));
     pt_adobe_resized(metadata, scales, transposed);
     pt_metadata_outdate_exif(metadata);
     pt_fields_remove_keys(fields, (const uint32_t[]){PT_EXIF_KEY(EXIFTAG_SUBJECTAREA),

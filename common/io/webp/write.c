@@ -34,8 +34,7 @@ static bool configure(webp_encoder *self, const pt_encoding *encoding, const pt_
                       pt_error **error) {
     WebPConfig *config = &self->config;
     const pt_page *source = encoding->source_page;
-    if (pt_is_lossless_asked_for(encoding) && source && source->may_narrow &&
-        !encoding->change->type)
+    if (pt_is_lossless_asked_for(encoding) && encoding->may_round && !encoding->change->type)
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
                        "WebP holds 8 bits, and the input has %u; write AVIF or PNG, or give "
                        "{{depth=8}}",
