@@ -152,8 +152,10 @@ def test_a_file_that_redact_refuses_leaves_no_page(pixtally, tmp_path):
     assert names_in(tmp_path) == ["a.tif"]
 
 
-@pytest.mark.parametrize("pages, label", [([noise(1, 2, 2)], "b.tif: crop"),
-                                          ([noise(1, 8, 8), noise(2, 2, 2)], "b.tif: page 1: crop")])
+@pytest.mark.parametrize("pages, label", [
+    ([noise(1, 2, 2)], "b.tif: crop"),
+    ([noise(1, 8, 8), noise(2, 2, 2)], "b.tif: page 1: crop"),
+])
 def test_an_error_names_the_page_within_its_own_file(pixtally, tmp_path, pages, label):
     write_pages(tmp_path / "a.tif", [noise(0, 8, 8)] * 2)
     write_pages(tmp_path / "b.tif", pages)

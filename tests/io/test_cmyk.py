@@ -73,3 +73,10 @@ def test_inks_are_not_lost_in_place_unless_asked(pixtally):
     write_tiff(INKS)
     pixtally("flip", "a.tif", "-o", "a.tif")
     assert np.array_equal(tifffile.imread("a.tif"), INKS[:, ::-1])
+
+
+def test_lab_is_not_replaced_by_rgb(pixtally):
+    tifffile.imwrite("a.tif", noise((4, 4, 3)), photometric="cielab")
+    original = Path("a.tif").read_bytes()
+    assert "Lab colours" in pixtally("flip", "a.tif", "-o", "a.tif", status=2).stderr
+    assert Path("a.tif").read_bytes() == original

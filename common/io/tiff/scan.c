@@ -70,6 +70,9 @@ static bool note_directory(scanner *self, const pt_directory *directory, uint64_
         note_mask(self, directory, offset);
         return true;
     }
+    /* They are read as RGB, which lacks some of them. */
+    if (get_number(directory, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_CIELAB)
+        contents->unkept = "Lab colours";
     for (size_t i = 0; !contents->unkept_tag && i < directory->count; i++)
         if (!pt_tag_is_kept(directory->entries[i].tag))
             contents->unkept_tag = directory->entries[i].tag;
