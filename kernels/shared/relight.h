@@ -15,6 +15,7 @@ typedef struct pt_relight_rule {
     float per_half_pixel;          /* in cells */
     float lowest, per_span;        /* of the levels */
     float lift;
+    float offset; /* taken from each product */
 } pt_relight_rule;
 
 /* How far a pixel's centre lies past the first cell's, in half pixels. */
@@ -47,7 +48,8 @@ PT_SHARED float pt_lift_gain(float brightness, float lift) {
 /* These two return a height above the lowest level. */
 
 PT_SHARED float pt_relight_color(const pt_relight_rule *rule, float level, float amount) {
-    float result = rule->mode == PT_RELIGHT_SUBTRACT ? level - amount : level * amount;
+    float result =
+        rule->mode == PT_RELIGHT_SUBTRACT ? level - amount : level * amount - rule->offset;
     return (result > 0 ? result : 0) - rule->lowest;
 }
 

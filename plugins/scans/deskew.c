@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "primitives/warp/warp.h"
+#include "scans/page/bilevel.h"
 #include "scans/page/lines.h"
 
 /* A smaller turn, in degrees, would blur the page for no visible gain. */
@@ -48,8 +49,7 @@ static void begin(pt_step *step) {
     state->output = *input;
     state->thumbnail = pt_thumbnail_begin(step, scan_page_shift(input));
     state->warp = pt_warp_new(pt_step_queue(step), input, pt_step_plan(step)->input_meaning);
-    if (input->type == PT_U8 && input->channels == 1)
-        state->histogram = pt_histogram_new(pt_step_queue(step), input, NULL);
+    state->histogram = scan_bilevel_histogram(step);
 }
 
 static void accumulate(pt_step *step, const pt_band *input) {
@@ -138,15 +138,6 @@ static void choose_canvas(pt_step *step, deskew_state *state, const scan_page *p
     pt_free(paper.values);
 }
 
-static bool is_black_and_white(pt_step *step, const deskew_state *state) {
-    uint64_t counts[UINT8_MAX + 1];
-    return state->histogram &&
-           pt_buffer_read(pt_step_queue(step), pt_histogram_counts(state->histogram), 0, counts,
-                          sizeof counts) &&
-           counts[0] + counts[UINT8_MAX] ==
-               pt_step_input(step)->width * pt_step_input(step)->height;
-}
-
 static void finalize(pt_step *step) {
     deskew_state *state = pt_step_state(step);
     scan_page page = {0};
@@ -158,7 +149,7 @@ static void finalize(pt_step *step) {
     pt_thumbnail_clear(&state->thumbnail);
     pt_warp_map map = {pt_warp_rotation(state->angle, pt_step_input(step), &state->output),
                        PT_WARP_CUBIC, state->thumbnail.empty ? NULL : state->paper};
-    if (is_black_and_white(step, state)) {
+    if (scan_is_bilevel(step, state->histogram)) {
         map.sampling = PT_WARP_BILEVEL;
         state->paper[0] = state->paper[0] > UINT8_MAX / 2.0 ? UINT8_MAX : 0;
     } else if (pt_step_plan(step)->input_meaning->flags & PT_MEANING_CLASSES) {

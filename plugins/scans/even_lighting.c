@@ -21,6 +21,10 @@ enum { FEWEST_CELLS = 2, MOST_CELLS = 32 };
 #define RINGING 0.15F
 /* Of lines that show a page, where stains or the other side's writing blur its detail. */
 #define LEAST_PROMINENCE 3
+/* Beside a black border, ink that is not dark is made this deep. These are shares of white. */
+#define DEEPENED_INK 0.95
+#define DARK_INK 0.75
+#define FAINTEST_INK 0.06
 
 typedef struct lighting_state {
     pt_thumbnail thumbnail;
@@ -80,11 +84,31 @@ static void favour_dark_sides(pt_plane *background, pt_error **error) {
     pt_free(lightest.values);
 }
 
+static bool is_paper(pt_step *step, const scan_page *page) {
+    if (scan_page_is_blank(page))
+        return true;
+    pt_context *context = pt_queue_context(pt_step_queue(step));
+    double skewness = scan_page_skewness(page, pt_step_error(step));
+    return skewness < -SCAN_WRITING_SKEWNESS ||
+           (skewness < SCAN_WRITING_SKEWNESS &&
+            scan_find_lines(context, page, 0, pt_step_error(step)).prominence > LEAST_PROMINENCE);
+}
+
+/* One threshold would part a black border from the page, and leave faint writing with the paper. */
+static float find_deepening(pt_step *step, const scan_page *page) {
+    double ink = scan_ink_within_border(page, pt_step_error(step));
+    return ink < FAINTEST_INK || ink > DARK_INK || !is_paper(step, page)
+               ? 1
+               : (float)(DEEPENED_INK / ink);
+}
+
 static void plan_division(pt_step *step, lighting_state *state, const scan_page *page) {
     pt_error **error = pt_step_error(step);
     state->relighting = pt_relight_begin(step, &state->thumbnail, PT_RELIGHT_MULTIPLY);
     float white = (float)state->relighting.target.conversion.new_white;
     float darkest = (float)fmax(DARKEST_BACKGROUND * page->paper, white * 0x1p-100);
+    float deepening = find_deepening(step, page);
+    state->relighting.rule.offset = (deepening - 1) * white;
     pt_plane bare = scan_find_bare_paper(page, error);
     for (uint32_t c = 0; bare.values && c < state->thumbnail.cells.colors; c++) {
         pt_plane field =
@@ -94,21 +118,12 @@ static void plan_division(pt_step *step, lighting_state *state, const scan_page 
         pt_plane_fill_gaps(field);
         favour_dark_sides(&field, error);
         for (size_t i = 0, size = pt_plane_size(field); i < size; i++)
-            field.values[i] = white / (field.values[i] > darkest ? field.values[i] : darkest);
+            field.values[i] =
+                deepening * white / (field.values[i] > darkest ? field.values[i] : darkest);
         pt_relight_put_plane(&state->relighting, c, field);
         pt_free(field.values);
     }
     pt_free(bare.values);
-}
-
-static bool is_paper(pt_step *step, const scan_page *page) {
-    if (scan_page_is_blank(page))
-        return true;
-    pt_context *context = pt_queue_context(pt_step_queue(step));
-    double skewness = scan_page_skewness(page, pt_step_error(step));
-    return skewness < -SCAN_WRITING_SKEWNESS ||
-           (skewness < SCAN_WRITING_SKEWNESS &&
-            scan_find_lines(context, page, 0, pt_step_error(step)).prominence > LEAST_PROMINENCE);
 }
 
 static void choose_field(pt_step *step, lighting_state *state) {

@@ -3,6 +3,7 @@
 #include "primitives/narrow/narrow.h"
 #include "primitives/warp/warp.h"
 #include "primitives/white/white.h"
+#include "scans/page/bilevel.h"
 #include "scans/trim/marks.h"
 
 enum { MOST_CELLS = 600000 };
@@ -10,9 +11,11 @@ enum { MOST_CELLS = 600000 };
 typedef struct trim_state {
     pt_cells cells;
     pt_buffer *white_totals; /* NULL if white is known */
+    pt_histogram *histogram; /* of 8-bit grey, which may be black and white */
     trim_rim rim;
     pt_border_rule border;
     uint32_t sides;
+    bool is_black_on_white;
     pt_buffer *marks;
     scan_box kept;
 } trim_state;
@@ -41,6 +44,7 @@ static void begin(pt_step *step) {
     const pt_format *input = pt_step_input(step);
     state->cells = pt_cells_of(step, (uint32_t)pt_max(pt_cells_shift(input, MOST_CELLS), 1));
     state->kept = (scan_box){0, 0, input->width, input->height};
+    state->histogram = scan_bilevel_histogram(step);
     if (!pt_white_known(input, pt_step_plan(step)->input_meaning))
         state->white_totals = pt_step_buffer(step, PT_WHITE_BYTES);
 }
@@ -56,6 +60,8 @@ static void accumulate(pt_step *step, const pt_band *input) {
         trim_rim_add(&state->rim, &state->cells, &pixels);
     if (!state->marks && state->white_totals)
         pt_white_add(queue, state->white_totals, &pixels, meaning);
+    if (!state->marks && state->histogram)
+        pt_histogram_add(state->histogram, input, NULL);
     pt_narrow_free(queue, &pixels, input);
 }
 
@@ -66,7 +72,13 @@ static void find_border(pt_step *step, trim_state *state) {
             ? pt_white_found(pt_step_queue(step), state->white_totals, cells->tones.format.type)
             : pt_white_known(pt_step_input(step), pt_step_plan(step)->input_meaning);
     state->sides = trim_rim_find_border(&state->rim, cells->colors, white, &state->border);
-    if (state->sides)
+    /* A scanner's black may leave no side of a page even. */
+    if (scan_is_bilevel(step, state->histogram) &&
+        (!state->sides || !pt_is_unlike_border(&state->border, 0, UINT8_MAX))) {
+        state->is_black_on_white = true;
+        state->border = (pt_border_rule){{UINT8_MAX}, {UINT8_MAX}};
+    }
+    if (state->sides || state->is_black_on_white)
         state->marks = pt_step_buffer(step, cells->across * cells->down * sizeof(pt_cell_marks));
     else
         pt_step_end_passes(step);
@@ -78,7 +90,8 @@ static void finalize(pt_step *step) {
     scan_box box;
     if (!state->marks)
         find_border(step, state);
-    else if (trim_marks_find_content(&state->cells, state->marks, state->sides, &box))
+    else if (trim_marks_find_content(&state->cells, state->marks, state->sides,
+                                     state->is_black_on_white, &box))
         state->kept =
             (scan_box){box.left - pt_min(box.left, margin), box.top - pt_min(box.top, margin),
                        pt_min(box.right + margin, state->kept.right),
@@ -94,6 +107,11 @@ static void input_rows(const pt_step *step, uint64_t top, uint64_t end, uint64_t
 
 static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
     pt_warp_within_rows(pt_step_queue(step), pt_step_plan(step)->to_input, input, output);
+}
+
+static void end(pt_step *step) {
+    trim_state *state = pt_step_state(step);
+    pt_histogram_free(&state->histogram);
 }
 
 static const pt_param margin_param = {
@@ -126,4 +144,5 @@ const pt_descriptor pt_builtin_trim = {
     .finalize = finalize,
     .input_rows = input_rows,
     .apply = apply,
+    .end = end,
 };

@@ -30,6 +30,38 @@ def test_tilted_unevenly_lit_pages_become_one_group_4_tiff(pixtally, tmp_path):
         assert cv2.matchTemplate(ink, np.float32(result == 0), cv2.TM_CCOEFF_NORMED).max() > 0.8
 
 
+def test_a_black_border_is_cut_and_faint_writing_inside_it_stays(pixtally, tmp_path):
+    (tmp_path / "scans").mkdir()
+    ink = pages.writing(150, (4, 4))
+    page = 235 - 190 * ink
+    on_two_sides = pages.turned(page, 9, 235)
+    on_two_sides[:, :30] = on_two_sides[-40:] = 12
+    dusty = pages.bordered(pages.turned(page, 3, 235), 40)
+    dusty[::37, ::41] = 235
+    scans = [on_two_sides, dusty, pages.turned(page, -6, 10)]
+    scans += [pages.turned(np.pad(page, 50, constant_values=12), 5, 12)]
+    scans += [pages.bordered(pages.turned(235 - 60 * ink, 0.4, 235), 30)]
+    for number, scan in enumerate(scans):
+        Image.fromarray(pages.scanned(scan, 2)).save(tmp_path / f"scans/{number}.png")
+    pixtally(*CHAIN.split(), "scans/", "-o", "out/")
+    _, _, width, height = cv2.boundingRect(np.uint8(ink > 0.5))
+    for number in range(len(scans)):
+        result = np.asarray(Image.open(tmp_path / f"out/{number}.png"))
+        assert np.allclose(result.shape, (height, width), atol=4), number
+        assert cv2.matchTemplate(ink, np.float32(result == 0), cv2.TM_CCOEFF_NORMED).max() > 0.8
+
+
+def test_black_that_is_content_is_not_cut(filtered):
+    page = np.uint8(255 * (pages.writing(150, (4, 4)) < 0.5))
+    banner, ring, grey_bar, lone_bar = page.copy(), page.copy(), page.copy(), page | 255
+    banner[:70] = 0
+    cv2.putText(banner, "Annual report", (60, 50), pages.PRINT, 1.2, 255, 2)
+    cv2.circle(ring, (300, 300), 292, 0, 16)
+    grey_bar[:40], lone_bar[:40], lone_bar[300:320, 300:320] = 90, 0, 0
+    for image in banner, ring, grey_bar, lone_bar:
+        assert np.sum(filtered(image, "trim") < 255) == np.sum(image < 255)
+
+
 @pytest.mark.optional
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("command", ["deskew", "even-lighting", "threshold", "trim", "enhance"])

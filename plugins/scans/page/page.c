@@ -27,7 +27,7 @@ uint32_t scan_page_shift(const pt_format *format) {
 }
 
 /* Weighting each depth by its square lets a few marks outweigh the paper's grain. */
-static double usual_depth(pt_plane depths) {
+double scan_usual_depth(pt_plane depths) {
     double squares = 0, cubes = 0;
     for (size_t i = 0, size = pt_plane_size(depths); i < size; i++) {
         double depth = depths.values[i];
@@ -73,7 +73,7 @@ bool scan_page_measure(scan_page *page, pt_plane luma, uint32_t shift, size_t ra
     pt_plane depths = pt_plane_filtered(luma, PT_PLANE_CLOSING, (size_t)trial, error);
     for (size_t i = 0, size = pt_plane_size(depths); i < size; i++)
         depths.values[i] -= luma.values[i];
-    *page = (scan_page){luma, .ink = usual_depth(depths)};
+    *page = (scan_page){luma, .ink = scan_usual_depth(depths)};
     /* The closing rides on the peaks of the grain, whose troughs are over twice as deep as that. */
     double grain = fmin(2.5 * pt_plane_quantile(depths, NULL, 0.1), 2 * page->ink);
     page->grain = fmax(grain, 0.2 * page->ink);

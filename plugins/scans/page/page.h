@@ -26,6 +26,9 @@ uint32_t scan_page_shift(const pt_format *format);
 bool scan_page_measure(scan_page *page, pt_plane luma, uint32_t shift, size_t radius,
                        pt_error **error);
 
+/* The usual depth of the marks, among depths that are mostly grain. Pure. */
+double scan_usual_depth(pt_plane depths);
+
 /* Whether it has no marks, or only the faintest. Pure. */
 bool scan_page_is_blank(const scan_page *page);
 

@@ -3,6 +3,7 @@
 #include "base/simd.h"
 #include "base/sizes.h"
 #include "primitives/thumbnail/plane.h"
+#include "scans/trim/surround.h"
 
 extern const pt_program pt_program_trim;
 
@@ -141,14 +142,19 @@ static bool is_border(const pt_cells *cells, const pt_cell_marks *marks, scan_bo
 }
 
 bool trim_marks_find_content(const pt_cells *cells, const pt_buffer *buffer, uint32_t sides,
-                             scan_box *content) {
+                             bool is_black_on_white, scan_box *content) {
     pt_queue *queue = cells->tones.queue;
     size_t count = cells->across * cells->down;
     pt_cell_marks *marks = pt_alloc(count, sizeof *marks, pt_queue_error(queue));
     *content = SCAN_NO_BOX;
-    if (marks && pt_buffer_read(queue, buffer, 0, marks, count * sizeof *marks))
+    bool cuts = false;
+    if (marks && pt_buffer_read(queue, buffer, 0, marks, count * sizeof *marks)) {
+        bool had_surround =
+            is_black_on_white && trim_clear_surround(cells, marks, dust_size(&cells->tones.format),
+                                                     pt_queue_error(queue));
         *content = find_box(cells, marks, pt_queue_error(queue));
-    bool cuts = marks && content->right && is_border(cells, marks, *content, sides);
+        cuts = content->right && (had_surround || is_border(cells, marks, *content, sides));
+    }
     pt_free(marks);
     return cuts;
 }

@@ -9,8 +9,9 @@
 void trim_marks_add(const pt_cells *cells, const pt_border_rule *rule, const pt_band *band,
                     pt_buffer *marks);
 
-/* The pixels to keep, given the sides that show the border. False if nothing should be cut. */
+/* The pixels to keep, given the sides that show the border. False if nothing should be cut.
+ * Black marks on white may hold a scanner's surround, which is cut too. */
 bool trim_marks_find_content(const pt_cells *cells, const pt_buffer *marks, uint32_t sides,
-                             scan_box *content);
+                             bool is_black_on_white, scan_box *content);
 
 #endif
