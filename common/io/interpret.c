@@ -8,16 +8,21 @@
 #include "io/metadata/geo.h"
 #include "io/metadata/units.h"
 
-/* Cameras and screens state a resolution too, which says nothing about the subject. */
-static bool has_physical_resolution(const pt_metadata *metadata) {
+/* Cameras, screens and editors state a resolution too, which says nothing about the subject. Their
+ * usual figures are believed only of what is likelier to be a scan: a TIFF, or a grey image. */
+static bool has_physical_resolution(const pt_page *page, bool is_tiff) {
+    const pt_metadata *metadata = &page->metadata;
     double dpi = rint(pt_metadata_density(metadata, metadata->x_resolution, 1));
+    bool is_nominal = dpi == 144 || dpi == 180 || dpi == 240 || dpi == 300 || dpi == 350;
     return dpi > 1 && dpi != 72 && dpi != 96 &&
+           (!is_nominal || is_tiff || page->format.color == PT_GRAY) &&
            !pt_fields_find(&metadata->fields, PT_EXIF_KEY(EXIFTAG_EXPOSURETIME)) &&
            !pt_fields_find(&metadata->fields, PT_EXIF_KEY(EXIFTAG_FOCALLENGTH));
 }
 
-static void read_pixel_size(pt_meaning *meaning, const pt_metadata *metadata,
-                            const pt_stack *stack) {
+static void read_pixel_size(pt_page *page, const pt_stack *stack, bool is_tiff) {
+    pt_meaning *meaning = &page->meaning;
+    const pt_metadata *metadata = &page->metadata;
     double x = metadata->x_resolution, y = metadata->y_resolution;
     /* A resolution of 1 without a unit is tifffile's way of giving none. */
     bool counts_in_unit =
@@ -29,7 +34,7 @@ static void read_pixel_size(pt_meaning *meaning, const pt_metadata *metadata,
         meaning->to_world = (pt_transform){.xx = stack->pixel_width, .yy = stack->pixel_height};
     } else if (counts_in_unit) {
         meaning->to_world = (pt_transform){.xx = 1 / x, .yy = 1 / y};
-    } else if (has_physical_resolution(metadata)) {
+    } else if (has_physical_resolution(page, is_tiff)) {
         double millimetres = metadata->resolution_unit == RESUNIT_INCH ? 25.4 : 10;
         if (!meaning->unit[0])
             pt_unit_set(meaning->unit, millimetres / x < 0.01 ? "um" : "mm");
@@ -38,7 +43,7 @@ static void read_pixel_size(pt_meaning *meaning, const pt_metadata *metadata,
     }
 }
 
-void pt_page_interpret(pt_page *page, const pt_stack *stack) {
+void pt_page_interpret(pt_page *page, const pt_stack *stack, const pt_codec *codec) {
     pt_meaning *meaning = &page->meaning;
     const pt_fields *fields = &page->metadata.fields;
     if (pt_gdal_parse_nodata(pt_fields_get(fields, PT_TAG_GDAL_NODATA, PT_FIELD_ASCII, NULL),
@@ -46,7 +51,7 @@ void pt_page_interpret(pt_page *page, const pt_stack *stack) {
         meaning->flags |= PT_MEANING_NODATA;
     meaning->axis_count = stack->axis_count;
     memcpy(meaning->axes, stack->axes, sizeof meaning->axes);
-    read_pixel_size(meaning, &page->metadata, stack);
+    read_pixel_size(page, stack, strcmp(codec->name, pt_tiff_codec.name) == 0);
     pt_geo_read(fields, meaning);
     int z = pt_meaning_find_axis(meaning, 'Z');
     if (z >= 0 && stack->unit[0])

@@ -5,7 +5,7 @@
 #include "io/codec.h"
 
 /* Adds the no-data value, the place or pixel size, and the stack's axes. */
-void pt_page_interpret(pt_page *page, const pt_stack *stack);
+void pt_page_interpret(pt_page *page, const pt_stack *stack, const pt_codec *codec);
 
 /* Follows the pixels, to which an EXIF orientation was applied. The format is the new one. */
 void pt_page_turned(pt_page *page, uint32_t orientation);

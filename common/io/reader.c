@@ -67,7 +67,7 @@ static pt_rows *add_side_mask(const pt_reader *mask, pt_rows *rows, pt_page *pag
 static pt_rows *interpret(const pt_reader *reader, pt_rows *rows, pt_page *page, pt_error **error) {
     pt_format *format = &page->format;
     bool has_mask = page->meaning.flags & PT_MEANING_MASK;
-    pt_page_interpret(page, &reader->stack);
+    pt_page_interpret(page, &reader->stack, reader->codec);
     if (reader->page_chosen)
         page->meaning.axis_count = 0;
     if (reader->contents.plain_bands && format->channels > 1 && !has_mask) {

@@ -153,3 +153,18 @@ def test_each_allocation_may_fail(pixtally, tmp_path):
         if successes == 5:
             break
     assert 50 < count < 999
+
+
+@pytest.mark.parametrize(
+    "name, mode, dpi, is_scan",
+    [
+        ("a.png", "RGB", 300, False),
+        ("a.jpg", "RGB", 350, False),
+        ("a.jpg", "RGB", 600, True),
+        ("a.png", "L", 300, True),
+        ("a.tif", "RGB", 300, True),
+    ],
+)
+def test_a_nominal_resolution_gives_no_area(pixtally, tmp_path, name, mode, dpi, is_scan):
+    Image.new(mode, (8, 8), "white").save(tmp_path / name, dpi=(dpi, dpi))
+    assert ("area_mm2" in pixtally("label", "then", "measure", name).stdout) == is_scan
