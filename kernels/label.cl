@@ -202,10 +202,10 @@ kernel void fill_runs(global const uint *bits, global const uint *through, uint 
 kernel void paint_labels(global const uint *bits, global const uint *through, uint words,
                          global const uint *labels, uint first_row, uint quads, uint rows,
                          BAND(out)) {
-    uint quad = (uint)get_global_id(0) % quads, y = (uint)get_global_id(0) / quads;
+    uint across = (uint)get_global_id(0) % quads, y = (uint)get_global_id(0) / quads;
     if (y >= rows)
         return;
-    uint at = (first_row + y) * words + quad / 8, shift = quad % 8 * 4, own = bits[at] >> shift;
+    uint at = (first_row + y) * words + across / 8, shift = across % 8 * 4, own = bits[at] >> shift;
     uint4 four = 0;
     if (own & 15) {
         uint starts = run_starts(bits, at, words) >> shift, last = through[at] - 1;
@@ -214,5 +214,5 @@ kernel void paint_labels(global const uint *bits, global const uint *through, ui
         four.z = own & 4 ? labels[last - popcount(starts >> 3)] : 0;
         four.w = own & 8 ? labels[last - popcount(starts >> 4)] : 0;
     }
-    ((global uint4 *)ROW(out, y))[quad] = four;
+    ((global uint4 *)ROW(out, y))[across] = four;
 }
