@@ -215,7 +215,18 @@ static bool write_results(task *self, pt_error **error) {
     return pt_destination_commit(&self->destination, error);
 }
 
+static bool starts_with_input(const task *self, const char *message) {
+    for (size_t i = 0; i < self->files; i++) {
+        const char *path = input_of(self, i)->path;
+        if (g_str_has_prefix(message, path) && message[strlen(path)] == ':')
+            return true;
+    }
+    return false;
+}
+
 static void name_input(const task *self, pt_error **error) {
+    if (starts_with_input(self, pt_error_message(*error)))
+        return;
     const char *path = self->files == 1 ? input_of(self, 0)->path
                        : self->sequence ? pt_sequence_latest(self->sequence)
                                         : NULL;

@@ -254,7 +254,7 @@ def test_strokes_as_editors_save_them(train, model):
 
 
 def test_a_mask_or_numbered_objects_label_every_pixel(train, find, model):
-    train(IMAGE, TRUTH * np.uint8(255))
+    assert "label every pixel" in train(IMAGE, TRUTH * np.uint8(255)).stderr
     plain = model.read_bytes()
     assert drawn.overlap(find(IMAGE), TRUTH) > 0.95
     for strokes in TRUTH.astype("u1"), ndimage.label(TRUTH)[0].astype("u2"):
@@ -269,7 +269,10 @@ def test_a_mask_or_numbered_objects_label_every_pixel(train, find, model):
         (IMAGE, STROKES | np.uint8([255, 0]), "one class only, all light"),
         (IMAGE, STROKES * 0, "there are no strokes"),
         (IMAGE, STROKES[1:], "0.npy: train: the strokes are 160 x 159, but the image is 160 x 160"),
-        ([IMAGE, IMAGE], STROKES, "1.npy: it has no --strokes"),
+        ([IMAGE] * 3, STROKES, "pixtally: images/1.npy: it has no --strokes"),
+        (IMAGE, np.where(STROKES[..., 1], STROKES[..., 0], 128), "no mask of two tones"),
+        (IMAGE, np.where(STROKES[..., 1], STROKES[..., 0], IMAGE), "no mask of two tones"),
+        (IMAGE, (STROKES > 0).sum(axis=2, dtype="u1"), "two objects or two classes"),
         ([IMAGE, NOISE.T], [STROKES] * 2, "its channels (5, bands) are unlike"),
         (np.dstack([IMAGE] * 33), STROKES, "up to 32 channels"),
     ],
@@ -278,6 +281,17 @@ def test_refusals_keep_the_old_model(train, model, images, strokes, message):
     model.write_text("old")
     assert message in train(images, strokes, status=2).stderr
     assert model.read_text() == "old"
+
+
+def test_a_stacks_channels_do_not_share_strokes(pixtally, train, model, tmp_path):
+    train(IMAGE, STROKES)
+    plain = model.read_bytes()
+    stack = np.stack([OTHER, IMAGE])
+    tifffile.imwrite(tmp_path / "c.tif", stack, imagej=True, metadata={"axes": "CYX"})
+    command = "train c.tif --strokes strokes/0.npy -o model.json".split()
+    assert "select --channels" in pixtally(*command, status=2).stderr
+    pixtally("select", "--channels", 1, "then", *command)
+    assert model.read_bytes() == plain
 
 
 def test_sensitivity_and_stats(train, find, tmp_path):

@@ -1,5 +1,6 @@
 #include "cascade/train/strokes.h"
 
+#include "base/meaning.h"
 #include "base/sizes.h"
 #include "cascade/trained/fit.h"
 
@@ -14,6 +15,9 @@ typedef enum tone { TONE_ZERO, TONE_DARK, TONE_LIGHT } tone;
 #define TONE_MASK 3
 #define OPAQUE 63
 
+/* Lumas are counted in bins, of which this many at either end still pass for a mask's two tones. */
+enum { LUMA_BINS = 64, BINS_OF_A_TONE = 2 };
+
 typedef struct reading {
     pt_step *step;
     pt_format format;
@@ -23,6 +27,8 @@ typedef struct reading {
     uint8_t *row;
     float *lumas;
     uint64_t codes_seen[TONE_LIGHT + 1]; /* for each tone, a bit for each opacity */
+    uint64_t bins[LUMA_BINS], opaque, zeros;
+    float lightest;
 } reading;
 
 static bool check_format(pt_step *step, const pt_format *strokes) {
@@ -36,6 +42,20 @@ static bool check_format(pt_step *step, const pt_format *strokes) {
            pt_fail(pt_step_error(step), PT_ERROR_DATA,
                    "the strokes have %u channels, but must be grey or RGB, with or without alpha",
                    strokes->channels);
+}
+
+static bool has_channel_pages(const pt_meaning *meaning) {
+    int axis = pt_meaning_find_axis(meaning, 'C');
+    return axis >= 0 && meaning->axes[axis].length > 1;
+}
+
+/* Each page is an image by itself, and what is painted for one channel is untrue of the others. */
+static bool check_channels(pt_step *step) {
+    return !has_channel_pages(pt_step_plan(step)->input_meaning) ||
+           has_channel_pages(pt_step_image_meaning(step, "strokes")) ||
+           pt_fail(pt_step_error(step), PT_ERROR_DATA,
+                   "a model sees one channel of a stack; choose it, as in 'select --channels 0 "
+                   "then train'");
 }
 
 static void encode_row(reading *self, const void *pixels) {
@@ -52,6 +72,11 @@ static void encode_row(reading *self, const void *pixels) {
         unsigned level = opacity > OPAQUE ? OPAQUE : opacity > 1 ? (unsigned)opacity : 1;
         tone shade = luma > self->half_white ? TONE_LIGHT : luma > 0 ? TONE_DARK : TONE_ZERO;
         self->codes_seen[shade] |= (uint64_t)1 << level;
+        self->bins[(size_t)fminf(fmaxf(luma / self->half_white * (LUMA_BINS / 2.0F), 0),
+                                 LUMA_BINS - 1)]++;
+        self->opaque += level == OPAQUE;
+        self->zeros += shade == TONE_ZERO;
+        self->lightest = fmaxf(self->lightest, luma);
         self->row[x] = (uint8_t)(level << TONE_BITS | shade);
     }
 }
@@ -78,17 +103,55 @@ static bool encode(reading *self) {
     return !*error;
 }
 
+/* A mask of 0 and 1, or of numbered objects, has nothing light. */
+static bool is_numbered(const reading *self) {
+    return !self->format.alpha && !self->codes_seen[TONE_LIGHT] && self->zeros;
+}
+
+/* How many pixels are neither of the darkest tone nor of the lightest. */
+static uint64_t count_middle_tones(const reading *self) {
+    size_t first = 0, end = LUMA_BINS;
+    while (first < end && !self->bins[first])
+        first++;
+    while (first < end && !self->bins[end - 1])
+        end--;
+    uint64_t count = 0;
+    for (size_t bin = first + BINS_OF_A_TONE; bin + BINS_OF_A_TONE < end; bin++)
+        count += self->bins[bin];
+    return count;
+}
+
+/* Strokes that were saved without their transparency would label every pixel, and most wrongly. */
+static bool check_opaque(const reading *self) {
+    static const char advice[] = "paint white on what to find and black on what to leave, on a "
+                                 "transparent layer, and export that alone";
+    uint64_t pixels = self->format.width * self->format.height;
+    pt_error **error = pt_step_error(self->step);
+    if (self->opaque < pixels)
+        return true;
+    if (is_numbered(self))
+        return self->lightest != 2 || 2 * self->zeros < pixels ||
+               pt_fail(
+                   error, PT_ERROR_DATA,
+                   "the strokes are numbered 1 and 2, which may be two objects or two classes; %s",
+                   advice);
+    if (2 * count_middle_tones(self) > pixels)
+        return pt_fail(error, PT_ERROR_DATA,
+                       "the strokes have no transparency, and are no mask of two tones; %s",
+                       advice);
+    return true;
+}
+
 static void choose_labels(const reading *self, uint8_t labels[256]) {
     const uint64_t *seen = self->codes_seen;
     uint64_t opacities = seen[TONE_ZERO] | seen[TONE_DARK] | seen[TONE_LIGHT];
     /* A soft brush counts where it is half as opaque as the strongest paint. */
     unsigned strongest = opacities ? 63 - (unsigned)__builtin_clzll(opacities) : 1;
-    /* A mask of 0 and 1, or of numbered objects, has nothing light. */
-    bool is_numbered = !self->format.alpha && !seen[TONE_LIGHT] && seen[TONE_ZERO];
+    tone lightest_to_leave = is_numbered(self) ? TONE_ZERO : TONE_DARK;
     for (unsigned code = 0; code < 256; code++)
-        labels[code] = 2 * (code >> TONE_BITS) < strongest ? TRAIN_UNLABELLED
-                       : (code & TONE_MASK) > (is_numbered ? TONE_ZERO : TONE_DARK) ? TRAIN_LIGHT
-                                                                                    : TRAIN_DARK;
+        labels[code] = 2 * (code >> TONE_BITS) < strongest      ? TRAIN_UNLABELLED
+                       : (code & TONE_MASK) > lightest_to_leave ? TRAIN_LIGHT
+                                                                : TRAIN_DARK;
 }
 
 static bool is_drawn(const train_draw *draw, train_pixel pixel) {
@@ -129,10 +192,10 @@ static bool draw_pixels(const reading *self, train_draw draws[2]) {
     return !*error;
 }
 
-bool train_read_strokes(pt_step *step, train_draw draws[2]) {
+bool train_read_strokes(pt_step *step, train_draw draws[2], bool *labels_all) {
     pt_error **error = pt_step_error(step);
     const pt_format *format = pt_step_image_format(step, "strokes");
-    if (!format || !check_format(step, format))
+    if (!format || !check_format(step, format) || !check_channels(step))
         return false;
     const pt_meaning *meaning = pt_step_image_meaning(step, "strokes");
     double white = meaning->white > 0 ? meaning->white : pt_type_maximum(format->type);
@@ -145,7 +208,8 @@ bool train_read_strokes(pt_step *step, train_draw draws[2]) {
                                               format->width * format->height, error)) &&
                    (self.row = pt_alloc(format->width, 1, error)) &&
                    (self.lumas = pt_alloc(format->width, sizeof(float), error)) && encode(&self) &&
-                   draw_pixels(&self, draws);
+                   check_opaque(&self) && draw_pixels(&self, draws);
+    *labels_all = self.opaque == format->width * format->height;
     pt_free(self.lumas);
     pt_free(self.row);
     pt_store_free(&self.codes);

@@ -26,8 +26,8 @@ static inline uint32_t train_hash(uint32_t a, uint32_t b, uint32_t c) {
     return (uint32_t)((bits ^ bits >> 27) * 0x94d049bb133111eb >> 32);
 }
 
-/* Adds the strokes of the step's current frame to a draw for each label, which start zeroed. False
- * if the step has failed. */
-bool train_read_strokes(pt_step *step, train_draw draws[2]);
+/* Adds the strokes of the step's current frame to a draw for each label, which start zeroed.
+ * Strokes without transparency set `labels_all`. False if the step has failed. */
+bool train_read_strokes(pt_step *step, train_draw draws[2], bool *labels_all);
 
 #endif

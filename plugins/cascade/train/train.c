@@ -30,6 +30,7 @@ typedef struct train_state {
     pt_format kind; /* of the images so far: their colour, and their channels besides alpha */
     train_frame *frames;
     train_draw draws[2];
+    bool has_masks; /* strokes without transparency */
     train_samples samples;
     trained_accuracy held_out;
     pt_store *image; /* the current frame, if it has strokes */
@@ -128,8 +129,10 @@ static void find_contrast(pt_step *step, const trained_fit *fit, pt_store *image
 
 static void read_frame(pt_step *step, train_state *state, train_frame *frame) {
     uint64_t dark = state->draws[TRAIN_DARK].offered, light = state->draws[TRAIN_LIGHT].offered;
-    if (!train_read_strokes(step, state->draws))
+    bool labels_all;
+    if (!train_read_strokes(step, state->draws, &labels_all))
         return;
+    state->has_masks |= labels_all;
     bool has_light = state->draws[TRAIN_LIGHT].offered > light;
     if (!has_light && state->draws[TRAIN_DARK].offered == dark)
         return;
@@ -217,6 +220,8 @@ static void finalize(pt_step *step) {
 static void finish(pt_step *step) {
     const train_state *state = pt_step_state(step);
     const trained_accuracy *held_out = &state->held_out;
+    if (state->has_masks)
+        pt_step_note(step, "the strokes have no transparency, so they label every pixel as a mask");
     if (held_out->pixels)
         pt_step_note(step,
                      "accuracy on held-out strokes: %.1f%% of %" PRIu64
