@@ -289,7 +289,7 @@ def test_a_stacks_channels_do_not_share_strokes(pixtally, train, model, tmp_path
     stack = np.stack([OTHER, IMAGE])
     tifffile.imwrite(tmp_path / "c.tif", stack, imagej=True, metadata={"axes": "CYX"})
     command = "train c.tif --strokes strokes/0.npy -o model.json".split()
-    assert "select --channels" in pixtally(*command, status=2).stderr
+    assert "put select before train" in pixtally(*command, status=2).stderr
     pixtally("select", "--channels", 1, "then", *command)
     assert model.read_bytes() == plain
 

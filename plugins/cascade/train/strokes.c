@@ -54,8 +54,7 @@ static bool check_channels(pt_step *step) {
     return !has_channel_pages(pt_step_plan(step)->input_meaning) ||
            has_channel_pages(pt_step_image_meaning(step, "strokes")) ||
            pt_fail(pt_step_error(step), PT_ERROR_DATA,
-                   "a model sees one channel of a stack; choose it, as in 'select --channels 0 "
-                   "then train'");
+                   "a model sees one channel of a stack; put select before train, to pick it");
 }
 
 static void encode_row(reading *self, const void *pixels) {
