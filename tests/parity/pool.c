@@ -287,6 +287,21 @@ CHECK(pool_powers_of_two) {
                              2 << (type + channels) % 3, 7);
 }
 
+/* The C back end has loops of its own for these. Floats come twice, as NaN leaves those loops. */
+UNIT(pool_small_blocks) {
+    static const pt_type types[] = {PT_U8, PT_U16, PT_I16, PT_F32, PT_F32};
+    for (size_t i = 0; i < PT_COUNT(types); i++)
+        for (uint64_t size = 2; size <= 8; size++)
+            for (uint32_t channels = 1; channels <= 4; channels++) {
+                uint64_t width = random_between(t, 60, 1300);
+                pt_format format = pt_format_make(width, size + 1, channels, types[i]);
+                if (random_bits(t) & 1)
+                    format.color = PT_BANDS, format.alpha = false;
+                check_pool(t, format, 0, PT_REDUCE_MEAN, size, random_bits(t) & 1);
+                check_pool(t, format, 0, random_extreme(t), size, random_bits(t) & 1);
+            }
+}
+
 CHECK(pool_class_codes) {
     for (unsigned round = 0; round < (t->small ? 4 : 24 * t->effort); round++) {
         pt_type type = samples_builds(t) ? PT_I16 : round % PT_F32;

@@ -7,6 +7,7 @@
 #include "base/sizes.h"
 #include "pool/reduce/back_ends.h"
 #include "pool/reduce/rows.h"
+#include "pool/reduce/small_blocks.h"
 
 #define TILE_BYTES 4096
 #define CACHE_LINE 64
@@ -32,6 +33,7 @@ typedef struct job {
     size_t part_bytes;
     unsigned most_planes;
     pt_buffer *scratch;
+    pt_small_blocks small;
     /* When streaming: the lanes of the whole row, which are in use, and the rows at hand. */
     lanes plain, weighted;
     bool *is_weighing;
@@ -212,9 +214,21 @@ static lanes add_tile(const job *work, const tile *at, bool weighted) {
     return columns;
 }
 
+static void pool_plain(const job *work, tile at, uint8_t *result) {
+    if (at.rows == work->size) {
+        size_t done = pt_pool_small_blocks(
+            &work->small, result, pixel_at(work->input, at.x, at.top), at.pixels / work->size);
+        at.x += done * work->size;
+        at.pixels -= done * work->size;
+        result += done * work->small.pixel_bytes;
+    }
+    if (at.pixels)
+        finish_plain(work, &at, add_tile(work, &at, false), result);
+}
+
 static void pool_tile(const job *work, const tile *at, uint8_t *result) {
     if (!needs_weights(work, at))
-        finish_plain(work, at, add_tile(work, at, false), result);
+        pool_plain(work, *at, result);
     else if (finish_weighted(work, at, add_tile(work, at, true), result))
         finish_hidden(work, at, add_tile(work, at, false), result);
 }
@@ -244,6 +258,7 @@ static void pool_tiles(void *user, size_t first, size_t end, unsigned worker) {
 void pt_pool_on_cpu(pt_queue *queue, const pt_reducer *reducer, uint64_t size, bool fill,
                     const pt_band *input, const pt_band *output) {
     job work = {.reducer = reducer, .input = input, .output = output, .size = size, .fill = fill};
+    work.small = pt_small_blocks_for(reducer, size, input);
     if (start(queue, &work, size))
         pt_parallel_ranges(pt_queue_context(queue), work.tiles * pt_divide_up(input->rows, size),
                            work.tile * size * work.lane_pixel_bytes, pool_tiles, &work);

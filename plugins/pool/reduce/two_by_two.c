@@ -5,17 +5,12 @@
 #include "base/simd.h"
 #include "base/sizes.h"
 #include "pool/reduce/back_ends.h"
-#include "shared/portable.h"
 
 #if PT_X86
 
-#include <immintrin.h>
+#include "pool/reduce/vectors.h"
 
-#define VECTOR 32
-#define HALF 16
 #define PREFETCH_BYTES 1024
-
-#define AVX2_INLINE PT_TARGET_AVX2 PT_INLINE
 
 /* Samples of 4 bytes move anywhere in a vector by `words`. Narrower ones move within each half by
  * `bytes`, once `words` has dealt the input out to the halves. */
@@ -40,43 +35,14 @@ typedef struct kind {
     bool is_float, is_mean, has_alpha, has_nodata;
 } kind;
 
-AVX2_INLINE __m256i load(const void *from) {
-    return _mm256_loadu_si256(from);
-}
-
 AVX2_INLINE __m256i side(kind k, const tables *t, __m256i v, int right) {
     v = _mm256_permutevar8x32_epi32(v, load(t->words[k.bytes == 4 && right]));
     return k.bytes == 4 ? v : _mm256_shuffle_epi8(v, load(t->bytes[right]));
 }
 
-AVX2_INLINE __m256i larger(kind k, __m256i a, __m256i b) {
-    return k.bytes == 1   ? _mm256_max_epu8(a, b)
-           : k.bytes == 2 ? _mm256_max_epu16(a, b)
-                          : _mm256_max_epu32(a, b);
-}
-
 AVX2_INLINE __m256i largest(kind k, const tables *t, __m256i a, __m256i b) {
-    __m256i columns = larger(k, a, b);
-    return larger(k, side(k, t, columns, 0), side(k, t, columns, 1));
-}
-
-/* These two mirror pt_rank_of_f32 and pt_f32_of_rank. */
-AVX2_INLINE __m256i rank_of(kind k, const tables *t, __m256i v) {
-    if (!k.is_float)
-        return v ^ load(t->flip);
-    __m256i key = v ^ (_mm256_srai_epi32(v, 31) | _mm256_set1_epi32(INT32_MIN));
-    __m256i is_nan =
-        _mm256_cmpgt_epi32(v & _mm256_set1_epi32(INT32_MAX), _mm256_set1_epi32(0x7f800000));
-    return ~is_nan & (key ^ load(t->flip));
-}
-
-AVX2_INLINE __m256i sample_of(kind k, const tables *t, __m256i rank) {
-    __m256i key = rank ^ load(t->flip);
-    if (!k.is_float)
-        return key;
-    return _mm256_blendv_epi8(key ^ (_mm256_srai_epi32(~key, 31) | _mm256_set1_epi32(INT32_MIN)),
-                              _mm256_set1_epi32(PT_NAN_BITS),
-                              _mm256_cmpeq_epi32(rank, _mm256_setzero_si256()));
+    __m256i columns = larger(k.bytes, a, b);
+    return larger(k.bytes, side(k, t, columns, 0), side(k, t, columns, 1));
 }
 
 AVX2_INLINE __m256i equal(kind k, __m256i a, __m256i b) {
@@ -109,19 +75,21 @@ AVX2_INLINE __m256i mean_of(kind k, const __m256i corners[4]) {
 }
 
 AVX2_INLINE __m256i pool_vectors(kind k, const tables *t, __m256i above, __m256i below) {
-    __m256i a = rank_of(k, t, above), b = rank_of(k, t, below);
+    __m256i flip = load(t->flip);
+    __m256i a = rank_of(k.is_float, flip, above), b = rank_of(k.is_float, flip, below);
     if (k.is_mean)
-        return sample_of(k, t,
+        return sample_of(k.is_float, flip,
                          mean_of(k, (__m256i[]){side(k, t, a, 0), side(k, t, a, 1),
                                                 side(k, t, b, 0), side(k, t, b, 1)}));
     __m256i all = largest(k, t, a, b);
     if (!k.has_alpha && !k.has_nodata)
-        return sample_of(k, t, all);
+        return sample_of(k.is_float, flip, all);
     __m256i hide_a = hidden_in(k, t, above), hide_b = hidden_in(k, t, below);
     __m256i both = hide_a & hide_b, empty = side(k, t, both, 0) & side(k, t, both, 1);
     __m256i shown = largest(k, t, ~hide_a & a, ~hide_b & b);
-    return k.has_nodata ? _mm256_blendv_epi8(sample_of(k, t, shown), load(t->nodata), empty)
-                        : sample_of(k, t, shown | (all & empty));
+    return k.has_nodata
+               ? _mm256_blendv_epi8(sample_of(k.is_float, flip, shown), load(t->nodata), empty)
+               : sample_of(k.is_float, flip, shown | (all & empty));
 }
 
 /* Reads and writes whole vectors, which may reach past the last step. */
