@@ -209,9 +209,7 @@ static void remap_packed(const remap_job *job, pt_span_place place, const uint8_
     }
 }
 
-static void remap_rows(void *user, size_t first, size_t end, unsigned worker) {
-    (void)worker;
-    const remap_job *job = user;
+static void remap_strip(const remap_job *job, size_t first, size_t end, size_t left, size_t right) {
     const pt_remap *remap = job->remap;
     const pt_format *format = &remap->in->format;
     size_t in_bytes = pt_format_pixel_bytes(format);
@@ -222,10 +220,12 @@ static void remap_rows(void *user, size_t first, size_t end, unsigned worker) {
         const uint8_t *in = pt_band_row(remap->in, y);
         const uint8_t *mask = remap->mask ? pt_band_row(remap->mask, y) : NULL;
         uint8_t *out = pt_band_row(remap->out, y);
-        for (size_t x = 0, count; x < format->width; x += count) {
+        for (size_t x = left, count; x < right; x += count) {
             const uint8_t *mask_part = mask ? mask + x : NULL;
-            count = pt_min(format->width - x, PT_PACKED_SPAN);
+            count = pt_min(right - x, PT_PACKED_SPAN);
             if (may_pack && pt_span_is_plain(remap->tones, in + x * in_bytes, mask_part, count)) {
+                if (job->curve->strip_ends && y + 1 < remap->in->top + end)
+                    pt_span_prefetch(in + remap->in->pitch + x * in_bytes, count * in_bytes);
                 remap_packed(job, (pt_span_place){x, y, count, 0}, in + x * in_bytes,
                              out + x * out_bytes);
                 continue;
@@ -237,6 +237,15 @@ static void remap_rows(void *user, size_t first, size_t end, unsigned worker) {
                            out + x * out_bytes);
         }
     }
+}
+
+static void remap_rows(void *user, size_t first, size_t end, unsigned worker) {
+    (void)worker;
+    const remap_job *job = user;
+    const uint64_t *width = &job->remap->in->format.width;
+    const uint64_t *right = job->curve->strip_ends ? job->curve->strip_ends : width;
+    for (uint64_t left = 0; left < *width; left = *right++)
+        remap_strip(job, first, end, left, *right);
 }
 
 void pt_remap_on_host(const pt_remap *remap, const pt_curve *curve) {

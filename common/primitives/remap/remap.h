@@ -37,6 +37,9 @@ typedef struct pt_curve {
      * may be replaced in place. May be NULL. */
     void (*map_samples)(const pt_remap *remap, const void *user, pt_span_place place,
                         const void *samples, void *results);
+    /* For tables that outgrow the cache: the first column after each strip that has a table of its
+     * own, up to the width. Some rows of one strip are then mapped before the next. May be NULL. */
+    const uint64_t *strip_ends;
 } pt_curve;
 
 /* False if there is nothing to do. The output's type may differ unless the plane is luma; it then

@@ -81,6 +81,18 @@ PT_INLINE void blend_bytes_body(stretch run, const uint32_t *restrict corners,
 PT_VECTORIZE(blend_bytes, (stretch run, const uint32_t *corners, uint8_t *results),
              (run, corners, results))
 
+PT_INLINE void blend_words_body(stretch run, uint16_t sign, const uint32_t *restrict corners,
+                                uint16_t *restrict results) {
+    for (int32_t i = 0; i < (int32_t)run.count; i++, corners += 2) {
+        uint32_t upper = corners[0], lower = corners[1];
+        float height = blend(&run, i, field(upper, 0, 65535), field(upper, 16, 65535),
+                             field(lower, 0, 65535), field(lower, 16, 65535));
+        results[i] = (uint16_t)pt_tone_round(height) ^ sign;
+    }
+}
+PT_VECTORIZE(blend_words, (stretch run, uint16_t sign, const uint32_t *corners, uint16_t *results),
+             (run, sign, corners, results))
+
 PT_INLINE void blend_corners_body(stretch run, const float *restrict corners,
                                   float *restrict heights) {
     for (int32_t i = 0; i < (int32_t)run.count; i++, corners += 4)
@@ -171,6 +183,21 @@ static void blend_samples(const pt_remap *remap, const void *user, pt_span_place
     memcpy(results, blends, place.count);
 }
 
+static void blend_wide_samples(const pt_remap *remap, const void *user, pt_span_place place,
+                               const void *samples, void *results) {
+    uint16_t sign = (uint16_t)remap->tones->rule.lowest;
+    _Alignas(64) uint32_t corners[2 * PT_PACKED_SPAN];
+    for (size_t done = 0; done < place.count;) {
+        stretch run = next_stretch(user, place, done);
+        const uint16_t *levels = (const uint16_t *)samples + done;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < run.count; i++)
+            memcpy(corners + 2 * i, (const uint64_t *)run.entries + (levels[i] ^ sign), 8);
+        blend_words(run, sign, corners, (uint16_t *)results + done);
+        done += run.count;
+    }
+}
+
 static void launch(const pt_remap *remap, const pt_clahe *clahe) {
     pt_queue *queue = clahe->tones.queue;
     const pt_device_info *device = pt_queue_device(queue);
@@ -206,6 +233,12 @@ void pt_clahe_apply(const pt_clahe *clahe, const pt_tone_target *target, const p
     host_cells cells = {.clahe = clahe};
     for (uint32_t cell = 0; cell <= clahe->rule.columns; cell++)
         cells.ends[cell] = end_of_cell(&clahe->rule, (int32_t)cell, in->format.width);
-    pt_remap_on_host(
-        &remap, &(pt_curve){&cells, blend_levels, in->format.type == PT_U8 ? blend_samples : NULL});
+    pt_curve curve = {.user = &cells, .map_levels = blend_levels};
+    if (clahe->rule.entry_bytes == 2) {
+        curve.map_samples = blend_wide_samples;
+        curve.strip_ends = cells.ends;
+    } else if (in->format.type == PT_U8) {
+        curve.map_samples = blend_samples;
+    }
+    pt_remap_on_host(&remap, &curve);
 }

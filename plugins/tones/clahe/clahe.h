@@ -20,8 +20,8 @@ typedef struct pt_clahe {
 /* If either side is no multiple of the grid, both are padded. */
 pt_tiling pt_clahe_tiling(const pt_format *format, uint32_t columns, uint32_t rows);
 
-/* Makes the table where the counts are. With one bin a value it has one entry a bin; otherwise
- * levels are interpolated inside a bin, and reach up to `white`. */
+/* Makes the table where the counts are, and uses them up. With one bin a value it has one entry a
+ * bin; otherwise levels are interpolated inside a bin, and reach up to `white`. */
 pt_clahe pt_clahe_make(pt_histogram *tiles, double clip_limit, double white);
 
 void pt_clahe_apply(const pt_clahe *clahe, const pt_tone_target *target, const pt_band *in,

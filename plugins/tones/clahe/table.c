@@ -1,5 +1,8 @@
 #include <pixtally/host.h>
 
+#include <string.h>
+
+#include "base/simd.h"
 #include "base/sizes.h"
 #include "tones/clahe/clahe.h"
 
@@ -9,7 +12,7 @@ enum { BATCH = 256 };
 
 typedef struct table_job {
     const pt_clahe_rule *rule;
-    const uint64_t *counts;
+    uint64_t *counts;
     void *table;
 } table_job;
 
@@ -19,6 +22,25 @@ pt_tiling pt_clahe_tiling(const pt_format *format, uint32_t columns, uint32_t ro
                        format->height / rows + padded};
 }
 
+PT_INLINE void sum_clipped_body(const uint64_t *counts, uint32_t bins, uint64_t limit,
+                                uint64_t *sum) {
+    uint64_t kept = 0;
+    for (uint32_t bin = 0; bin < bins; bin++)
+        kept += pt_min(counts[bin], limit);
+    *sum = kept;
+}
+PT_VECTORIZE(sum_clipped, (const uint64_t *counts, uint32_t bins, uint64_t limit, uint64_t *sum),
+             (counts, bins, limit, sum))
+
+/* Tables of 65536 entries outgrow the cache, so they are not written a corner at a time. A tile's
+ * entries first replace counts of its own that have been used, and `interleave_cells` follows. */
+static void store_over_counts(uint64_t *counts, uint32_t first, const float *entries) {
+    uint16_t words[BATCH];
+    for (size_t i = 0; i < BATCH; i++)
+        words[i] = (uint16_t)entries[i];
+    memcpy((uint8_t *)counts + first * sizeof *words, words, sizeof words);
+}
+
 /* The items are the planes of each tile. */
 static void make_entries(void *user, size_t first, size_t end, unsigned worker) {
     (void)worker;
@@ -26,15 +48,14 @@ static void make_entries(void *user, size_t first, size_t end, unsigned worker) 
     const pt_clahe_rule rule = *job->rule;
     uint32_t edges = pt_clahe_entries(&rule) - rule.bins;
     for (size_t item = first; item < end; item++) {
-        const uint64_t *counts = job->counts + item * rule.bins;
+        uint64_t *counts = job->counts + item * rule.bins;
         uint32_t plane = item % rule.planes, index = (uint32_t)(item / rule.planes);
         uint32_t column = index % rule.columns, row = index / rule.columns;
         uint64_t area = 0, kept = 0;
         for (uint32_t bin = 0; bin < rule.bins; bin++)
             area += counts[bin];
         uint64_t limit = pt_clahe_limit(&rule, area);
-        for (uint32_t bin = 0; bin < rule.bins; bin++)
-            kept += pt_min(counts[bin], limit);
+        sum_clipped(counts, rule.bins, limit, &kept);
         pt_clahe_tile tile = pt_clahe_share_out(&rule, area, kept);
         float entries[BATCH] = {0};
         pt_clahe_store(&rule, job->table, column, row, plane, 0, entries, edges);
@@ -45,9 +66,50 @@ static void make_entries(void *user, size_t first, size_t end, unsigned worker) 
                 kept += pt_min(counts[start + i], limit);
                 entries[i] = pt_clahe_entry(&rule, &tile, start + i, kept);
             }
-            pt_clahe_store(&rule, job->table, column, row, plane, start + edges, entries, count);
+            if (rule.entry_bytes == 2)
+                store_over_counts(counts, start, entries);
+            else
+                pt_clahe_store(&rule, job->table, column, row, plane, start + edges, entries,
+                               count);
         }
     }
+}
+
+PT_INLINE void interleave_body(const uint16_t *const corners[4], size_t bins,
+                               uint16_t *restrict sets) {
+    for (size_t bin = 0; bin < bins; bin++)
+        for (size_t corner = 0; corner < 4; corner++)
+            sets[4 * bin + corner] = corners[corner][bin];
+}
+PT_VECTORIZE(interleave, (const uint16_t *const corners[4], size_t bins, uint16_t *sets),
+             (corners, bins, sets))
+
+/* The items are the planes of each cell. */
+static void interleave_cells(void *user, size_t first, size_t end, unsigned worker) {
+    (void)worker;
+    const table_job *job = user;
+    const pt_clahe_rule *rule = job->rule;
+    for (size_t item = first; item < end; item++) {
+        size_t plane = item % rule->planes, cell = item / rule->planes;
+        const uint16_t *corners[4];
+        for (size_t corner = 0; corner < 4; corner++) {
+            size_t column = pt_clamp(cell % (rule->columns + 1) + corner % 2, 1, rule->columns) - 1;
+            size_t row = pt_clamp(cell / (rule->columns + 1) + corner / 2, 1, rule->rows) - 1;
+            size_t curve = (row * rule->columns + column) * rule->planes + plane;
+            corners[corner] = (const uint16_t *)(job->counts + curve * rule->bins);
+        }
+        interleave(corners, rule->bins, (uint16_t *)job->table + 4 * item * rule->bins);
+    }
+}
+
+static void make_on_host(pt_context *context, table_job job) {
+    const pt_clahe_rule *rule = job.rule;
+    size_t tiles = (size_t)rule->columns * rule->rows;
+    size_t cells = (size_t)(rule->columns + 1) * (rule->rows + 1);
+    pt_parallel_ranges(context, tiles * rule->planes, 64 * (size_t)rule->bins, make_entries, &job);
+    if (rule->entry_bytes == 2)
+        pt_parallel_ranges(context, cells * rule->planes, 8 * (size_t)rule->bins, interleave_cells,
+                           &job);
 }
 
 static pt_clahe_rule rule_for(const pt_histogram *tiles, double clip_limit, double white) {
@@ -85,7 +147,7 @@ pt_clahe pt_clahe_make(pt_histogram *tiles, double clip_limit, double white) {
                   ((pt_grid){{items}, {device->group_size}}), PT_BUFFER(counts), PT_STRUCT(rule),
                   PT_BUFFER(clahe.table));
     else if (!pt_queue_failed(queue))
-        pt_parallel_ranges(pt_queue_context(queue), items, 64 * (size_t)rule->bins, make_entries,
-                           &(table_job){rule, pt_buffer_host(counts), pt_buffer_host(clahe.table)});
+        make_on_host(pt_queue_context(queue),
+                     (table_job){rule, pt_buffer_host(counts), pt_buffer_host(clahe.table)});
     return clahe;
 }

@@ -95,5 +95,5 @@ void pt_lookup(const pt_tones *tones, const pt_tone_target *target, const pt_buf
     else
         pt_remap_on_host(&remap,
                          &(pt_curve){pt_buffer_host(table), table ? look_up_levels : spread_levels,
-                                     look_up_samples});
+                                     look_up_samples, NULL});
 }
