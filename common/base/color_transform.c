@@ -69,8 +69,8 @@ void pt_color_transform_close(pt_color_transform *self) {
     X(PT_I8, int8_t)                                                                               \
     X(PT_U16, uint16_t)                                                                            \
     X(PT_I16, int16_t)                                                                             \
-    X(PT_U32, uint32_t) X(PT_I32, int32_t) X(PT_U64, uint64_t) X(PT_I64, int64_t) X(PT_F32, float) \
-        X(PT_F64, double)
+    X(PT_U32, uint32_t)                                                                            \
+    X(PT_I32, int32_t) X(PT_U64, uint64_t) X(PT_I64, int64_t) X(PT_F32, float) X(PT_F64, double)
 
 static double load(pt_type type, const void *samples, size_t index) {
 #define LOAD(NAME, T)                                                                              \

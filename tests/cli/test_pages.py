@@ -94,7 +94,8 @@ def test_splitting_and_joining_give_the_pages_back(pixtally, tmp_path):
     write_pages(tmp_path / "in/a.tif", pages)
     write_pages(tmp_path / "in/{page}.tif", pages[:1])
     pixtally("convert", "in", "-o", "out/{stem}-{page}.png")
-    assert names_in(tmp_path / "out") == sorted(["{page}-0.png", *map("a-{}.png".format, range(12))])
+    expected = ["{page}-0.png", *map("a-{}.png".format, range(12))]
+    assert names_in(tmp_path / "out") == sorted(expected)
     assert np.array_equal(cv2.imread(str(tmp_path / "out/a-11.png"), 0), pages[11])
     pixtally("convert", "out", "--join", "-o", "back.tif")
     assert same_pages(pages_of(tmp_path / "back.tif"), [*pages, pages[0]])
@@ -106,7 +107,8 @@ def test_splitting_and_joining_give_the_pages_back(pixtally, tmp_path):
         ("convert a.tif --page 2 -o out/{page}.npy", {"2": 2}),
         ("convert a.tif b.tif --join -o out/{page}.npy", {"0": 0, "1": 1, "2": 2, "3": 3}),
         ("stack --reduce max a.tif b.tif -o out/{page}.npy", {"0": 3}),
-        ("convert a.tif b.tif -o out/{page}/ --format npy", {"0/a": 0, "0/b": 3, "1/a": 1, "2/a": 2}),
+        ("convert a.tif b.tif -o out/{page}/ --format npy",
+         {"0/a": 0, "0/b": 3, "1/a": 1, "2/a": 2}),
     ],
 )
 def test_which_number_a_page_gets(pixtally, tmp_path, words, expected):

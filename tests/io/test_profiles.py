@@ -116,7 +116,8 @@ def test_colours_change_before_bits_are_lost(decode):
 
 def test_the_option_of_convert_applies_where_that_stands(pixtally):
     write_tiff(COLORS)
-    pixtally("convert", "--profile", "srgb", "then", "sums", "--axis", "rows", "a.tif", "-o", "s.npy")
+    pixtally("convert", "--profile", "srgb", "then", "sums", "--axis", "rows", "a.tif",
+             "-o", "s.npy")
     expected = by_pillow(Image.fromarray(COLORS), WIDE, None, "RGB").sum(axis=1)
     assert np.array_equal(np.load("s.npy")[:, 1:], expected)
 
@@ -183,7 +184,8 @@ def test_refusals(pixtally, words, cause):
     Path("cut.icc").write_bytes(WIDE[:200])
     np.save("bands.npy", noise((8, 8, 6)))
     for name, pixels, profile in [("cut.tif", COLORS, WIDE[:200]),
-                                  ("bright.tif", COLORS.astype("f4"), WIDE), ("a.tif", COLORS, WIDE)]:
+                                  ("bright.tif", COLORS.astype("f4"), WIDE),
+                                  ("a.tif", COLORS, WIDE)]:
         write_tiff(pixels, profile)
         Path("a.tif").rename(name)
     before = {path: path.read_bytes() for path in Path().iterdir()}
