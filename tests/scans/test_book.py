@@ -58,7 +58,8 @@ def test_black_that_is_content_is_not_cut(filtered):
     cv2.putText(banner, "Annual report", (60, 50), pages.PRINT, 1.2, 255, 2)
     cv2.circle(ring, (300, 300), 292, 0, 16)
     grey_bar[:40], lone_bar[:40], lone_bar[300:320, 300:320] = 90, 0, 0
-    for image in banner, ring, grey_bar, lone_bar:
+    framed = np.pad(np.pad(page, 8), 4, constant_values=255)
+    for image in banner, ring, grey_bar, lone_bar, framed:
         assert np.sum(filtered(image, "trim") < 255) == np.sum(image < 255)
 
 

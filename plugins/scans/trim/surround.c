@@ -52,7 +52,8 @@ static bool has_straight_edge(const view *from, const ptrdiff_t *depths) {
          line++) {
         const ptrdiff_t *edge = depths + line;
         ptrdiff_t rise = edge[length] - edge[0], i = 0;
-        if (edge[0] > from->depth / STRAIGHT_PART)
+        /* A level edge with white outside it was printed, as a frame or a bar code is. */
+        if (edge[0] > from->depth / STRAIGHT_PART || (edge[0] && !rise))
             continue;
         while (i <= length && edge[i] >= 0 &&
                labs((edge[i] - edge[0]) * length - rise * i) <= EDGE_CELLS * length)
