@@ -189,22 +189,24 @@ static void end(pt_step *step) {
 static const pt_param model_param = {
     .size = sizeof(pt_param),
     .key = "model",
-    .title = "Model",
+    .title = "Look for",
     .help = "A JSON model, as train makes, or a preset: spots for stars and beads, skin for skin "
             "colours.",
     .placeholder = "FILE|PRESET",
     .type = PT_PARAM_TEXT,
     .default_value = "spots",
     .choices = cascade_preset_names,
+    .choice_titles = (const char *const[]){"Stars and bright spots", "Skin colors"},
 };
 
 static const pt_param sensitivity_param = {
     .size = sizeof(pt_param),
     .key = "sensitivity",
-    .title = "Sensitivity",
+    .title = "Sensitivity of a trained model",
     .help = "Above 0 a trained model accepts more, and below 0 less.",
     .placeholder = "S",
     .type = PT_PARAM_REAL,
+    .flags = PT_PARAM_EXPERT,
     .default_value = "0",
     .minimum = -100,
     .maximum = 100,
@@ -215,10 +217,11 @@ static const pt_param sensitivity_param = {
 static const pt_param stages_param = {
     .size = sizeof(pt_param),
     .key = "stages",
-    .title = "Growing stages",
+    .title = "Bright patches instead: size",
     .help = "Above 0, replaces the model: stage i tests the mean luma of the i nearest pixels.",
     .placeholder = "F",
     .type = PT_PARAM_INT,
+    .flags = PT_PARAM_EXPERT,
     .default_value = "0",
     .maximum = CASCADE_MAX_STAGES,
     .slider_maximum = 128,
@@ -227,10 +230,11 @@ static const pt_param stages_param = {
 static const pt_param threshold_param = {
     .size = sizeof(pt_param),
     .key = "threshold",
-    .title = "Growing threshold",
+    .title = "Bright patches: level",
     .help = "What the mean luma must exceed at each growing stage, in the image's own units.",
     .placeholder = "T",
     .type = PT_PARAM_REAL,
+    .flags = PT_PARAM_EXPERT,
     .default_value = "128",
     .minimum = -FLT_MAX,
     .maximum = FLT_MAX,
@@ -260,18 +264,22 @@ static const pt_param stats_param = {
 static const pt_param strategy_param = {
     .size = sizeof(pt_param),
     .key = "strategy",
-    .title = "Strategy",
+    .title = "Graphics card method",
     .help = "How the work is scheduled on an OpenCL device; the result is the same.",
     .type = PT_PARAM_CHOICE,
+    .flags = PT_PARAM_EXPERT,
     .default_value = "auto",
     .choices = (const char *const[]){"auto", "direct", "host", "resident", "hybrid", "nested",
                                      "tiled", NULL},
+    .choice_titles =
+        (const char *const[]){"Automatic", "Every test on every pixel", "Steered by the processor",
+                              "Kept on the card", "Mixed", "Launched by the card", "In tiles"},
 };
 
 const pt_descriptor pt_builtin_cascade = {
     .size = sizeof(pt_descriptor),
     .name = "cascade",
-    .title = "Pixel Cascade",
+    .title = "Find Spots or Skin",
     .summary = "Mark the pixels that pass a series of tests",
     .help = "The tests are those that train has learnt, or else each stage compares a weighted sum "
             "of nearby samples with a threshold. An accepted pixel is 255 in the 8-bit mask, and "
@@ -294,4 +302,5 @@ const pt_descriptor pt_builtin_cascade = {
     .end = end,
     .list_models = cascade_list_presets,
     .reference_hash = "0b7f8aa2fcce23f350d656fd344fc74d",
+    .task = PT_TASK_OBJECTS,
 };

@@ -28,13 +28,33 @@ const char *const pt_finder_models[] = {"frontalface_default",
                                         PT_FACES_NAME,
                                         NULL};
 
+const char *const pt_finder_model_titles[] = {"Upright faces",
+                                              "Upright faces, second opinion",
+                                              "Upright faces, third opinion",
+                                              "Faces from the side",
+                                              "Upright faces, quickly",
+                                              "Upright faces, quickly and strictly",
+                                              "Faces from the side, quickly",
+                                              "Eyes",
+                                              "Eyes behind glasses",
+                                              "Smiles",
+                                              "Whole people",
+                                              "Heads and shoulders",
+                                              "Legs",
+                                              "Cats' faces",
+                                              "Russian number plates",
+                                              "Faces at any angle"};
+_Static_assert(PT_COUNT(pt_finder_model_titles) + 1 == PT_COUNT(pt_finder_models),
+               "each model has a title");
+
 const pt_param pt_finder_scale_factor = {
     .size = sizeof(pt_param),
     .key = "scale-factor",
-    .title = "Scale factor",
+    .title = "Step between sizes",
     .help = "The ratio of each size searched to the one before; nearer 1 finds more, more slowly.",
     .placeholder = "F",
     .type = PT_PARAM_REAL,
+    .flags = PT_PARAM_EXPERT,
     .default_value = "1.1",
     .minimum = 1.001,
     .maximum = 1000,
@@ -45,7 +65,7 @@ const pt_param pt_finder_scale_factor = {
 const pt_param pt_finder_min_neighbors = {
     .size = sizeof(pt_param),
     .key = "min-neighbors",
-    .title = "Minimum neighbors",
+    .title = "Strictness",
     .help = "An object needs more matching windows than this; 0 gives the windows themselves.",
     .placeholder = "N",
     .type = PT_PARAM_INT,
@@ -57,10 +77,11 @@ const pt_param pt_finder_min_neighbors = {
 const pt_param pt_finder_min_size = {
     .size = sizeof(pt_param),
     .key = "min-size",
-    .title = "Minimum size",
+    .title = "Smallest face",
     .help = "The smallest object to look for, in pixels.",
     .placeholder = "WxH",
     .type = PT_PARAM_SIZE,
+    .flags = PT_PARAM_EXPERT,
     .maximum = INT32_MAX,
     .slider_maximum = 1000,
 };
@@ -68,10 +89,11 @@ const pt_param pt_finder_min_size = {
 const pt_param pt_finder_max_size = {
     .size = sizeof(pt_param),
     .key = "max-size",
-    .title = "Maximum size",
+    .title = "Largest face",
     .help = "The largest object to look for, in pixels; 0 is no limit.",
     .placeholder = "WxH",
     .type = PT_PARAM_SIZE,
+    .flags = PT_PARAM_EXPERT,
     .maximum = INT32_MAX,
     .slider_maximum = 4000,
 };

@@ -7,16 +7,17 @@
 #include "detect/faces/faces.h"
 
 extern const char *const pt_finder_models[];
+extern const char *const pt_finder_model_titles[];
 extern const pt_param pt_finder_scale_factor, pt_finder_min_neighbors, pt_finder_min_size,
     pt_finder_max_size;
 
 #define PT_FINDER_MODEL_PARAM(default_model)                                                       \
     {                                                                                              \
-        .size = sizeof(pt_param), .key = "model", .title = "Model",                                \
+        .size = sizeof(pt_param), .key = "model", .title = "Look for",                             \
         .help = "A Haar or LBP cascade in OpenCV's XML, by its short name or its path; or faces, " \
                 "a wider search for tilted, turned and dim faces.",                                \
         .placeholder = "FILE|NAME", .type = PT_PARAM_TEXT, .default_value = (default_model),       \
-        .choices = pt_finder_models,                                                               \
+        .choices = pt_finder_models, .choice_titles = pt_finder_model_titles,                      \
     }
 
 #define PT_FINDER_PARAMS                                                                           \

@@ -129,17 +129,18 @@ static const char *const styles[] = {"pixelate", "fill", "outline", NULL};
 static const pt_param style = {
     .size = sizeof(pt_param),
     .key = "style",
-    .title = "Style",
+    .title = "Cover with",
     .help = "Coarse blocks, solid black, or a frame that hides nothing.",
     .type = PT_PARAM_CHOICE,
     .default_value = "pixelate",
     .choices = styles,
+    .choice_titles = (const char *const[]){"Large pixels", "Black", "A frame only (hides nothing)"},
 };
 
 static const pt_param margin = {
     .size = sizeof(pt_param),
     .key = "margin",
-    .title = "Margin",
+    .title = "Margin (%)",
     .help = "How far to grow each box on every side, as a percentage of its size.",
     .placeholder = "PERCENT",
     .type = PT_PARAM_REAL,
@@ -177,14 +178,14 @@ static const pt_param *const params[] = {&model,   PT_FINDER_PARAMS, &style, &ma
 const pt_descriptor pt_builtin_redact = {
     .size = sizeof(pt_descriptor),
     .name = "redact",
-    .title = "Redact Faces",
+    .title = "Redact Faces Automatically",
     .summary = "Pixelate, fill or outline the faces or other objects that a model finds",
     .help =
         "Covers each box that the model finds, or that a table lists. A file in which nothing "
         "is found is not written, and any other loses its thumbnails and location. Small and "
         "partly hidden faces are missed, so look at each result: this is no promise of anonymity.",
     .params = params,
-    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_UPRIGHT,
+    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_UPRIGHT | PT_FILTER_CONCEALS,
     .types = PT_TYPES_COMMON,
     .max_channels = 4,
     .state_size = sizeof(redaction),
@@ -198,4 +199,5 @@ const pt_descriptor pt_builtin_redact = {
     .end = end,
     .list_models = pt_finder_list,
     .reference_hash = "5a672581df04f05db29498214ee9cf8c",
+    .task = PT_TASK_PRIVACY,
 };

@@ -1,6 +1,6 @@
 #include "gegl/layer.h"
 
-#include <pixtally/descriptor.h>
+#include <string.h>
 
 /* In the order in which they stand in for a depth that a filter does not take. */
 static const struct {
@@ -29,8 +29,7 @@ static pt_type choose_type(const Babl *source, uint32_t types) {
     return chosen;
 }
 
-/* Models other than grey and RGB, such as CMYK and Lab, become sRGB. */
-static const Babl *babl_like(const Babl *like, const pt_format *format) {
+const Babl *pt_babl_like(const Babl *like, const pt_format *format) {
     BablModelFlag flags = babl_get_model_flags(like);
     bool kept = flags & (BABL_MODEL_FLAG_GRAY | BABL_MODEL_FLAG_RGB);
     const char *curve = "'";
@@ -52,7 +51,7 @@ pt_layer pt_layer_describe(const GeglRectangle *box, const Babl *source, uint32_
     bool alpha = babl_format_has_alpha(source);
     pt_format format =
         pt_format_make(box->width, box->height, colors + alpha, choose_type(source, types));
-    return (pt_layer){*box, format, babl_like(source, &format), NULL};
+    return (pt_layer){.box = *box, .format = format, .babl = pt_babl_like(source, &format)};
 }
 
 bool pt_layer_derive(const pt_layer *like, const pt_format *format, pt_layer *layer,
@@ -63,8 +62,25 @@ bool pt_layer_derive(const pt_layer *like, const pt_format *format, pt_layer *la
     if (format->width > G_MAXINT / 2 || format->height > G_MAXINT / 2)
         return pt_fail(error, PT_ERROR_LIMIT, "the picture is too large for a layer; crop it");
     GeglRectangle box = {like->box.x, like->box.y, (int)format->width, (int)format->height};
-    *layer = (pt_layer){box, *format, babl_like(like->babl, format), NULL};
+    *layer = (pt_layer){.box = box, .format = *format, .babl = pt_babl_like(like->babl, format)};
     return true;
+}
+
+void pt_layer_combine(const pt_layer *layer, GeglBuffer *other, int x, int y, pt_pixel_rule rule) {
+    int colors = (int)(layer->format.channels - layer->format.alpha);
+    pt_format floats = pt_format_make(1, 1, colors + 1, PT_F32);
+    GeglRectangle moved = {layer->box.x + x, layer->box.y + y, layer->box.width, layer->box.height};
+    GeglBufferIterator *tiles =
+        gegl_buffer_iterator_new(layer->buffer, &layer->box, 0, pt_babl_like(layer->babl, &floats),
+                                 GEGL_ACCESS_READWRITE, GEGL_ABYSS_NONE, 2);
+    gegl_buffer_iterator_add(tiles, other, &moved, 0, babl_format("Y'A float"), GEGL_ACCESS_READ,
+                             GEGL_ABYSS_NONE);
+    while (gegl_buffer_iterator_next(tiles)) {
+        float *pixel = tiles->items[0].data;
+        const float *others = tiles->items[1].data;
+        for (int i = 0; i < tiles->length; i++, pixel += colors + 1, others += 2)
+            rule(pixel, colors, others);
+    }
 }
 
 static GeglRectangle band_of(const pt_layer *layer, uint64_t top, uint64_t rows) {
@@ -79,25 +95,48 @@ static bool open_layer(void *user, G_GNUC_UNUSED uint64_t index, pt_frame *frame
     return true;
 }
 
+static void hide_pixels(const pt_layer *layer, const GeglRectangle *band, uint8_t *pixels,
+                        size_t pitch) {
+    size_t sample = pt_type_size(layer->format.type), pixel = sample * layer->format.channels;
+    g_autofree uint8_t *visible = g_malloc_n(band->width, band->height);
+    gegl_buffer_get(layer->visible, band, 1, babl_format("Y u8"), visible, band->width,
+                    GEGL_ABYSS_NONE);
+    for (size_t y = 0; y < (size_t)band->height; y++)
+        for (size_t x = 0; x < (size_t)band->width; x++)
+            if (!visible[y * band->width + x])
+                memset(pixels + y * pitch + (x + 1) * pixel - sample, 0, sample);
+}
+
 static bool read_rows(void *cursor, uint64_t top, uint64_t rows, void *pixels, size_t pitch,
                       G_GNUC_UNUSED pt_error **error) {
     const pt_layer *layer = cursor;
     GeglRectangle band = band_of(layer, top, rows);
     gegl_buffer_get(layer->buffer, &band, 1, layer->babl, pixels, (int)pitch, GEGL_ABYSS_NONE);
+    if (layer->visible)
+        hide_pixels(layer, &band, pixels, pitch);
     return true;
 }
 
 static bool begin_layer(void *user, pt_frame *frame, pt_error **error) {
-    const pt_layer *layer = user;
-    return pt_format_equal(&frame->format, &layer->format) ||
-           pt_fail(error, PT_ERROR_UNSUPPORTED, "the result is not in the format that was planned");
+    pt_layer_sink *sink = user;
+    if (!pt_layer_derive(&sink->area, &frame->format, &sink->result, error))
+        return false;
+    GeglRectangle *box = &sink->result.box;
+    box->x -= MAX(box->width - sink->area.box.width, 0) / 2;
+    box->y -= MAX(box->height - sink->area.box.height, 0) / 2;
+    return true;
 }
 
 static bool write_rows(void *user, uint64_t top, uint64_t rows, const void *pixels, size_t pitch,
                        G_GNUC_UNUSED pt_error **error) {
-    const pt_layer *layer = user;
-    GeglRectangle band = band_of(layer, top, rows);
-    gegl_buffer_set(layer->buffer, &band, 0, layer->babl, pixels, (int)pitch);
+    const pt_layer_sink *sink = user;
+    GeglRectangle band = band_of(&sink->result, top, rows), kept;
+    if (!gegl_rectangle_intersect(&kept, &band, &sink->area.box))
+        return true;
+    size_t skipped = (size_t)(kept.y - band.y) * pitch +
+                     (size_t)(kept.x - band.x) * pt_format_pixel_bytes(&sink->result.format);
+    gegl_buffer_set(sink->area.buffer, &kept, 0, sink->result.babl,
+                    (const uint8_t *)pixels + skipped, (int)pitch);
     return true;
 }
 
@@ -109,7 +148,7 @@ pt_input pt_layer_input(pt_layer *layer) {
                       .read = read_rows};
 }
 
-pt_output pt_layer_output(pt_layer *layer) {
+pt_output pt_layer_output(pt_layer_sink *sink) {
     return (pt_output){
-        .size = sizeof(pt_output), .user = layer, .begin = begin_layer, .write = write_rows};
+        .size = sizeof(pt_output), .user = sink, .begin = begin_layer, .write = write_rows};
 }

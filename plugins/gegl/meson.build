@@ -7,7 +7,8 @@ endif
 
 # GEGL loads every module under a folder, so no other may be built below this one.
 shared_module('pixtally',
-  'layer.c', 'module.c', 'operation.c', 'plotting.c', 'properties.c',
+  'encoding.c', 'gimp_graph.c', 'layer.c', 'module.c', 'operation.c', 'plotting.c',
+  'properties.c', 'render.c',
   name_prefix: '',
   dependencies: [core_dep, support_dep, gegl_dep],
   gnu_symbol_visibility: 'hidden',

@@ -8,7 +8,16 @@
 /* Names the list of suggestions for a string property, which counts while the list is at 0. */
 #define PT_CHOICE_SUFFIX "-choice"
 
-/* A warning in this domain means that an operation passed its input through. */
+/* The switch that shows the properties whose key `visible` starts with its name. */
+#define PT_EXPERT_SWITCH "show-expert"
+
+/* The key of an operation whose aux pad is a second image for its filter. */
+#define PT_REFERENCE_KEY "pixtally:reference"
+
+/* The plug-in sets this data on a node: a GeglBuffer with the selection, in the input's place. */
+#define PT_SELECTION_DATA "pixtally-selection"
+
+/* A warning in this domain means that an operation failed. */
 #define PT_LOG_DOMAIN "Pixtally"
 
 #endif

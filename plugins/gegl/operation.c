@@ -2,11 +2,10 @@
  */
 #include "gegl/operation.h"
 
+#include "gegl/encoding.h"
 #include "gegl/names.h"
-#include "gegl/plotting.h"
 #include "gegl/properties.h"
-
-#include <pixtally/chain.h>
+#include "gegl/render.h"
 
 /* GIMP drops a filter from an XCF file if the major version has risen. */
 #define OPERATION_VERSION "1:0"
@@ -18,7 +17,9 @@ static const char *const aux_pads[] = {"aux", "aux2", "aux3"};
 typedef struct operation_class {
     GeglOperationFilterClass parent;
     const pt_descriptor *descriptor;
-    bool plots; /* then the last property is `overlay` */
+    bool plots;
+    guint overlay;    /* the index of that property, if it plots */
+    bool takes_marks; /* the aux pad is for what else to black out */
     GPtrArray *specs;
     GArray *bindings;
     const pt_param *images[MAX_AUX];
@@ -38,6 +39,7 @@ typedef struct operation {
     bool active; /* otherwise the input passes through */
     /* Until something changes, so that all chunks of a picture pass through, with one message. */
     gint failed;
+    char *told; /* the last message, which GIMP need not show again */
     const void *producers[1 + MAX_AUX];
 } operation;
 
@@ -46,8 +48,9 @@ static const operation_class *class_of(const void *self) {
 }
 
 static void log_from_core(G_GNUC_UNUSED void *user, pt_log_level level, const char *message) {
-    g_log(PT_LOG_DOMAIN, level == PT_LOG_WARNING ? G_LOG_LEVEL_MESSAGE : G_LOG_LEVEL_DEBUG, "%s",
-          message);
+    if (level != PT_LOG_WARNING || !pt_gimp_tell(NULL, message))
+        g_log(PT_LOG_DOMAIN, level == PT_LOG_WARNING ? G_LOG_LEVEL_MESSAGE : G_LOG_LEVEL_DEBUG,
+              "%s", message);
 }
 
 /* Lives as long as the process. */
@@ -68,10 +71,22 @@ static pt_context *shared_context(pt_error **error) {
     return made;
 }
 
-static void say(const operation *self, GLogLevelFlags level, const char *message, const char *end) {
-    g_autofree char *name = g_strconcat(class_of(self)->descriptor->name, ": ", NULL);
-    g_log(PT_LOG_DOMAIN, level, PT_OPERATION_PREFIX "%s%s%s",
-          g_str_has_prefix(message, name) ? "" : name, message, end);
+static void say(operation *self, GLogLevelFlags level, const char *message, const char *end) {
+    const pt_descriptor *descriptor = class_of(self)->descriptor;
+    g_autofree char *name = g_strconcat(descriptor->name, ": ", NULL);
+    message += g_str_has_prefix(message, name) ? strlen(name) : 0;
+    g_autofree char *titled = g_strconcat(descriptor->title, ": ", message, end, NULL);
+    if (g_strcmp0(titled, self->told) == 0)
+        return;
+    /* A dialog opens before the user can have chosen its second image. */
+    bool awaits_image = class_of(self)->image_count &&
+                        !gegl_operation_get_source_node(GEGL_OPERATION(self), aux_pads[0]);
+    if (!awaits_image && pt_gimp_tell(self, titled)) {
+        g_free(self->told);
+        self->told = g_steal_pointer(&titled);
+    } else {
+        g_log(PT_LOG_DOMAIN, level, PT_OPERATION_PREFIX "%s%s%s", name, message, end);
+    }
 }
 
 static bool send_values(operation *self, pt_error **error) {
@@ -106,11 +121,6 @@ static GeglRectangle source_box(GeglOperation *base, const char *pad) {
     return box ? *box : (GeglRectangle){0, 0, 0, 0};
 }
 
-static const Babl *source_format(GeglOperation *base, const char *pad) {
-    const Babl *format = gegl_operation_get_source_format(base, pad);
-    return format ? format : babl_format("RGBA float");
-}
-
 /* An infinite plane that was moved or cut on one side no longer has GEGL's exact marks. */
 static bool is_endless(const GeglRectangle *box) {
     return box->width >= G_MAXINT / 2 || box->height >= G_MAXINT / 2;
@@ -129,7 +139,7 @@ static bool send_image(operation *self, size_t index, pt_error **error) {
 
     uint32_t colors = self->input.format.channels - self->input.format.alpha;
     pt_format format = pt_format_make(box.width, box.height,
-                                      colors + !!babl_format_has_alpha(source_format(base, pad)),
+                                      colors + !!babl_format_has_alpha(pt_encoding_at(base, pad)),
                                       self->input.format.type);
     if (!pt_layer_derive(&self->input, &format, &self->aux[index], error))
         return false;
@@ -151,7 +161,8 @@ static bool plan(operation *self, pt_error **error) {
     GeglRectangle box = source_box(base, "input");
     if (gegl_rectangle_is_empty(&box) || is_endless(&box))
         return false;
-    self->input = pt_layer_describe(&box, source_format(base, "input"), class->descriptor->types);
+    const Babl *stored = pt_encoding_stored(base);
+    self->input = pt_layer_describe(&box, stored, class->descriptor->types);
     if (!send_values(self, error))
         return false;
     for (size_t i = 0; i < class->image_count; i++)
@@ -162,11 +173,9 @@ static bool plan(operation *self, pt_error **error) {
         return false;
     /* Which depths a filter takes may depend on its options, such as a model. */
     if (!pt_chain_plan(self->chain, &self->input.format, &result, NULL))
-        self->input = pt_layer_describe(&box, source_format(base, "input"),
-                                        class->descriptor->types & PT_TYPES_COMMON);
+        self->input = pt_layer_describe(&box, stored, class->descriptor->types & PT_TYPES_COMMON);
     return pt_chain_plan(self->chain, &self->input.format, &result, error) &&
-           pt_layer_derive(&self->input, class->plots ? &self->input.format : &result,
-                           &self->output, error);
+           pt_render_plan(class->descriptor, &self->input, &result, &self->output, error);
 }
 
 /* GEGL reports no change when a node whose size it has not yet asked for is connected. */
@@ -184,7 +193,7 @@ static void prepare(GeglOperation *base) {
     for (size_t i = 0; i < MAX_AUX && class_of(self)->images[i]; i++)
         notice_producer(self, i, aux_pads[i]);
     self->active = plan(self, NULL);
-    const Babl *source = source_format(base, "input");
+    const Babl *source = pt_encoding_at(base, "input");
     gegl_operation_set_format(base, "input", self->active ? self->input.babl : source);
     gegl_operation_set_format(base, "output", self->active ? self->output.babl : source);
     g_mutex_unlock(&self->lock);
@@ -201,8 +210,9 @@ static GeglRectangle get_bounding_box(GeglOperation *base) {
 
 static GeglRectangle get_required_for_output(GeglOperation *base, const char *pad,
                                              const GeglRectangle *roi) {
+    GeglRectangle box = source_box(base, pad);
     if (((operation *)base)->active)
-        return source_box(base, pad);
+        return is_endless(&box) ? source_box(base, "input") : box;
     return strcmp(pad, "input") == 0 ? *roi : (GeglRectangle){0, 0, 0, 0};
 }
 
@@ -223,23 +233,6 @@ static GeglRectangle get_invalidated_by_change(GeglOperation *base, G_GNUC_UNUSE
     return whole;
 }
 
-typedef struct watcher {
-    operation *operation;
-    pt_plot *plot;
-} watcher;
-
-static bool take_table(void *user, const pt_table *table, pt_error **error) {
-    const watcher *watch = user;
-    const char *wanted = class_of(watch->operation)->descriptor->table;
-    return !watch->plot || g_strcmp0(table->name, wanted) != 0 ||
-           pt_plot_add(watch->plot, NULL, table, error);
-}
-
-static void take_note(void *user, G_GNUC_UNUSED uint64_t frame, const char *message) {
-    const watcher *watch = user;
-    say(watch->operation, G_LOG_LEVEL_MESSAGE, message, "");
-}
-
 static bool run(operation *self, GeglOperationContext *pads, pt_error **error) {
     const operation_class *class = class_of(self);
     pt_context *context = shared_context(error);
@@ -255,42 +248,51 @@ static bool run(operation *self, GeglOperationContext *pads, pt_error **error) {
             return pt_fail(error, PT_ERROR_DATA, "the %s pad delivered nothing", aux_pads[i]);
     }
 
-    watcher watch = {.operation = self};
-    pt_observer observer = {
-        .size = sizeof observer, .user = &watch, .table = take_table, .note = take_note};
-    pt_input input = pt_layer_input(&self->input);
-    pt_output output = pt_layer_output(&self->output);
-    bool done;
-    if (class->plots) {
-        bool overlay = g_value_get_boolean(&self->values[class->specs->len - 1]);
-        watch.plot = pt_plot_new(class->descriptor->title, class->descriptor->table, error);
-        done = watch.plot && pt_run(context, self->chain, &input, NULL, &observer, error) &&
-               pt_layer_plot(watch.plot, overlay ? &self->input : NULL, &self->output, error);
-        pt_plot_free(&watch.plot);
-    } else {
-        done = pt_run(context, self->chain, &input, &output, &observer, error);
-    }
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    pt_render render = {
+        .context = context,
+        .chain = self->chain,
+        .input = self->input,
+        .output = self->output,
+        .target = pt_gimp_find_target(GEGL_OPERATION(self)),
+        .overlay = class->plots && g_value_get_boolean(&self->values[class->overlay]),
+        .notes = notes,
+    };
+    if (class->takes_marks)
+        render.marks = GEGL_BUFFER(gegl_operation_context_get_object(pads, PT_GIMP_MERGING_PAD));
+    bool done = pt_render_run(&render, error);
+    g_clear_object(&render.target.selection);
+    for (guint i = 0; i < notes->len; i++)
+        say(self, G_LOG_LEVEL_MESSAGE, notes->pdata[i], "");
     return done;
 }
 
-/* Returning FALSE would blank the picture, so a failure passes the input through instead. */
+/* Returning FALSE would blank the picture, so a failure passes the input through instead. But what
+ * was to be concealed must not show. */
 static gboolean process(GeglOperation *base, GeglOperationContext *pads,
-                        G_GNUC_UNUSED const char *pad, G_GNUC_UNUSED const GeglRectangle *roi,
+                        G_GNUC_UNUSED const char *pad, const GeglRectangle *roi,
                         G_GNUC_UNUSED int level) {
     operation *self = (operation *)base;
+    bool conceals = class_of(self)->descriptor->flags & PT_FILTER_CONCEALS;
     pt_error *error = NULL;
     g_mutex_lock(&self->lock);
-    bool done = !g_atomic_int_get(&self->failed) && plan(self, &error) && self->active &&
-                run(self, pads, &error);
+    bool failed = g_atomic_int_get(&self->failed);
+    bool done = !failed && plan(self, &error) && self->active && run(self, pads, &error);
     if (error) {
+        failed = true;
         g_atomic_int_set(&self->failed, TRUE);
-        say(self, G_LOG_LEVEL_WARNING, pt_error_message(error), " (picture left unchanged)");
+        say(self, G_LOG_LEVEL_WARNING, pt_error_message(error),
+            conceals ? " (picture blacked out)" : " (picture left unchanged)");
         pt_error_free(&error);
     }
     g_mutex_unlock(&self->lock);
-    if (!done)
-        gegl_operation_context_take_object(pads, "output",
-                                           gegl_operation_context_dup_object(pads, "input"));
+    if (done)
+        return TRUE;
+    g_autoptr(GObject) input = gegl_operation_context_dup_object(pads, "input");
+    GObject *output = failed && conceals && input
+                          ? G_OBJECT(pt_render_blackout(GEGL_BUFFER(input), roi))
+                          : g_steal_pointer(&input);
+    gegl_operation_context_take_object(pads, "output", output);
     return TRUE;
 }
 
@@ -298,16 +300,23 @@ static GObjectClass *parent_class(void) {
     return g_type_class_peek(GEGL_TYPE_OPERATION_FILTER);
 }
 
+static void add_pad(GeglOperation *base, const char *name, const char *title, const char *help) {
+    GParamSpec *pad = g_param_spec_object(name, title, help, GEGL_TYPE_BUFFER,
+                                          G_PARAM_READWRITE | GEGL_PARAM_PAD_INPUT);
+    gegl_operation_create_pad(base, pad);
+    g_param_spec_sink(pad);
+}
+
 static void attach(GeglOperation *base) {
     const operation_class *class = class_of(base);
     GEGL_OPERATION_CLASS(parent_class())->attach(base);
-    for (size_t i = 0; i < MAX_AUX && class->images[i]; i++) {
-        GParamSpec *pad =
-            g_param_spec_object(aux_pads[i], class->images[i]->title, class->images[i]->help,
-                                GEGL_TYPE_BUFFER, G_PARAM_READWRITE | GEGL_PARAM_PAD_INPUT);
-        gegl_operation_create_pad(base, pad);
-        g_param_spec_sink(pad);
-    }
+    for (size_t i = 0; i < MAX_AUX && class->images[i]; i++)
+        add_pad(base, aux_pads[i], class->images[i]->title, class->images[i]->help);
+    /* A filter that is not merged would search again after a rotation or a crop, and may then miss.
+     */
+    if (class->takes_marks)
+        add_pad(base, PT_GIMP_MERGING_PAD, "Also black out",
+                "A layer of the same size, painted where more is to be covered.");
 }
 
 static void set_property(GObject *object, guint id, const GValue *value,
@@ -316,6 +325,8 @@ static void set_property(GObject *object, guint id, const GValue *value,
     g_mutex_lock(&self->lock);
     g_value_copy(value, &self->values[id - 1]);
     g_atomic_int_set(&self->failed, FALSE);
+    if (pt_gimp_retract(self))
+        g_clear_pointer(&self->told, g_free);
     g_mutex_unlock(&self->lock);
 }
 
@@ -345,16 +356,16 @@ static void finalize(GObject *object) {
     for (guint i = 0; i < class->specs->len; i++)
         g_value_unset(&self->values[i]);
     g_free(self->texts);
+    g_free(self->told);
     g_free(self->values);
     g_mutex_clear(&self->lock);
     parent_class()->finalize(object);
 }
 
-static void install_parameters(operation_class *class) {
-    class->specs = g_ptr_array_new();
-    class->bindings = g_array_new(FALSE, FALSE, sizeof(pt_binding));
-    for (const pt_param *const *param = class->descriptor->params; param && *param; param++) {
-        if ((*param)->flags & PT_PARAM_NOT_ON_LAYERS)
+static void bind_parameters(operation_class *class, bool for_experts) {
+    for (const pt_param *const *param = class->descriptor->params; *param; param++) {
+        if ((*param)->flags & PT_PARAM_NOT_ON_LAYERS ||
+            !!((*param)->flags & PT_PARAM_EXPERT) != for_experts)
             continue;
         if ((*param)->type == PT_PARAM_IMAGE && class->image_count < MAX_AUX)
             class->images[class->image_count++] = *param;
@@ -362,8 +373,21 @@ static void install_parameters(operation_class *class) {
         if (binding.count > 0)
             g_array_append_val(class->bindings, binding);
     }
+}
+
+static void install_parameters(operation_class *class) {
+    class->specs = g_ptr_array_new();
+    class->bindings = g_array_new(FALSE, FALSE, sizeof(pt_binding));
+    bind_parameters(class, false);
+    class->overlay = class->specs->len;
     if (class->plots)
         g_ptr_array_add(class->specs, pt_overlay_property());
+    guint switch_index = class->specs->len;
+    g_ptr_array_add(class->specs, pt_expert_property());
+    bind_parameters(class, true);
+    if (!pt_properties_have_expert(class->specs))
+        g_param_spec_sink(g_ptr_array_remove_index(class->specs, switch_index));
+    class->takes_marks = class->descriptor->flags & PT_FILTER_CONCEALS && !class->image_count;
     for (guint i = 0; i < class->specs->len; i++)
         g_object_class_install_property(G_OBJECT_CLASS(class), i + 1, class->specs->pdata[i]);
 }
@@ -373,10 +397,14 @@ static void set_keys(operation_class *class) {
     const char *title = descriptor->title ? descriptor->title : descriptor->name;
     g_autofree char *name = g_strconcat(PT_OPERATION_PREFIX, descriptor->name, NULL);
     g_autofree char *label = g_strconcat(title, "...", NULL);
+    g_autofree char *menu = g_strjoin("/", PT_MENU_PATH, descriptor->task, NULL);
     gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class), "name", name, "title", title,
                                   "description", descriptor->summary ? descriptor->summary : title,
                                   "categories", "enhance", "op-version", OPERATION_VERSION,
-                                  "gimp:menu-path", PT_MENU_PATH, "gimp:menu-label", label, NULL);
+                                  "gimp:menu-path", menu, "gimp:menu-label", label, NULL);
+    if (class->image_count)
+        gegl_operation_class_set_key(GEGL_OPERATION_CLASS(class), PT_REFERENCE_KEY,
+                                     class->images[0]->title);
     if (!descriptor->reference_hash)
         return;
     g_autofree char *composition = g_strdup_printf(

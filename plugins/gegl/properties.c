@@ -64,10 +64,16 @@ static GParamSpec *string_property(const pt_param *param, const char *title) {
     return g_param_spec_string(param->key, title, help, initial ? initial : "", FLAGS);
 }
 
-static char *choice_label(const char *choice) {
-    char *label = g_strdelimit(g_strdup(choice), "_-", ' ');
+static const char *choice_label(const pt_param *param, guint index) {
+    if (param->choice_titles)
+        return param->choice_titles[index];
+    char *label = g_strdelimit(g_strdup(param->choices[index]), "_-", ' ');
     label[0] = g_ascii_toupper(label[0]);
     return label;
+}
+
+static void leave_to_experts(GParamSpec *spec) {
+    gegl_param_spec_set_property_key(spec, "visible", PT_EXPERT_SWITCH);
 }
 
 /* The choices are numbered in order, after `extra` if there is one. */
@@ -80,7 +86,7 @@ static GParamSpec *enum_property(const char *type_name, const pt_param *param, c
         g_array_append_vals(values, extra, 1);
     for (guint i = 0; i < count; i++) {
         const char *choice = param->choices[i];
-        GEnumValue value = {(int)values->len, choice_label(choice), choice};
+        GEnumValue value = {(int)values->len, choice_label(param, i), choice};
         g_array_append_val(values, value);
         if (!extra && strcmp(choice, initial_text(param)) == 0)
             initial = (int)i;
@@ -90,14 +96,18 @@ static GParamSpec *enum_property(const char *type_name, const pt_param *param, c
     return gegl_param_spec_enum(name, title_of(param), param->help, type, initial, FLAGS);
 }
 
+/* The list starts at the entry that stands for the text, which only an expert changes. */
 static void add_suggestions(const char *type_name, const pt_param *param, GPtrArray *specs) {
     g_autofree char *name = g_strconcat(param->key, PT_CHOICE_SUFFIX, NULL);
-    g_autofree char *condition = g_strdup_printf("%s {" TYPED "}", name);
-    g_autofree char *title = g_strconcat(title_of(param), " name", NULL);
+    g_autofree char *condition = g_strdup_printf(PT_EXPERT_SWITCH " & %s {" TYPED "}", name);
+    g_autofree char *title = g_strdup_printf("Default %s, or your file", param->key);
     GParamSpec *text = string_property(param, title);
     gegl_param_spec_set_property_key(text, "visible", condition);
-    g_ptr_array_add(
-        specs, enum_property(type_name, param, name, &(GEnumValue){0, "As typed below", TYPED}));
+    const char *label = "Default";
+    for (guint i = 0; param->choices[i]; i++)
+        if (g_strcmp0(param->choices[i], initial_text(param)) == 0)
+            label = g_strconcat("Default: ", choice_label(param, i), NULL);
+    g_ptr_array_add(specs, enum_property(type_name, param, name, &(GEnumValue){0, label, TYPED}));
     g_ptr_array_add(specs, text);
 }
 
@@ -159,6 +169,8 @@ pt_binding pt_binding_make(const char *type_name, const pt_param *param, GPtrArr
     else if (param->type != PT_PARAM_IMAGE && param->type != PT_PARAM_POINTS &&
              param->type != PT_PARAM_TABLE)
         g_ptr_array_add(specs, single_property(type_name, param));
+    for (guint i = first; param->flags & PT_PARAM_EXPERT && i < specs->len; i++)
+        leave_to_experts(specs->pdata[i]);
     return (pt_binding){param, first, specs->len - first};
 }
 
@@ -200,4 +212,17 @@ GParamSpec *pt_overlay_property(void) {
     return g_param_spec_boolean("overlay", "Draw over the picture",
                                 "Draws the plot over the picture, and not in its place.", TRUE,
                                 FLAGS);
+}
+
+GParamSpec *pt_expert_property(void) {
+    return g_param_spec_boolean(PT_EXPERT_SWITCH, "Show expert settings",
+                                "Shows more settings, and does not change the result.", FALSE,
+                                FLAGS);
+}
+
+bool pt_properties_have_expert(const GPtrArray *specs) {
+    for (guint i = 0; i < specs->len; i++)
+        if (gegl_param_spec_get_property_key(specs->pdata[i], "visible"))
+            return true;
+    return false;
 }

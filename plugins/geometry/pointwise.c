@@ -168,7 +168,8 @@ static bool plan_gray(const pt_filter *filter, const pt_format *input, pt_plan *
 
 #define POINTWISE                                                                                  \
     .size = sizeof(pt_descriptor), .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_ANY_ORIENTATION,     \
-    .types = PT_TYPES_ALL, .params = (const pt_param *const[]){NULL}, .apply = apply
+    .types = PT_TYPES_ALL, .params = (const pt_param *const[]){NULL}, .apply = apply,              \
+    .task = PT_TASK_EFFECTS
 
 const pt_descriptor pt_builtin_gray = {
     POINTWISE,

@@ -215,4 +215,5 @@ const pt_descriptor pt_builtin_despeckle = {
     .apply = apply,
     .end = end,
     .reference_hash = "3d6979f49c73f5e81aff13546513acc6",
+    .task = PT_TASK_SCANS,
 };

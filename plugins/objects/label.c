@@ -105,12 +105,14 @@ static const char *const drawings[] = {[OUTLINES] = "outlines", [COLORS] = "colo
 static const pt_param connectivity_param = {
     .size = sizeof(pt_param),
     .key = "connectivity",
-    .title = "Neighbours",
+    .title = "Pixels join at",
     .help =
         "With 8, pixels that touch at a corner belong together; with 4, they must share a side.",
     .type = PT_PARAM_CHOICE,
+    .flags = PT_PARAM_EXPERT,
     .default_value = "8",
     .choices = connectivities,
+    .choice_titles = (const char *const[]){"Sides only", "Sides and corners"},
 };
 
 static const pt_param fill_holes_param = {
@@ -198,4 +200,5 @@ const pt_descriptor pt_builtin_label = {
     .apply = apply,
     .end = end,
     .reference_hash = "61fe04dc07059435820a28456908c21a",
+    .task = PT_TASK_OBJECTS,
 };

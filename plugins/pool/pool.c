@@ -138,7 +138,7 @@ static const pt_param *const params[] = {&size_param, &fill_param, &pt_gaps_noda
 #define POOLING                                                                                    \
     .size = sizeof(pt_descriptor), .params = params, .flags = PT_FILTER_MAKES_IMAGE,               \
     .types = PT_TYPES_ALL, .state_size = sizeof(state), .plan = plan_pooling,                      \
-    .accumulate = accumulate, .apply = apply, .end = end
+    .accumulate = accumulate, .apply = apply, .end = end, .task = PT_TASK_EFFECTS
 
 #define BLOCK_RULES                                                                                \
     " Blocks start at the top left, and one at an edge uses the pixels that it has. No-data, NaN " \
@@ -147,7 +147,7 @@ static const pt_param *const params[] = {&size_param, &fill_param, &pt_gaps_noda
 const pt_descriptor pt_builtin_max_pool = {
     POOLING,
     .name = "max-pool",
-    .title = "Max Pool",
+    .title = "Lightest of Each Block",
     .summary = "Keep the largest value of each block",
     .help = "Shrinks an image without losing small bright details, such as stars." BLOCK_RULES,
     .reference_hash = "e6c2c9940afca164f704c432af7c8c4e",
@@ -156,7 +156,7 @@ const pt_descriptor pt_builtin_max_pool = {
 const pt_descriptor pt_builtin_min_pool = {
     POOLING,
     .name = "min-pool",
-    .title = "Min Pool",
+    .title = "Darkest of Each Block",
     .summary = "Keep the smallest value of each block",
     .help = "Shrinks an image without losing thin dark details, such as ink." BLOCK_RULES,
     .reference_hash = "a5557b73c7edbe24ea1b962f15aa4bc7",
@@ -165,7 +165,7 @@ const pt_descriptor pt_builtin_min_pool = {
 const pt_descriptor pt_builtin_mean_pool = {
     POOLING,
     .name = "mean-pool",
-    .title = "Mean Pool",
+    .title = "Average of Each Block",
     .summary = "Average each block",
     .help = "Bins pixels, which lowers noise. Colours are weighted by alpha, integers round to the "
             "nearest value, and class codes give their commonest." BLOCK_RULES,

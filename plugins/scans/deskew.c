@@ -203,7 +203,7 @@ const pt_descriptor pt_builtin_deskew = {
             "paper's colour, and the page grows only if something would be cut off. A blank page "
             "or a photograph is left as it is.",
     .params = (const pt_param *const[]){&max_angle_param, &angles_param, NULL},
-    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_NOT_ON_LAYERS,
+    .flags = PT_FILTER_MAKES_IMAGE,
     .types = PT_TYPES_ALL,
     .max_channels = 4,
     .state_size = sizeof(deskew_state),
@@ -213,4 +213,6 @@ const pt_descriptor pt_builtin_deskew = {
     .finalize = finalize,
     .apply = apply,
     .end = end,
+    .reference_hash = "3d6979f49c73f5e81aff13546513acc6",
+    .task = PT_TASK_SCANS,
 };

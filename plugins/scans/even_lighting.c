@@ -214,4 +214,5 @@ const pt_descriptor pt_builtin_even_lighting = {
     .apply = apply,
     .end = end,
     .reference_hash = "3d6979f49c73f5e81aff13546513acc6",
+    .task = PT_TASK_SCANS,
 };

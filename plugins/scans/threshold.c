@@ -257,12 +257,15 @@ static const pt_param method_param = {
     .type = PT_PARAM_CHOICE,
     .default_value = "otsu",
     .choices = (const char *const[]){"otsu", "triangle", "sauvola", NULL},
+    .choice_titles =
+        (const char *const[]){"One level for the whole picture",
+                              "One level, for a few faint objects", "Follow uneven lighting"},
 };
 
 static const pt_param objects_param = {
     .size = sizeof(pt_param),
     .key = "objects",
-    .title = "Objects",
+    .title = "Objects are",
     .help = "Which side of the threshold is marked with white.",
     .type = PT_PARAM_CHOICE,
     .default_value = "light",
@@ -288,6 +291,7 @@ static const pt_param value_param = {
     .help = "The threshold itself, in the samples' own units, in place of a method.",
     .placeholder = "V",
     .type = PT_PARAM_REAL,
+    .flags = PT_PARAM_EXPERT,
     .minimum = -FLT_MAX,
     .maximum = FLT_MAX,
     .slider_maximum = 255,
@@ -296,10 +300,11 @@ static const pt_param value_param = {
 static const pt_param window_param = {
     .size = sizeof(pt_param),
     .key = "window",
-    .title = "Sauvola window",
+    .title = "Uneven lighting: area size",
     .help = "The side of sauvola's window in pixels; an even one grows by 1.",
     .placeholder = "N",
     .type = PT_PARAM_INT,
+    .flags = PT_PARAM_EXPERT,
     .default_value = "51",
     .minimum = 2,
     .maximum = 2 * THRESHOLD_MAX_RADIUS + 1,
@@ -310,10 +315,11 @@ static const pt_param window_param = {
 static const pt_param k_param = {
     .size = sizeof(pt_param),
     .key = "k",
-    .title = "Sauvola bias",
+    .title = "Uneven lighting: strictness",
     .help = "How far below an even window's mean sauvola puts the threshold, as a share of it.",
     .placeholder = "K",
     .type = PT_PARAM_REAL,
+    .flags = PT_PARAM_EXPERT,
     .default_value = "0.2",
     .minimum = -1,
     .maximum = 1,
@@ -329,7 +335,7 @@ const pt_descriptor pt_builtin_threshold = {
             "pixels are never marked.",
     .params = (const pt_param *const[]){&method_param, &objects_param, &smooth_param, &value_param,
                                         &window_param, &k_param, NULL},
-    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_MAKES_CLASSES,
+    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_MAKES_CLASSES | PT_FILTER_ADAPTS,
     .types = PT_TYPES_ALL,
     .max_channels = 4,
     .state_size = sizeof(threshold_state),
@@ -341,4 +347,5 @@ const pt_descriptor pt_builtin_threshold = {
     .apply = apply,
     .end = end,
     .reference_hash = "b2619c848e5ae54ce3659a6409df0bd5",
+    .task = PT_TASK_OBJECTS,
 };

@@ -287,17 +287,18 @@ static const char *const axes[] = {[COLUMNS] = "columns", [ROWS] = "rows", NULL}
 static const pt_param axis_param = {
     .size = sizeof(pt_param),
     .key = "axis",
-    .title = "Axis",
+    .title = "Add up each",
     .help = "Whether there is one sum for each column or for each row.",
     .type = PT_PARAM_CHOICE,
     .default_value = "columns",
     .choices = axes,
+    .choice_titles = (const char *const[]){"Column", "Row"},
 };
 
 static const pt_param mean_param = {
     .size = sizeof(pt_param),
     .key = "mean",
-    .title = "Mean",
+    .title = "Show the average",
     .help = "Divide each sum by the number of valid pixels in it.",
     .type = PT_PARAM_BOOL,
 };
@@ -334,4 +335,5 @@ const pt_descriptor pt_builtin_sums = {
     .accumulate = accumulate,
     .end = end,
     .reference_hash = "unstable",
+    .task = PT_TASK_MEASURE,
 };

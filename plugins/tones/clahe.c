@@ -185,7 +185,7 @@ static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
 static const pt_param clip_limit = {
     .size = sizeof(pt_param),
     .key = "clip-limit",
-    .title = "Clip limit",
+    .title = "Strength",
     .help = "The most that contrast is raised, as a factor; 0 for no limit.",
     .placeholder = "FACTOR",
     .type = PT_PARAM_REAL,
@@ -197,7 +197,7 @@ static const pt_param clip_limit = {
 static const pt_param tiles = {
     .size = sizeof(pt_param),
     .key = "tiles",
-    .title = "Tiles",
+    .title = "Regions",
     .help = "How many tiles across and down, each with its own histogram.",
     .placeholder = "CxR",
     .type = PT_PARAM_SIZE,
@@ -211,10 +211,11 @@ static const pt_param tiles = {
 static const pt_param bins = {
     .size = sizeof(pt_param),
     .key = "bins",
-    .title = "Bins",
+    .title = "Tonal steps",
     .help = "The bins of a tile's histogram; levels are interpolated inside one.",
     .placeholder = "N",
     .type = PT_PARAM_INT,
+    .flags = PT_PARAM_EXPERT,
     .default_value = "256",
     .minimum = 1,
     .maximum = PT_MAX_BINS,
@@ -225,20 +226,23 @@ static const pt_param bins = {
 static const pt_param range = {
     .size = sizeof(pt_param),
     .key = "range",
-    .title = "Range",
+    .title = "Tonal range",
     .help = "The levels that the bins cover; without it, those that the image has, outliers aside.",
     .placeholder = "LO:HI",
     .type = PT_PARAM_RANGE,
+    .flags = PT_PARAM_EXPERT,
 };
 
 static const pt_param compat = {
     .size = sizeof(pt_param),
     .key = "compat",
-    .title = "Compatibility",
+    .title = "Match another program",
     .help = "With opencv, 16-bit images get 65536 bins and OpenCV's very pixels.",
     .type = PT_PARAM_CHOICE,
+    .flags = PT_PARAM_EXPERT,
     .default_value = "none",
     .choices = (const char *const[]){"none", "opencv", NULL},
+    .choice_titles = (const char *const[]){"No", "OpenCV"},
 };
 
 const pt_descriptor pt_builtin_clahe = {
@@ -263,4 +267,5 @@ const pt_descriptor pt_builtin_clahe = {
     .apply = apply,
     .end = pt_survey_end,
     .reference_hash = "11da2d8b28576177ed4ef487fedcd8c1",
+    .task = PT_TASK_LIGHT,
 };

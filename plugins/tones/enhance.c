@@ -197,7 +197,7 @@ const pt_descriptor pt_builtin_enhance = {
     .help = "Stretches a narrow range of levels, and then lifts the shadows as far as they need, "
             "keeping colours, highlights and detail. A well-exposed photograph changes little.",
     .params = (const pt_param *const[]){&strength_param, NULL},
-    .flags = PT_FILTER_MAKES_IMAGE,
+    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_ADAPTS,
     .types = PT_TYPES_ALL,
     .state_size = sizeof(enhance_state),
     .plan = plan,
@@ -207,4 +207,5 @@ const pt_descriptor pt_builtin_enhance = {
     .apply = apply,
     .end = end,
     .reference_hash = "3d6979f49c73f5e81aff13546513acc6",
+    .task = PT_TASK_LIGHT,
 };

@@ -60,4 +60,5 @@ const pt_descriptor pt_builtin_equalize = {
     .apply = pt_survey_apply,
     .end = pt_survey_end,
     .reference_hash = "c863468a28167be8a0b6526c90720e20",
+    .task = PT_TASK_LIGHT,
 };

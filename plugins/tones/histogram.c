@@ -12,7 +12,8 @@ typedef struct histogram_state {
 } histogram_state;
 
 static bool finds_range(const pt_filter *filter, const pt_format *input) {
-    return pt_type_size(input->type) > 2 && !pt_filter_has(filter, "range");
+    size_t widest_whole = pt_filter_bool(filter, "auto-range") ? 1 : 2;
+    return pt_type_size(input->type) > widest_whole && !pt_filter_has(filter, "range");
 }
 
 /* The whole numbers of the type that lie in --range. */
@@ -39,7 +40,8 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *resul
 /* The stated white level of unsigned integers, unless a range is given; else 0. */
 static double white_of(const pt_step *step) {
     bool applies = !pt_type_is_signed(pt_step_input(step)->type) &&
-                   !pt_filter_has(pt_step_filter(step), "range");
+                   !pt_filter_has(pt_step_filter(step), "range") &&
+                   !pt_filter_bool(pt_step_filter(step), "auto-range");
     return applies ? floor(pt_step_plan(step)->input_meaning->white) : 0;
 }
 
@@ -63,7 +65,8 @@ static void choose_bins(pt_step *step, histogram_state *state) {
     if (!state->lists_values)
         return;
     state->first_value = (int64_t)first;
-    options->bins = has_range || state->survey.parts.are_cut ? (uint32_t)(last - first) + 1 : 0;
+    bool is_narrowed = has_range || finds_range(filter, input);
+    options->bins = is_narrowed || state->survey.parts.are_cut ? (uint32_t)(last - first) + 1 : 0;
     options->low = first - 0.5;
     options->high = last + 0.5;
 }
@@ -182,7 +185,7 @@ static void end(pt_step *step) {
 static const pt_param cumulative = {
     .size = sizeof(pt_param),
     .key = "cumulative",
-    .title = "Cumulative",
+    .title = "Running total",
     .help = "Add to each bin's count those of the bins before it.",
     .type = PT_PARAM_BOOL,
 };
@@ -190,10 +193,11 @@ static const pt_param cumulative = {
 static const pt_param bins = {
     .size = sizeof(pt_param),
     .key = "bins",
-    .title = "Bins",
+    .title = "Bars",
     .help = "The number of equal bins; without it, one for each integer value, or 256 for floats.",
     .placeholder = "N",
     .type = PT_PARAM_INT,
+    .flags = PT_PARAM_EXPERT,
     .minimum = 1,
     .maximum = PT_MAX_BINS,
     .slider_minimum = 1,
@@ -203,11 +207,22 @@ static const pt_param bins = {
 static const pt_param range = {
     .size = sizeof(pt_param),
     .key = "range",
-    .title = "Range",
+    .title = "Tonal range",
     .help = "Count only these values; without it, all that 8 or 16 bits hold, or the image's "
             "finite range.",
     .placeholder = "LO:HI",
     .type = PT_PARAM_RANGE,
+    .flags = PT_PARAM_EXPERT,
+};
+
+static const pt_param auto_range = {
+    .size = sizeof(pt_param),
+    .key = "auto-range",
+    .title = "Fit the range",
+    .help = "Cover only the range of the image's values at 16 bits too.",
+    .type = PT_PARAM_BOOL,
+    .flags = PT_PARAM_NOT_ON_LAYERS,
+    .layer_default = "true",
 };
 
 const pt_descriptor pt_builtin_histogram = {
@@ -218,7 +233,7 @@ const pt_descriptor pt_builtin_histogram = {
     .help = "Lists, for each bin, its value or lower edge and each channel's count. The top edge "
             "belongs to the last bin. Pixels that are masked out, no-data, NaN or fully "
             "transparent are not counted.",
-    .params = (const pt_param *const[]){&cumulative, &bins, &range, &pt_param_mask,
+    .params = (const pt_param *const[]){&cumulative, &bins, &range, &auto_range, &pt_param_mask,
                                         &pt_param_nodata, &pt_param_across, NULL},
     .flags = PT_FILTER_PLOTS,
     .types = PT_TYPES_ALL,
@@ -231,4 +246,5 @@ const pt_descriptor pt_builtin_histogram = {
     .finish = finish,
     .end = end,
     .reference_hash = "unstable",
+    .task = PT_TASK_MEASURE,
 };

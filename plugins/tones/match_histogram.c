@@ -208,4 +208,5 @@ const pt_descriptor pt_builtin_match_histogram = {
     .apply = pt_survey_apply,
     .end = end,
     .reference_hash = "e29d2cb96ecace4c3ab61585bad37542",
+    .task = PT_TASK_LIGHT,
 };

@@ -14,11 +14,11 @@ const pt_param pt_param_mask = {
 const pt_param pt_param_nodata = {
     .size = sizeof(pt_param),
     .key = "nodata",
-    .title = "No-data value",
+    .title = "Value to ignore",
     .help = "The value that marks missing data, in place of the file's own; none ignores that.",
     .placeholder = "VALUE",
     .type = PT_PARAM_REAL,
-    .flags = PT_PARAM_NODATA,
+    .flags = PT_PARAM_EXPERT | PT_PARAM_NODATA,
     .minimum = -1e39,
     .maximum = 1e39,
     .slider_maximum = 255,
@@ -36,12 +36,15 @@ const pt_param pt_param_across = {
 const pt_param pt_param_channels = {
     .size = sizeof(pt_param),
     .key = "channels",
-    .title = "Channels",
+    .title = "Colors",
     .help = "With color, R, G and B are scaled together, which keeps hue and saturation; luma adds "
             "the change in brightness to them; each treats every channel by itself.",
     .type = PT_PARAM_CHOICE,
     .default_value = "color",
     .choices = (const char *const[]){"luma", "each", "color", NULL},
+    .choice_titles =
+        (const char *const[]){"Change brightness only (paler)",
+                              "Adjust red, green and blue separately", "Keep the colors"},
 };
 
 pt_channels pt_channels_of(const pt_filter *filter) {

@@ -133,7 +133,7 @@ static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
 static const pt_param low = {
     .size = sizeof(pt_param),
     .key = "low",
-    .title = "Low percentile",
+    .title = "Black point (%)",
     .help = "The percentile that becomes black.",
     .placeholder = "PERCENT",
     .type = PT_PARAM_REAL,
@@ -145,7 +145,7 @@ static const pt_param low = {
 static const pt_param high = {
     .size = sizeof(pt_param),
     .key = "high",
-    .title = "High percentile",
+    .title = "White point (%)",
     .help = "The percentile that becomes white.",
     .placeholder = "PERCENT",
     .type = PT_PARAM_REAL,
@@ -185,4 +185,5 @@ const pt_descriptor pt_builtin_stretch = {
     .apply = apply,
     .end = pt_survey_end,
     .reference_hash = "c47057455b1570dcde9b293c5809e730",
+    .task = PT_TASK_LIGHT,
 };

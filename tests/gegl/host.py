@@ -62,6 +62,12 @@ def picture(channels=3, dtype="uint8", name="astronaut.png"):
     return (np.rint(values * np.iinfo(dtype).max) if whole else values).astype(dtype)
 
 
+def tilted_page():
+    """Lines that run off the page, so that the command would enlarge it."""
+    y, x = np.mgrid[:200, :300]
+    return np.where((y + x / 12) % 20 < 4, 20, 235).astype("uint8")[..., None]
+
+
 def make_buffer(pixels, origin=(0, 0), babl=None):
     babl = babl or encoding(pixels)
     buffer = Gegl.Buffer.new(babl, *origin, pixels.shape[1], pixels.shape[0])
@@ -120,11 +126,11 @@ class Graph:
         return np.frombuffer(data, like.dtype).reshape(height, width, -1)
 
 
-def choices(spec):
+def choices(spec, field="value_nick"):
     # Debian 13's PyGObject gives the enum only through this method, which Debian 12's lacks.
     default = spec.get_default_value() if hasattr(spec, "get_default_value") else spec.default_value
     values = type(default).__enum_values__
-    return [values[number].value_nick for number in range(len(values))]
+    return [getattr(values[number], field) for number in range(len(values))]
 
 
 def cli_result(pixtally, folder, name, pixels, aux=None, **options):

@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from gegl.host import FILTERS, IMAGE_FILTERS, SYSTEM_FOLDER
-from gegl.host import aux_for, cli_result, picture, run_gegl
+from gegl.host import aux_for, cli_result, picture, run_gegl, tilted_page
 from paths import BUILD, ROOT
 
 
@@ -29,6 +29,8 @@ def widened(pixels):
 @pytest.mark.parametrize("name", IMAGE_FILTERS)
 def test_gegl_gives_the_pixels_of_pixtally(name, pixtally, tmp_path):
     pixels, aux = picture(), aux_for(name)
+    if name in ("despeckle", "even-lighting"):  # which have a note about a photograph
+        pixels = np.uint8(tilted_page() > 128).repeat(3, axis=2) * 255
     chain = [f"pixtally:{name}"]
     if FILTERS[name].aux:
         cv2.imwrite(str(tmp_path / "aux.png"), aux[..., ::-1])

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from gegl.gimp3 import swapped
 from gegl.host import IMAGE_FILTERS, MODULE_FOLDER, aux_for, cli_result, picture, user_environment
 from paths import ROOT
 
@@ -36,11 +37,6 @@ def call(name, options=""):
     return f'(plug-in-pixtally-{name} RUN-NONINTERACTIVE image layer "{options}"{aux})'
 
 
-def swapped(pixels):
-    """Between our order of channels and OpenCV's."""
-    return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]] if pixels.shape[2] > 2 else pixels
-
-
 @pytest.mark.unsanitized
 def test_install_filter_in_gimp_and_remove(pixtally, tmp_path):
     home = tmp_path / "a home"
@@ -65,11 +61,15 @@ def test_install_filter_in_gimp_and_remove(pixtally, tmp_path):
         cv2.imwrite(str(tmp_path / f"{name}.png"), swapped(pixels))
 
     select = "(gimp-image-select-rectangle image CHANNEL-OP-REPLACE 30 20 100 90)"
+    hole = "(gimp-image-select-rectangle image CHANNEL-OP-SUBTRACT 50 40 60 50)"
     steps = [step("rgb", name, call(name)) for name in IMAGE_FILTERS]
     steps += [
         step("deep", "deep-out", call("clahe", "clip-limit=3.5 tiles-x=4 tiles-y=2")),
         step("clear", "clear-out", call("equalize", "channels=each")),
         step("rgb", "selected", select + call("equalize")),
+        step("rgb", "holed", select + hole + call("equalize")),
+        step("rgb", "blank", "(gimp-drawable-fill layer FILL-WHITE)" + call("redact")),
+        step("rgb", "never", call("redact", "model=mistyped")),
         step("rgb", "plot", call("histogram", "overlay=false")),
         step("rgb", "never", call("clahe", "clip-limt=3")),
         step("rgb", "never", call("clahe", "clip-limit=-1")),
@@ -87,6 +87,11 @@ def test_install_filter_in_gimp_and_remove(pixtally, tmp_path):
     partly = rgb.copy()
     partly[20:110, 30:130] = expected("equalize", rgb[20:110, 30:130])
     assert_array_equal(read("selected"), partly)
+    mask = np.zeros(rgb.shape[:2], "uint8")
+    mask[20:110, 30:130], mask[40:90, 50:110] = 255, 0
+    np.save(tmp_path / "mask.npy", mask)
+    assert_array_equal(read("holed"), expected("equalize", rgb, mask="mask.npy"))
+    assert "found nothing to redact" in gimp.stderr and "mistyped" in gimp.stderr
     assert 0.5 < (read("plot") == 255).all(axis=2).mean() < 0.99
     assert not (tmp_path / "never.png").exists()
     for cause in ("'clip-limt=3' is not one of", "clip-limit cannot be '-1'", "missing.json"):

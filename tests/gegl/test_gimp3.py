@@ -1,8 +1,6 @@
-"""Real GIMP 3, in the Debian 13 root that PIXTALLY_TRIXIE names. Entering it takes root."""
+"""The operations in real GIMP 3, from Script-Fu."""
 
-import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import cv2
@@ -11,19 +9,10 @@ import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from gegl.host import IMAGE_FILTERS, aux_for, cli_result, picture, user_environment
-from paths import ROOT
+from gegl import gimp3
+from gegl.host import IMAGE_FILTERS, aux_for, cli_result, picture
 
-TRIXIE = os.environ.get("PIXTALLY_TRIXIE")
-pytestmark = [
-    pytest.mark.optional,
-    pytest.mark.skipif(not TRIXIE, reason="set PIXTALLY_TRIXIE to a Debian 13 root with GIMP 3"),
-]
-
-# The mounts last only as long as the command.
-ENTER = """mount --bind "$1" "$0/mnt" && mount -t proc proc "$0/proc" &&
-mount --rbind /dev "$0/dev" && shift && exec chroot "$0" env -i -C /mnt HOME=/mnt "$@"
-"""
+pytestmark = gimp3.MARKS
 
 HELPERS = """
 (define (open file) (car (gimp-file-load RUN-NONINTERACTIVE file)))
@@ -38,15 +27,11 @@ CLAHE_SCRIPT = '"clip-limit" 3.5 "tiles-x" 4 "tiles-y" 2 "channels" "each"'
 
 @pytest.fixture
 def gimp(tmp_path):
-    subprocess.run(ROOT / "tools" / "gimp-install", env=user_environment(tmp_path), check=True)
     Image.fromarray(picture()).save(tmp_path / "in.png")
 
     def run(script):
-        words = ["unshare", "-m", "sh", "-c", ENTER, TRIXIE, tmp_path]
-        words += ["gimp-console", "-i", "-d", "-f", "--batch-interpreter=plug-in-script-fu-eval"]
-        words += ["-b", f"(begin {HELPERS} {script})", "--quit"]
-        done = subprocess.run(words, capture_output=True, text=True, timeout=600)
-        assert done.returncode == 0 and "Pixtally" not in done.stderr, done.stderr
+        log = gimp3.run(tmp_path, "plug-in-script-fu-eval", f"(begin {HELPERS} {script})")
+        assert "(picture " not in log, log
 
     return run
 

@@ -1,6 +1,7 @@
 """What the operations say about themselves, and how they meet odd input."""
 
 import hashlib
+import re
 from pathlib import Path
 
 import numpy as np
@@ -52,9 +53,20 @@ def test_the_operations_are_the_filters_for_layers():
 def test_described_for_menus(name):
     assert key(name, "title") == FILTERS[name].title.decode()
     assert key(name, "description") == FILTERS[name].summary.decode()
-    assert key(name, "gimp:menu-path") == "<Image>/Filters/Pixtally"
+    assert key(name, "gimp:menu-path").rpartition("/")[0] == "<Image>/Filters/Pixtally"
     assert key(name, "gimp:menu-label") == key(name, "title") + "..."
     assert all(spec.nick and spec.blurb for spec in properties(name))
+
+
+@pytest.mark.parametrize("name", FILTERS)
+def test_dialogs_have_no_jargon_and_hide_expert_settings(name):
+    jargon = "strategy|stages|typed|neighbors|lbp|luma|compatibility|otsu|sauvola|no-data"
+    for spec in properties(name):
+        labels = [spec.nick, *(choices(spec, "value_name") if hasattr(spec, "enum_class") else [])]
+        assert not re.search(jargon, " ".join(labels), re.IGNORECASE)
+        if spec.name in ("strategy", "stages", "compat", "nodata", "scale-factor", "model"):
+            condition = Gegl.Operation.get_property_key(f"pixtally:{name}", spec.name, "visible")
+            assert condition.startswith("show-expert")
 
 
 @pytest.mark.parametrize("name", FILTERS)

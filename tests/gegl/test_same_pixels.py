@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 
 from gegl import descriptors as d
 from gegl.host import FILTERS, IMAGE_FILTERS, Graph, aux_for, cli_result, encoding, picture
+from gegl.host import tilted_page
 
 pytestmark = pytest.mark.parametrize("name", IMAGE_FILTERS)
 
@@ -142,6 +143,8 @@ def test_defaults_give_a_picture(command, name):
         pixels = np.uint8(pixels[..., :1] > 100).repeat(3, axis=2) * 255
     if name in ("enhance", "even-lighting"):  # which leave a good photograph alone
         pixels = pixels // 64 + 80
+    if name == "deskew":
+        pixels = tilted_page()
     result = Graph(name, pixels, aux_for(name)).render(pixels)
     assert result.shape == pixels.shape
     assert np.ptp(result) > 0 and (result != pixels).any()

@@ -105,6 +105,14 @@ def test_histogram_equals_numpy(counted, dtype, options, bins, limits):
         assert_array_equal(rows[:, 1 + channel], counts)
 
 
+@pytest.mark.parametrize("dtype, low", [("u2", 100), ("i2", -300)])
+def test_auto_range_lists_16_bit_values_from_the_least_to_the_greatest(counted, dtype, low):
+    image = np.random.default_rng(3).integers(low, 900, (50, 60)).astype(dtype)
+    _, rows = counted(image, "--auto-range")
+    assert_array_equal(rows[:, 0], np.arange(image.min(), image.max() + 1))
+    assert_array_equal(rows[:, 1], np.bincount((image - image.min()).ravel()))
+
+
 def test_match_histogram_equals_numpy(filtered):
     image, reference = rgb_photo("astronaut.png"), rgb_photo("coffee.png")
     result = filtered(image, "match-histogram", reference=reference)

@@ -31,6 +31,7 @@ enum {
         1 << 6, /* when true, a filter that folds makes one result for each file */
     PT_PARAM_PAIRED =
         1 << 7, /* text that names a file; a folder or template gives each input its own */
+    PT_PARAM_EXPERT = 1 << 8, /* an image editor shows it only when asked to */
 };
 
 /* Grows at the end. */
@@ -47,6 +48,7 @@ typedef struct pt_param {
     double minimum, maximum;
     double slider_minimum, slider_maximum; /* the useful part; both 0 for the whole */
     const char *const *choices;            /* ends with NULL */
+    const char *const *choice_titles;      /* one for each choice, in an image editor; or NULL */
 } pt_param;
 
 enum {
@@ -62,7 +64,21 @@ enum {
     PT_FILTER_MAKES_CLASSES = 1 << 8, /* a mask or labels, which never inherit a lossy format */
     /* It folds frames of any formats into a JSON document, such as a model, and ends a chain. */
     PT_FILTER_MAKES_DOCUMENT = 1 << 9,
+    /* It hides something, so an image editor must make its result final, and show nothing if it
+       fails. */
+    PT_FILTER_CONCEALS = 1 << 10,
+    /* It adapts to the levels of all pixels but transparent ones, and has no mask to leave out
+       others. */
+    PT_FILTER_ADAPTS = 1 << 11,
 };
+
+/* The tasks of the built-in filters. */
+#define PT_TASK_LIGHT "Light and Contrast"
+#define PT_TASK_SCANS "Scanned Pages"
+#define PT_TASK_OBJECTS "Find Objects"
+#define PT_TASK_PRIVACY "Privacy"
+#define PT_TASK_MEASURE "Measure"
+#define PT_TASK_EFFECTS "Simple Effects"
 
 #define PT_TYPE_BIT(type) (1u << (type))
 #define PT_TYPES_COMMON                                                                            \
@@ -121,6 +137,9 @@ typedef struct pt_descriptor {
      * those to `parts`, after `prepare`. Each shares this filter's image parameters that have its
      * own keys. A filter that has `plan` too may add none, and then computes by itself. */
     bool (*compose)(const pt_filter *filter, pt_chain *parts, pt_error **error);
+
+    /* The name of its submenu in an image editor, or NULL. */
+    const char *task;
 } pt_descriptor;
 
 /* The filters, by name: the built-in ones and those in the folders of PIXTALLY_PLUGIN_PATH, which

@@ -5,6 +5,7 @@
 #include <gegl-plugin.h>
 #include <libgimp/gimp.h>
 #include <libgimp/gimpui.h>
+#include <stdbool.h>
 
 #define SPACING 6
 #define PREVIEW_SIDE 360
@@ -48,13 +49,14 @@ static void draw_preview(GimpPreview *preview, const dialog *self) {
     gimp_preview_draw_buffer(preview, shown, width * (int)bytes);
     g_free(shown);
 
-    const char *failure = self->job->failure;
-    gtk_label_set_text(GTK_LABEL(self->message), failure ? failure : "");
-    gtk_widget_set_visible(self->message, failure != NULL);
+    const char *said = self->job->failure ? self->job->failure : self->job->note;
+    gtk_label_set_text(GTK_LABEL(self->message), said ? said : "");
+    gtk_widget_set_visible(self->message, said != NULL);
 }
 
 static void settings_changed(const dialog *self) {
     g_clear_pointer(&self->job->failure, g_free);
+    g_clear_pointer(&self->job->note, g_free);
     gimp_preview_invalidate(GIMP_PREVIEW(self->preview));
 }
 
@@ -106,23 +108,39 @@ static void add_property(GtkTable *table, int row, GObject *settings, GParamSpec
     }
 }
 
+static GtkTable *add_table(GtkWidget *parent) {
+    GtkTable *table = GTK_TABLE(gtk_table_new(1, 3, FALSE));
+    gtk_table_set_row_spacings(table, SPACING);
+    gtk_table_set_col_spacings(table, SPACING);
+    gtk_container_add(GTK_CONTAINER(parent), GTK_WIDGET(table));
+    return table;
+}
+
 static GtkWidget *make_controls(dialog *self) {
     pt_job *job = self->job;
     guint count;
     g_autofree GParamSpec **specs =
         g_object_class_list_properties(G_OBJECT_GET_CLASS(job->settings), &count);
-    GtkTable *table = GTK_TABLE(gtk_table_new(count + 1, 3, FALSE));
-    gtk_table_set_row_spacings(table, SPACING);
-    gtk_table_set_col_spacings(table, SPACING);
-    for (guint i = 0; i < count; i++)
-        add_property(table, (int)i, job->settings, specs[i]);
-    if (gegl_node_has_pad(job->filter, "aux")) {
+    GtkWidget *column = gtk_vbox_new(FALSE, SPACING);
+    GtkTable *table = add_table(column), *experts = NULL;
+    if (g_object_class_find_property(G_OBJECT_GET_CLASS(job->settings), PT_EXPERT_SWITCH)) {
+        GtkWidget *expander = gimp_prop_expander_new(job->settings, PT_EXPERT_SWITCH, NULL);
+        gtk_container_add(GTK_CONTAINER(column), expander);
+        experts = add_table(expander);
+    }
+    int rows[2] = {0, 0};
+    for (guint i = 0; i < count; i++) {
+        bool is_expert = gegl_param_spec_get_property_key(specs[i], "visible");
+        if (strcmp(specs[i]->name, PT_EXPERT_SWITCH) != 0)
+            add_property(is_expert ? experts : table, rows[is_expert]++, job->settings, specs[i]);
+    }
+    if (pt_takes_reference(job->filter)) {
         GtkWidget *box = gimp_drawable_combo_box_new(NULL, NULL);
         gimp_int_combo_box_connect(GIMP_INT_COMBO_BOX(box), job->aux, G_CALLBACK(aux_changed),
                                    self);
-        add_row(table, (int)count, "Reference:", box);
+        add_row(table, rows[0], "Reference:", box);
     }
-    return GTK_WIDGET(table);
+    return column;
 }
 
 gboolean pt_job_ask(pt_job *job) {

@@ -5,11 +5,12 @@
 #include <gegl-plugin.h>
 #include <libgimp/gimp.h>
 
-static void keep_failure(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
+static void keep_message(G_GNUC_UNUSED const char *domain, GLogLevelFlags level,
                          const char *message, gpointer user) {
     pt_job *job = user;
-    g_free(job->failure);
-    job->failure = g_strdup(message);
+    char **kept = level & G_LOG_LEVEL_WARNING ? &job->failure : &job->note;
+    g_free(*kept);
+    *kept = g_strdup(message);
 }
 
 /* A copy, as a drawable's own tiles come through a pipe that belongs to the main thread. */
@@ -27,17 +28,37 @@ static GeglNode *add_source(const pt_job *job, gint32 drawable, const GeglRectan
     return source;
 }
 
+static void pass_selection(const pt_job *job) {
+    gint32 image = gimp_item_get_image(job->drawable);
+    if (gimp_selection_is_empty(image))
+        return;
+    GeglRectangle in_image = job->bounds;
+    gimp_drawable_offsets(job->drawable, &in_image.x, &in_image.y);
+    in_image.x += job->bounds.x;
+    in_image.y += job->bounds.y;
+    g_autoptr(GeglBuffer) remote = gimp_drawable_get_buffer(gimp_image_get_selection(image));
+    GeglBuffer *copy = gegl_buffer_new(&job->bounds, gegl_buffer_get_format(remote));
+    gegl_buffer_copy(remote, &in_image, GEGL_ABYSS_NONE, copy, &job->bounds);
+    g_object_set_data_full(G_OBJECT(job->filter), PT_SELECTION_DATA, copy, g_object_unref);
+}
+
+gboolean pt_takes_reference(GeglNode *filter) {
+    return gegl_operation_get_key(gegl_node_get_operation(filter), PT_REFERENCE_KEY) != NULL;
+}
+
 gboolean pt_job_begin(pt_job *job, const char *operation, gint32 drawable) {
     *job = (pt_job){.drawable = drawable, .aux = -1};
     GeglRectangle *bounds = &job->bounds;
     if (!gimp_drawable_mask_intersect(drawable, &bounds->x, &bounds->y, &bounds->width,
                                       &bounds->height))
         return FALSE;
-    job->log_handler = g_log_set_handler(PT_LOG_DOMAIN, G_LOG_LEVEL_WARNING, keep_failure, job);
+    job->log_handler = g_log_set_handler(PT_LOG_DOMAIN, G_LOG_LEVEL_WARNING | G_LOG_LEVEL_MESSAGE,
+                                         keep_message, job);
     job->graph = gegl_node_new();
     job->filter = gegl_node_new_child(job->graph, "operation", operation, NULL);
     job->settings = G_OBJECT(gegl_node_get_gegl_operation(job->filter));
     gegl_node_link(add_source(job, drawable, bounds), job->filter);
+    pass_selection(job);
     return TRUE;
 }
 
@@ -70,4 +91,5 @@ void pt_job_end(pt_job *job) {
     g_object_unref(job->graph);
     g_log_remove_handler(PT_LOG_DOMAIN, job->log_handler);
     g_free(job->failure);
+    g_free(job->note);
 }

@@ -12,11 +12,15 @@ typedef struct pt_job {
     GeglNode *filter;
     GObject *settings; /* has the operation's properties */
     char *failure;     /* why the last rendering left the picture as it was */
+    char *note;        /* what else it had to say */
     guint log_handler;
 } pt_job;
 
 /* False, with nothing to end, if no part of the drawable is selected. */
 gboolean pt_job_begin(pt_job *job, const char *operation, gint32 drawable);
+
+/* Whether the filter reads a second image, from its aux pad. */
+gboolean pt_takes_reference(GeglNode *filter);
 
 /* A drawable that does not exist disconnects the pad. */
 void pt_job_set_aux(pt_job *job, gint32 aux);

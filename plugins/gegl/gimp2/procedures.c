@@ -28,8 +28,8 @@ static void install(const char *operation) {
     gimp_install_procedure(
         name, gegl_operation_get_key(operation, "description"), help, "Pixtally", "Pixtally",
         PT_VERSION, gegl_operation_get_key(operation, "gimp:menu-label"), "RGB*, GRAY*",
-        GIMP_PLUGIN, gegl_node_has_pad(node, "aux") ? AUX + 1 : AUX, 0, arguments, NULL);
-    gimp_plugin_menu_register(name, PT_MENU_PATH);
+        GIMP_PLUGIN, pt_takes_reference(node) ? AUX + 1 : AUX, 0, arguments, NULL);
+    gimp_plugin_menu_register(name, gegl_operation_get_key(operation, "gimp:menu-path"));
     g_object_unref(node);
 }
 
@@ -49,7 +49,7 @@ static void recall(pt_job *job, const char *procedure) {
         return;
     char *options;
     gint32 aux = (gint32)g_ascii_strtoll(saved, &options, 10);
-    if (gegl_node_has_pad(job->filter, "aux"))
+    if (pt_takes_reference(job->filter))
         pt_job_set_aux(job, aux);
     g_free(pt_options_apply(job->settings, options));
 }
@@ -80,6 +80,8 @@ static GimpPDBStatusType work(pt_job *job, const char *procedure, int count,
     }
     if (!pt_job_apply(job))
         return GIMP_PDB_EXECUTION_ERROR;
+    if (job->note)
+        gimp_message(job->note);
     if (mode != GIMP_RUN_NONINTERACTIVE)
         gimp_displays_flush();
     return GIMP_PDB_SUCCESS;

@@ -1,0 +1,28 @@
+/* One run of a filter from one GeglBuffer into another, within GIMP's selection. */
+#ifndef PT_GEGL_RENDER_H
+#define PT_GEGL_RENDER_H
+
+#include "gegl/gimp_graph.h"
+#include "gegl/layer.h"
+#include <pixtally/chain.h>
+
+typedef struct pt_render {
+    pt_context *context;
+    pt_chain *chain; /* of one filter */
+    pt_layer input, output;
+    pt_gimp_target target;
+    bool overlay;      /* a plot is drawn over the picture */
+    GeglBuffer *marks; /* what a filter that conceals is to black out too, or NULL */
+    GPtrArray *notes;  /* receives a copy of each of the filter's notes */
+} pt_render;
+
+/* The layer that takes a filter's result. It keeps the input's alpha, and is never larger. */
+bool pt_render_plan(const pt_descriptor *descriptor, const pt_layer *input, const pt_format *result,
+                    pt_layer *output, pt_error **error);
+
+bool pt_render_run(const pt_render *render, pt_error **error);
+
+/* A new buffer with that part of `input` in black, and its alpha. */
+GeglBuffer *pt_render_blackout(GeglBuffer *input, const GeglRectangle *box);
+
+#endif
