@@ -21,3 +21,12 @@ shared_module('pixtally',
 )
 
 subdir('gimp2')
+
+if get_option('gimp').allowed()
+  install_subdir('gimp3',
+    strip_directory: true,
+    exclude_directories: ['__pycache__', 'pixtally_gimp/__pycache__'],
+    install_dir: 'lib/gimp/3.0/plug-ins/pixtally',
+    install_tag: 'gimp3',
+  )
+endif
