@@ -120,6 +120,22 @@ def fill_row(device, data, target):
     return versus(f"2x2 max, fill, {data}", time, {"copy": lambda: ours.copy}, target, ours.share())
 
 
+def pooling_row(device, reduction, size, data):
+    ours = timing.ours(device, f"{reduction}-pool --size {size}", data, "--seconds", 0.3)
+    pixels = data.array()
+    rows, columns = (np.arange(0, side, size) for side in pixels.shape[:2])
+    if reduction == "max":
+        expected = np.maximum.reduceat(np.maximum.reduceat(pixels, rows), columns, axis=1)
+    else:
+        sums = np.add.reduceat(np.add.reduceat(pixels, rows, dtype=float), columns, axis=1)
+        terms = np.outer(np.diff([*rows, data.height]), np.diff([*columns, data.width]))
+        expected = (sums.T / terms.T).T
+        expected = expected if data.type == "f32" else np.rint(expected)
+    same(ours.values(pixels.dtype), expected.astype(pixels.dtype))
+    work = f"{size}x{size} {reduction}, {data}"
+    return versus(work, ours.on_device(), {"copy": lambda: ours.copy}, 0.6)
+
+
 def histogram_row(device, data, target=None):
     ours = timing.ours(device, "count", data)
     peers = {
@@ -221,6 +237,13 @@ def cpu(device):
     yield partial(detect_row, device, "LBP", 2)
 
 
+def pooling(device):
+    for data in (PHOTO, Data(width=6000, height=4000, channels=3), FLOATS):
+        for reduction in ("max", "mean"):
+            for size in (3, 4, 8):
+                yield partial(pooling_row, device, reduction, size, data)
+
+
 def color(device):
     photograph = Data(width=6000, height=4000, channels=3)
     yield partial(color_row, device, "equalize", photograph, 0.77)
@@ -240,8 +263,11 @@ def unflattering(device):
     for data in shapes:
         yield partial(tone_row, device, "equalize", data)
     for data in shapes:
-        work = "clahe --compat opencv" if data.type == "u16" else "clahe"
-        yield partial(tone_row, device, work, data)
+        if data.type != "u16":
+            yield partial(tone_row, device, "clahe", data)
+        else:
+            target = 1.2 if device == "cpu" else None
+            yield partial(tone_row, device, "clahe --compat opencv", data, target)
     for data in shapes[2:]:
         yield partial(shrink_row, device, data)
         yield partial(integer_sums_row, device, "column", data)

@@ -24,6 +24,7 @@ TABLES = {
     "growth": (whole_commands.growth, "cpu", "cpu"),
     "cpu": (in_memory.cpu, "cpu", "cpu"),
     "cpu-shapes": (in_memory.unflattering, "cpu", "cpu"),
+    "cpu-pooling": (in_memory.pooling, "cpu", "cpu"),
     "cpu-color": (in_memory.color, "cpu", "cpu"),
     "cpu-strategies": (in_memory.strategies, "cpu", "cpu"),
     "gpu": (in_memory.gpu, "gpu", "gpu"),

@@ -12,7 +12,7 @@ import timing
 from inputs import Data, large_file, large_photograph
 from rows import same, versus
 from setting import PIXTALLY, Absent, program, results, scratch
-from whole_commands import equalized, pixels, vips_programs
+from whole_commands import equalized, equalizing_peers, pixels
 
 PHOTO = Data(width=6000, height=4000, channels=3)
 FLOATS = Data(width=6000, height=4000, channels=3, type="f32")
@@ -76,11 +76,7 @@ def equalize_row():
     source, result = large_file("jpg"), results() / "result.jpg"
     ours = timing.command(PIXTALLY, "equalize", source, "-o", result)
     assert abs(pixels(result) - equalized(pixels(source))).mean() < 2
-    peers = {
-        label: lambda find=find: timing.command(find(), "hist_equal", source, result)
-        for label, find in vips_programs().items()
-    }
-    return versus("Equalize a 24 MP JPEG", ours, peers, 3)
+    return versus("Equalize a 24 MP JPEG", ours, equalizing_peers(source, result), 3)
 
 
 def files(_device):

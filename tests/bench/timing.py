@@ -104,22 +104,30 @@ def pytorch(operation, data):
     return between_events(lambda copy: operation(torch, copies[copy]))
 
 
-def run_once(words, **options):
-    """Seconds by the host's clock, and what was printed. It starts with an empty `results()`, as
-    replacing a file makes some file systems wait for the disk."""
+def time_once(work):
+    """Seconds by the host's clock, and what `work` returned. It starts with an empty `results()`,
+    as replacing a file makes some file systems wait for the disk."""
     shutil.rmtree(results())
     results()
     start = time.perf_counter()
-    printed = call(*words, **options)
-    return time.perf_counter() - start, printed
+    returned = work()
+    return time.perf_counter() - start, returned
+
+
+def run_once(words, **options):
+    return time_once(lambda: call(*words, **options))
+
+
+def file_to_file(work, seconds=2.0):
+    """A function that writes into `results()`, after one run to warm the caches."""
+    times = []
+    while len(times) < 4 or (len(times) < 42 and sum(times[1:]) < seconds):
+        times.append(time_once(work)[0])
+    return 1e3 * statistics.median(times[1:])
 
 
 def command(*words, seconds=2.0, **options):
-    """A whole command, after one run to warm the caches."""
-    times = []
-    while len(times) < 4 or (len(times) < 42 and sum(times[1:]) < seconds):
-        times.append(run_once(words, **options)[0])
-    return 1e3 * statistics.median(times[1:])
+    return file_to_file(lambda: call(*words, **options), seconds)
 
 
 def in_turns(commands, rounds=10):

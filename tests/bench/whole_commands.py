@@ -2,23 +2,19 @@
 
 import os
 import subprocess
-import sys
 from functools import partial
 
 import numpy as np
 from PIL import Image
 
+import peer_opencv_files
 import timing
 from inputs import Data, folder_of, large_file, large_photograph
 from rows import figure, versus
 from setting import BUILD, IMAGES, PIXTALLY, program, results, scratch
 
-OPENCV_SCRIPT = """
-import cv2, sys
-image = cv2.cvtColor(cv2.imread(sys.argv[1]), cv2.COLOR_BGR2YCrCb)
-image[..., 0] = cv2.equalizeHist(image[..., 0])
-cv2.imwrite(sys.argv[2], cv2.cvtColor(image, cv2.COLOR_YCrCb2BGR))
-"""
+# The fastest settings of libvips that still compress.
+VIPS_OPTIONS = {".png": "[compression=1,filter=sub]"}
 
 
 def equalized(rgb):
@@ -49,26 +45,29 @@ def vips_programs():
     }
 
 
+def equalizing_peers(source, result):
+    """Each has its own rule for colour, so only the size of its result is checked."""
+
+    def checked(measure):
+        time = measure()
+        assert Image.open(result).size == Image.open(source).size
+        return time
+
+    def vips(find):
+        options = VIPS_OPTIONS.get(result.suffix, "")
+        return timing.command(find(), "hist_equal", source, f"{result}{options}")
+
+    peers = {label: partial(vips, find) for label, find in vips_programs().items()}
+    peers[peer_opencv_files.name()] = partial(peer_opencv_files.one_file, source, result)
+    return {label: partial(checked, measure) for label, measure in peers.items()}
+
+
 def equalize_row(name, source, target, device):
     result = results() / f"result{source.suffix}"
     time = timing.command(PIXTALLY, "equalize", source, "-o", result, "--device", device)
     check_equalized(result, source)
     codec = timing.command(PIXTALLY, "convert", source, "-o", result)
-
-    def peer(*words):
-        """Each has its own rule for colour, so only the size of its result is checked."""
-        time = timing.command(*words)
-        assert Image.open(result).size == Image.open(source).size
-        return time
-
-    peers = {
-        label: lambda find=find: peer(find(), "hist_equal", source, result)
-        for label, find in vips_programs().items()
-    }
-    peers["GraphicsMagick"] = lambda: peer(program("gm"), "convert", source, "-equalize", result)
-    peers["ImageMagick"] = lambda: peer(program("convert"), source, "-equalize", result)
-    peers["OpenCV"] = lambda: peer(sys.executable, "-c", OPENCV_SCRIPT, source, result)
-    return versus(name, time, peers, target, min(codec / time, 1))
+    return versus(name, time, equalizing_peers(source, result), target, min(codec / time, 1))
 
 
 def size_row():
@@ -90,19 +89,7 @@ def batch_row(device):
     for name in ("00000.png", "00199.png"):
         check_equalized(output / name, folder / name)
     codec = timing.command(PIXTALLY, "convert", folder, "-o", output)
-
-    def in_parallel(command, *options):
-        jobs = ["xargs", f"-P{len(os.sched_getaffinity(0))}", *options]
-        time = timing.command(*jobs, *command, cwd=folder, input="\n".join(os.listdir(folder)))
-        assert len(os.listdir(output)) == 200
-        return time
-
-    peers = {
-        label: lambda find=find: in_parallel([find(), "hist_equal", "{}", output / "{}"], "-I{}")
-        for label, find in vips_programs().items()
-    }
-    mogrify = ["mogrify", "-output-directory", output, "-equalize"]
-    peers["GraphicsMagick"] = lambda: in_parallel([program("gm"), *mogrify], "-n25")
+    peers = {peer_opencv_files.name(): partial(peer_opencv_files.folder, folder, output)}
     return versus("Equalize, 200 PNGs of 512 x 512", time, peers, 5, min(codec / time, 1))
 
 
@@ -118,10 +105,7 @@ def compare_row():
     peers = {
         "odiff": lambda: timing.command(
             program("odiff", "PIXTALLY_ODIFF"), "--threshold", 0, *files, status=22
-        ),
-        "ImageMagick": lambda: timing.command(
-            program("compare"), "-metric", "AE", *files, "null:", status=1
-        ),
+        )
     }
     return versus("Compare two 24 MP PNGs", time, peers, 1.5)
 
@@ -144,7 +128,7 @@ def sliders(_device):
 
 
 def files(device):
-    yield partial(equalize_row, "Equalize, 24 MP RGB PNG", large_file("png"), 4, device)
+    yield partial(equalize_row, "Equalize, 24 MP RGB PNG", large_file("png"), 8, device)
     yield partial(equalize_row, "Equalize, 24 MP RGB TIFF", large_file("tif"), 1.5, device)
     yield partial(equalize_row, "Equalize, 512 x 512 PNG", IMAGES / "astronaut.png", 5, device)
     yield partial(batch_row, device)
