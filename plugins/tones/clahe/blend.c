@@ -190,9 +190,13 @@ static void blend_wide_samples(const pt_remap *remap, const void *user, pt_span_
     for (size_t done = 0; done < place.count;) {
         stretch run = next_stretch(user, place, done);
         const uint16_t *levels = (const uint16_t *)samples + done;
+        /* Plain loads are faster than the gather that the compiler would make of this loop. */
+        const volatile uint64_t *sets = run.entries;
 #pragma GCC unroll 8
-        for (size_t i = 0; i < run.count; i++)
-            memcpy(corners + 2 * i, (const uint64_t *)run.entries + (levels[i] ^ sign), 8);
+        for (size_t i = 0; i < run.count; i++) {
+            uint64_t set = sets[levels[i] ^ sign];
+            memcpy(corners + 2 * i, &set, sizeof set);
+        }
         blend_words(run, sign, corners, (uint16_t *)results + done);
         done += run.count;
     }
