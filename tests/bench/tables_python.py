@@ -85,7 +85,7 @@ def on_each_device(text, picture):
         "CPU, ms": figure(times["cpu"]),
         "GPU, ms": figure(times["gpu"]),
         "`auto`, ms": figure(times["auto"]),
-        "`auto` chose": device_of(chain, inputs[0]),
+        "`auto` chose": device_of(functools.partial(chain, device="auto"), inputs[0]),
     }
 
 
