@@ -166,8 +166,24 @@ def test_xmp_place_and_thumbnail_are_dropped(pixtally, tmp_path, portrait, kind)
 def test_tiff_preview_is_dropped(pixtally, tmp_path, portrait):
     with tifffile.TiffWriter(tmp_path / "in.tif") as tiff:
         tiff.write(portrait, subifds=1)
-        tiff.write(portrait[::2, ::2], subfiletype=1)
-        tiff.write(portrait[::4, ::4], subfiletype=1)
+        tiff.write(portrait[::5, ::5], subfiletype=1)
+        tiff.write(portrait[::7, ::7], subfiletype=1)
     pixtally("redact", "in.tif", "-o", "out.tif")
     with tifffile.TiffFile(tmp_path / "out.tif") as tiff:
         assert len(tiff.pages) == 1 and not tiff.pages[0].subifds
+
+
+def test_a_pyramid_is_made_anew_from_the_covered_picture(pixtally, tmp_path, portrait):
+    with tifffile.TiffWriter(tmp_path / "in.tif") as tiff:
+        tiff.write(portrait, subifds=1)
+        tiff.write(portrait[::2, ::2], subfiletype=1)
+        tiff.write(portrait[::4, ::4], subfiletype=1)
+    pixtally("redact", "--style", "fill", "in.tif", "-o", "out.tif")
+    with tifffile.TiffFile(tmp_path / "out.tif") as tiff:
+        (page,) = tiff.pages
+        levels = [page.asarray(), *(level.asarray() for level in page.pages)]
+    assert len(levels) == 3 and not np.array_equal(levels[0], portrait)
+    for larger, smaller in zip(levels, levels[1:]):
+        height, width = (side // 2 for side in larger.shape[:2])
+        blocks = larger[: 2 * height, : 2 * width].reshape(height, 2, width, 2, -1)
+        assert np.abs(smaller[:height, :width] - blocks.mean(axis=(1, 3))).max() <= 0.5

@@ -32,10 +32,12 @@ def test_the_manuals_examples(python, examples, tmp_path):
     assert pt.read(tmp_path / "previews/cell.jpg").shape == (200, 167)
 
 
-def test_the_stubs_have_every_function():
+def test_the_stubs_have_every_function(python):
     stubs = ast.parse((BUILD / "bindings/python/pixtally/_filters.pyi").read_text())
     functions = [node for node in stubs.body if isinstance(node, ast.FunctionDef)]
-    assert [node.name for node in functions] == pt._filters.__all__
+    # The GEGL tests load a plugin into this process, which the stubs cannot know.
+    names = python("-c", "import pixtally; print(*pixtally._filters.__all__)").stdout.split()
+    assert [node.name for node in functions] == names
     for node in functions:
         keywords = list(getattr(pt, node.name).__signature__.parameters)[1:]
         assert [each.arg for each in node.args.kwonlyargs] == keywords
