@@ -1,4 +1,6 @@
 /* The list of the files that a chain's job touches. */
+#include <pthread.h>
+
 #include "base/value.h"
 #include "io/sidecars/sidecars.h"
 #include "jobs/file_list.h"
@@ -155,10 +157,10 @@ bool pt_job_guard_files(pt_job *job, pt_error **error) {
 }
 
 bool pt_job_guard_page(const pt_job *job, const char *path, pt_error **error) {
-    static GMutex lock;
-    g_mutex_lock(&lock);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     bool is_read = pt_file_list_reads(job->guarded, path);
-    g_mutex_unlock(&lock);
+    pthread_mutex_unlock(&lock);
     return !is_read ||
            pt_fail(error, PT_ERROR_ARGUMENT,
                    "%s is an input, but a page would replace it; choose another output", path);
