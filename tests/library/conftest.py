@@ -23,7 +23,8 @@ class Installed:
 
     def compile(self, source, output, *options):
         warnings = ["-std=c11", "-Wall", "-Wextra", "-Werror"]
-        subprocess.check_call(["cc", *warnings, *options, source, "-o", output, *self.flags()])
+        compiler = os.environ.get("CC", "cc")
+        subprocess.check_call([compiler, *warnings, *options, source, "-o", output, *self.flags()])
 
 
 @pytest.fixture(scope="session")
