@@ -9,6 +9,7 @@ import pytest
 from paths import IMAGES, PIXTALLY, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NOTICES = [ROOT / "CHANGELOG.md", ROOT / "THIRD-PARTY.md"]
 
 
 def commands(page):
@@ -41,7 +42,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + NOTICES, ids=lambda page: page.name)
 def test_links(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
