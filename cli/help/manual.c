@@ -11,11 +11,12 @@ static const char synopsis[] =
     "pixtally COMMAND [OPTIONS] [then COMMAND [OPTIONS]]... INPUT... [-o OUTPUT]";
 
 static const char examples[] =
-    "pixtally equalize dim.png -o bright.png\n"
-    "pixtally clahe --clip-limit 3 then max-pool scans/ -o previews/ --format png\n"
-    "pixtally sums --axis columns gel.tif -o profile.csv\n"
+    "pixtally resize --fit 1600 photos/ -o web/ --format webp --drop private\n"
+    "pixtally enhance dark.jpg -o bright.jpg\n"
     "pixtally redact photos/ -o public/\n"
-    "pixtally compare golden/ rendered/ --report report/";
+    "pixtally deskew then even-lighting then trim scans/ --join -o book.tif\n"
+    "pixtally threshold then label --split then measure plate/ -o nuclei.csv\n"
+    "pixtally compare golden/ rendered/ --perceptual --report report/";
 
 static const char *const rules[] = {
     "Options and inputs come in any order, and a filter's options belong to the command before "
@@ -23,7 +24,7 @@ static const char *const rules[] = {
     "standard input.",
     "An output's format comes from its extension or from --format. An output folder mirrors the "
     "inputs. Tables go to standard output as CSV, or to -o as CSV, JSON, NPY or a plot in PNG or "
-    "SVG. A file is replaced only once its successor is complete.",
+    "SVG. An old file is replaced only once the new one is complete.",
 };
 
 static const char *const statuses[][2] = {
@@ -35,7 +36,9 @@ static const char *const statuses[][2] = {
 static const char *const variables[][2] = {
     {"PIXTALLY_DEVICE", "The default of --device."},
     {"PIXTALLY_PLUGIN_PATH", "Folders with more filters, separated by colons."},
-    {"PIXTALLY_CACHE", "The folder for compiled OpenCL programs."},
+    {"PIXTALLY_MODEL_PATH", "Folders with more models for detect and redact, separated by colons."},
+    {"PIXTALLY_CACHE", "The folder for compiled OpenCL programs, or off."},
+    {"PIXTALLY_OPENCL_LIBRARY", "An OpenCL loader to use in place of libOpenCL.so.1."},
     {"PIXTALLY_SIMD", "base, avx2 or avx512: the best vector instructions that may be used."},
     {"TMPDIR", "Where pixels and rows wait when they do not fit in memory."},
 };

@@ -36,7 +36,7 @@ static const pt_param *const encoding_options[] = {
                       "profile that is not sRGB."),
     PT_OPTION("drop", PT_PARAM_TEXT, "LIST",
               .help = "Leave out this metadata: gps, exif, xmp, iptc, text, profile, or private, "
-                      "which is place, serial numbers, owner and previews."),
+                      "which covers location, serial numbers, owner and previews."),
     NULL,
 };
 

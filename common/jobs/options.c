@@ -29,7 +29,7 @@ static const pt_param *const input_options[] = {
 
 static const pt_param *const batch_options[] = {
     PT_OPTION("skip-existing", PT_PARAM_BOOL, NULL,
-              .help = "Pass over each input whose output exists, to resume a batch."),
+              .help = "Skip each input whose output exists, to resume a batch."),
     PT_OPTION("log", PT_PARAM_TEXT, "FILE", .help = "Write one line of JSON about each input."),
     NULL,
 };

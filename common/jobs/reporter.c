@@ -30,7 +30,7 @@ void pt_report(pt_reporter *reporter, pt_report_level level, const char *format,
 void pt_report_other_files(pt_reporter *reporter, size_t count) {
     if (count)
         pt_report(reporter, PT_REPORT_NOTE, "passed over %zu %s", count,
-                  count == 1 ? "file that is no image" : "files that are no images");
+                  count == 1 ? "file that is not an image" : "files that are not images");
 }
 
 static bool advance(pt_reporter *reporter, size_t ended, size_t skipped, double share) {

@@ -93,7 +93,7 @@ static const pt_param depth = {
     .key = "depth",
     .title = "Depth",
     .help = "Scale the samples to unsigned 8 or 16 bits, or to 32-bit floats; 1 makes black "
-            "and white, parted at half brightness.",
+            "and white, split at half brightness.",
     .type = PT_PARAM_CHOICE,
     .choices = (const char *const[]){"8", "16", "float", "1", NULL},
 };

@@ -317,7 +317,7 @@ static const pt_param z_param = {
     .key = "z",
     .title = "Slices",
     .help = "The slices or plain pages to keep: an index from 0, or FIRST:LAST with both ends "
-            "included; an end that is left out is the stack's own.",
+            "included; 2: runs to the last.",
     .placeholder = "RANGE",
     .type = PT_PARAM_TEXT,
 };

@@ -127,7 +127,7 @@ static const pt_param split_param = {
     .size = sizeof(pt_param),
     .key = "split",
     .title = "Separate touching objects",
-    .help = "Part rounded objects that touch, where their outline has a neck.",
+    .help = "Separate rounded objects that touch, where their outline has a neck.",
     .type = PT_PARAM_BOOL,
 };
 

@@ -186,7 +186,8 @@ static const pt_param radius_param = {
     .size = sizeof(pt_param),
     .key = "radius",
     .title = "Radius",
-    .help = "Marks up to twice as wide as this are kept; without it, it suits the image's own.",
+    .help = "Marks up to twice as wide as this are kept; without it, the width of the image's "
+            "strokes decides.",
     .placeholder = "N",
     .type = PT_PARAM_INT,
     .minimum = 1,
@@ -199,7 +200,7 @@ const pt_descriptor pt_builtin_even_lighting = {
     .size = sizeof(pt_descriptor),
     .name = "even-lighting",
     .title = "Even Lighting",
-    .summary = "Remove shadows and stains from a page, or glow from a dark ground",
+    .summary = "Remove shadows and stains from a page, or glow from a dark background",
     .help = "Divides each colour by the paper around it, so that paper becomes white and faint "
             "writing survives a threshold. Black borders, heavy type and pictures stay dark. A "
             "photograph is left as it is, unless a radius is given.",

@@ -252,8 +252,8 @@ static const pt_param method_param = {
     .size = sizeof(pt_param),
     .key = "method",
     .title = "Method",
-    .help = "otsu parts two classes of levels, triangle finds a few objects on a large ground, and "
-            "sauvola follows the light across a page.",
+    .help = "otsu separates two classes of levels, triangle finds a few objects on a large "
+            "background, and sauvola follows the light across a page.",
     .type = PT_PARAM_CHOICE,
     .default_value = "otsu",
     .choices = (const char *const[]){"otsu", "triangle", "sauvola", NULL},
@@ -316,7 +316,8 @@ static const pt_param k_param = {
     .size = sizeof(pt_param),
     .key = "k",
     .title = "Uneven lighting: strictness",
-    .help = "How far below an even window's mean sauvola puts the threshold, as a share of it.",
+    .help = "How far below the mean of a flat window sauvola puts the threshold, as a fraction of "
+            "that mean.",
     .placeholder = "K",
     .type = PT_PARAM_REAL,
     .flags = PT_PARAM_EXPERT,

@@ -25,7 +25,7 @@ def test_a_folder_is_mirrored(pixtally, picture, pixels, tree, tmp_path):
     os.symlink("..", tmp_path / "in/x/loop")
     done = pixtally("convert", "in", "-o", "top")
     assert sorted(tree("top")) == ["B.PNG", "a.png"] and done.stdout == ""
-    assert done.stderr == "pixtally: passed over 2 files that are no images\n"
+    assert done.stderr == "pixtally: passed over 2 files that are not images\n"
     pixtally("convert", "in/", "--recursive", "-o", "all/")
     assert sorted(tree("all")) == sorted(images)
     assert all(np.array_equal(pixels(f"all/{name}"), image) for name, image in images.items())

@@ -138,7 +138,7 @@ def test_images_that_cannot_be_read_are_named(pixtally, picture, tree, tmp_path)
     os.symlink("gone", tmp_path / "in/more")
     done = pixtally("convert", "in", "-r", "--format", "png", "-o", "out/", status=2)
     assert all(name in done.stderr for name in ("in/a.gif", "in/b.HEIC", "in/more"))
-    assert "1 file that is no image" in done.stderr and "1 of 3 files done" in done.stderr
+    assert "1 file that is not an image" in done.stderr and "1 of 3 files done" in done.stderr
     assert list(tree("out")) == ["a.png"]
 
 

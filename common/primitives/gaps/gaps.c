@@ -14,8 +14,7 @@ const pt_param pt_gaps_nodata_param = {
     .size = sizeof(pt_param),
     .key = "nodata",
     .title = "No-data value",
-    .help = "Leave out this value in place of the file's own no-data value; none leaves out no "
-            "value.",
+    .help = "The value that marks missing data, in place of the file's own; none ignores that.",
     .placeholder = "VALUE",
     .type = PT_PARAM_REAL,
     .flags = PT_PARAM_NODATA | PT_PARAM_NOT_ON_LAYERS,
