@@ -22,6 +22,17 @@ static inline int pt_jpeg_transposed(int index) {
     return index % 8 * 8 + index / 8;
 }
 
+/* The places of a block's coefficients in the order of coding: up and down the diagonals in turn.
+ */
+static inline void pt_jpeg_zigzag(uint8_t places[PT_JPEG_BLOCK]) {
+    for (int diagonal = 0, rank = 0; diagonal < 15; diagonal++)
+        for (int step = 0; step <= diagonal; step++) {
+            int row = diagonal % 2 ? step : diagonal - step, column = diagonal - row;
+            if (row < 8 && column < 8)
+                places[rank++] = 8 * row + column;
+        }
+}
+
 /* The steps of quantization for brightness and for colour, row by row. */
 typedef struct pt_jpeg_steps {
     uint16_t tables[2][PT_JPEG_BLOCK];

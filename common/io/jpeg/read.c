@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "io/jpeg/baseline.h"
 #include "io/jpeg/jpeg.h"
 #include "io/jpeg/library.h"
 #include "io/jpeg/structure.h"
@@ -16,7 +17,8 @@ typedef struct jpeg_rows {
     struct jpeg_decompress_struct decoder;
     struct jpeg_source_mgr input;
     struct jpeg_progress_mgr progress;
-    pt_jpeg_intake *intake; /* while the header is read */
+    pt_jpeg_intake *intake;     /* while the header is read */
+    pt_jpeg_baseline *baseline; /* while it decodes in place of libjpeg */
     uint64_t offset;
     pt_jpeg_padding padding;
     uint64_t stray_bytes;
@@ -167,13 +169,29 @@ static bool describe(jpeg_rows *self, pt_page *page, pt_error **error) {
            pt_fail_truncated(error);
 }
 
+static bool start_decoding(jpeg_rows *self) {
+    pt_error **error = &self->errors.error;
+    if (!pt_jpeg_coefficients_start(&self->decoder, self->contents->context, error))
+        return false;
+    jpeg_start_decompress(&self->decoder);
+    self->baseline = pt_jpeg_baseline_new(&self->decoder, self->contents, position(self), error);
+    return !*error;
+}
+
 static void decode_rows(jpeg_rows *self, uint64_t top, uint64_t rows, uint8_t *pixels,
                         size_t pitch) {
     j_decompress_ptr decoder = &self->decoder;
-    if (!top) {
-        if (!pt_jpeg_coefficients_start(decoder, self->contents->context, &self->errors.error))
+    if (!top && !start_decoding(self))
+        return;
+    if (self->baseline) {
+        if (pt_jpeg_baseline_read(self->baseline, top, rows, pixels, pitch))
             return;
-        jpeg_start_decompress(decoder);
+        /* libjpeg still stands at the start of the scan, and catches up. */
+        pt_context_log(self->contents->context, PT_LOG_DETAIL,
+                       "the JPEG's data is irregular, so one thread decodes it");
+        pt_jpeg_baseline_free(&self->baseline);
+        while (decoder->output_scanline < top)
+            jpeg_read_scanlines(decoder, &pixels, 1);
     }
     for (uint64_t y = 0; y < rows;) {
         JSAMPROW lines[ROWS_AT_ONCE];
@@ -201,6 +219,7 @@ static bool read_rows(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixel
 
 static void close_rows(pt_rows *base) {
     jpeg_rows *self = (jpeg_rows *)base;
+    pt_jpeg_baseline_free(&self->baseline);
     pt_jpeg_coefficients_free(&self->decoder);
     jpeg_destroy_decompress(&self->decoder);
     pt_free(self);

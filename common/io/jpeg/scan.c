@@ -7,6 +7,7 @@
 
 #if PT_X86
 
+#include "io/jpeg/jpeg.h"
 #include "io/jpeg/transform.h"
 
 enum { LUMA, BLUE, RED };
@@ -56,17 +57,11 @@ static void derive_codes(code codes[256], const JHUFF_TBL *table) {
         }
 }
 
-/* The diagonals are walked up and down in turn. */
 static void derive_zigzag(pt_jpeg_scan_coder *coder) {
-    uint8_t ranks[64], rank = 0;
-    for (int diagonal = 0; diagonal < 15; diagonal++)
-        for (int step = 0; step <= diagonal; step++) {
-            int row = diagonal % 2 ? step : diagonal - step, column = diagonal - row;
-            if (row < 8 && column < 8) {
-                coder->places[rank] = 8 * row + column;
-                ranks[8 * row + column] = rank++;
-            }
-        }
+    uint8_t ranks[64];
+    pt_jpeg_zigzag(coder->places);
+    for (int rank = 0; rank < 64; rank++)
+        ranks[coder->places[rank]] = rank;
     for (int row = 0; row < 8; row++)
         for (unsigned bits = 1; bits < 256; bits++)
             coder->zigzag_bits[row][bits] = coder->zigzag_bits[row][bits & (bits - 1)] |

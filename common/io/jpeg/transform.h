@@ -72,13 +72,15 @@ PT_JPEG_INLINE __m256i pt_jpeg_subsample(const __m256i blue[2], const __m256i re
     return _mm256_permute4x64_epi64(_mm256_srai_epi16(sums, 2), _MM_SHUFFLE(3, 1, 2, 0));
 }
 
+/* For the odd frequencies. The matrix is symmetric, so it serves the inverse too. */
+static const int pt_jpeg_odd_weights[4][4] = {{11363, 9633, 6437, 2260},
+                                              {9633, -2259, -11362, -6436},
+                                              {6437, -11362, 2261, 9633},
+                                              {2260, -6436, 9633, -11363}};
+
 /* The cosine transform of each column. The weights have 13 binary places, and are what Loeffler's
  * factorisation multiplies out to. The first pass leaves 2 places, which the second takes off. */
 PT_JPEG_INLINE void pt_jpeg_cosines(__m256i rows[8], bool is_first) {
-    static const int odd_weights[4][4] = {{11363, 9633, 6437, 2260},
-                                          {9633, -2259, -11362, -6436},
-                                          {6437, -11362, 2261, 9633},
-                                          {2260, -6436, 9633, -11363}};
     const int shift = is_first ? 11 : 15;
     const pt_wide_lanes half = pt_lanes_of(1 << (shift - 1));
     __m256i sums[4], differences[4];
@@ -102,7 +104,7 @@ PT_JPEG_INLINE void pt_jpeg_cosines(__m256i rows[8], bool is_first) {
     pt_wide_lanes near = pt_lanes_pair(differences[2], differences[3]);
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        const int *weights = odd_weights[i];
+        const int *weights = pt_jpeg_odd_weights[i];
         pt_wide_lanes total = pt_lanes_weigh(half, far, weights[0], weights[1]);
         rows[2 * i + 1] =
             pt_lanes_narrow(pt_lanes_weigh(total, near, weights[2], weights[3]), shift);
