@@ -56,6 +56,7 @@ struct pt_step {
     uint64_t last_top; /* of the rows that `apply` was given */
     uint64_t frame, input_frame;
     uint32_t pass, passes;
+    bool is_beginning;
     void *state; /* not NULL between `begin` and `end` */
     pt_buffer **buffers;
     size_t buffer_count;

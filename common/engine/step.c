@@ -119,7 +119,9 @@ static void begin(pt_step *step) {
     step->first_input = step->input;
     if (!step->run->queue->error)
         step->state = pt_alloc_zeroed(1, descriptor->state_size, pt_step_error(step));
+    step->is_beginning = true;
     call_plain(step, descriptor->begin);
+    step->is_beginning = false;
 }
 
 static bool reads_in_apply(const pt_step *step) {

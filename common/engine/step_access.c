@@ -30,7 +30,7 @@ uint32_t pt_step_pass(const pt_step *step) {
 }
 
 void pt_step_end_passes(pt_step *step) {
-    step->passes = step->pass + 1;
+    step->passes = step->is_beginning ? 0 : step->pass + 1;
 }
 
 uint64_t pt_step_frame(const pt_step *step) {
@@ -46,6 +46,11 @@ uint64_t pt_step_frames(const pt_step *step) {
 const char *pt_step_input_name(const pt_step *step, uint64_t *page) {
     *page = step->source.provenance.page;
     return step->source.provenance.file;
+}
+
+uint64_t pt_step_input_revision(const pt_step *step) {
+    const pt_feed *feed = &step->run->feed;
+    return step->upstream == &feed->source ? feed->frame.revision : 0;
 }
 
 pt_buffer *pt_step_buffer(pt_step *step, size_t bytes) {

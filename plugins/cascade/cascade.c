@@ -197,6 +197,8 @@ static const pt_param model_param = {
     .default_value = "spots",
     .choices = cascade_preset_names,
     .choice_titles = (const char *const[]){"Stars and bright spots", "Skin colors"},
+    .layer_help =
+        "What to mark in white. An expert setting takes a file from Export Strokes Model.",
 };
 
 static const pt_param sensitivity_param = {
@@ -212,6 +214,7 @@ static const pt_param sensitivity_param = {
     .maximum = 100,
     .slider_minimum = -5,
     .slider_maximum = 5,
+    .layer_help = "With a file from Export Strokes Model: above 0 finds more, and below 0 less.",
 };
 
 static const pt_param stages_param = {
@@ -225,6 +228,7 @@ static const pt_param stages_param = {
     .default_value = "0",
     .maximum = CASCADE_MAX_STAGES,
     .slider_maximum = 128,
+    .layer_help = "Above 0, marks bright patches of about this many pixels instead.",
 };
 
 static const pt_param threshold_param = {
@@ -239,6 +243,7 @@ static const pt_param threshold_param = {
     .minimum = -FLT_MAX,
     .maximum = FLT_MAX,
     .slider_maximum = 255,
+    .layer_help = "How bright such a patch must be: up to 255 in an 8-bit picture.",
 };
 
 static const pt_param points_param = {
@@ -274,6 +279,7 @@ static const pt_param strategy_param = {
     .choice_titles =
         (const char *const[]){"Automatic", "Every test on every pixel", "Steered by the processor",
                               "Kept on the card", "Mixed", "Launched by the card", "In tiles"},
+    .layer_help = "How a graphics card shares out the work. Only the speed changes.",
 };
 
 const pt_descriptor pt_builtin_cascade = {
@@ -303,4 +309,5 @@ const pt_descriptor pt_builtin_cascade = {
     .list_models = cascade_list_presets,
     .reference_hash = "0b7f8aa2fcce23f350d656fd344fc74d",
     .task = PT_TASK_OBJECTS,
+    .layer_summary = "Mark stars, bright spots or skin in white",
 };

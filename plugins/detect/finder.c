@@ -60,6 +60,7 @@ const pt_param pt_finder_scale_factor = {
     .maximum = 1000,
     .slider_minimum = 1.02,
     .slider_maximum = 2,
+    .layer_help = "Nearer to 1 finds more faces, and takes longer.",
 };
 
 const pt_param pt_finder_min_neighbors = {
@@ -72,6 +73,7 @@ const pt_param pt_finder_min_neighbors = {
     .default_value = "3",
     .maximum = INT32_MAX,
     .slider_maximum = 20,
+    .layer_help = "Lower it if faces are missed, and raise it if other things are covered.",
 };
 
 const pt_param pt_finder_min_size = {
@@ -84,6 +86,8 @@ const pt_param pt_finder_min_size = {
     .flags = PT_PARAM_EXPERT,
     .maximum = INT32_MAX,
     .slider_maximum = 1000,
+    .layer_help = "Smaller faces are not looked for. Type a size in pixels, such as 40x40, or "
+                  "leave it empty.",
 };
 
 const pt_param pt_finder_max_size = {
@@ -96,6 +100,8 @@ const pt_param pt_finder_max_size = {
     .flags = PT_PARAM_EXPERT,
     .maximum = INT32_MAX,
     .slider_maximum = 4000,
+    .layer_help = "Larger faces are not looked for. Type a size in pixels, such as 400x400, or "
+                  "leave it empty.",
 };
 
 static void read_size(const pt_filter *filter, const char *key, uint32_t size[2]) {

@@ -18,6 +18,8 @@ extern const pt_param pt_finder_scale_factor, pt_finder_min_neighbors, pt_finder
                 "a wider search for tilted, turned and dim faces.",                                \
         .placeholder = "FILE|NAME", .type = PT_PARAM_TEXT, .default_value = (default_model),       \
         .choices = pt_finder_models, .choice_titles = pt_finder_model_titles,                      \
+        .layer_help =                                                                              \
+            "What to cover. An expert setting takes the XML file of a detector for OpenCV.",       \
     }
 
 #define PT_FINDER_PARAMS                                                                           \

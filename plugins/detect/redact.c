@@ -147,6 +147,7 @@ static const pt_param margin = {
     .default_value = "10",
     .maximum = 1000,
     .slider_maximum = 100,
+    .layer_help = "How much more to cover on each side of a face, in percent of its size.",
 };
 
 static const pt_param if_none = {
@@ -200,4 +201,5 @@ const pt_descriptor pt_builtin_redact = {
     .list_models = pt_finder_list,
     .reference_hash = "5a672581df04f05db29498214ee9cf8c",
     .task = PT_TASK_PRIVACY,
+    .layer_summary = "Cover the faces that are found. Some may be missed, so look at the result",
 };

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 /* In the order in which they stand in for a depth that a filter does not take. */
 static const struct {
     pt_type type;
@@ -92,6 +95,7 @@ static bool open_layer(void *user, G_GNUC_UNUSED uint64_t index, pt_frame *frame
     const pt_layer *layer = user;
     frame->format = layer->format;
     frame->flags = PT_FRAME_CHEAP;
+    frame->revision = layer->revision;
     return true;
 }
 
@@ -107,13 +111,27 @@ static void hide_pixels(const pt_layer *layer, const GeglRectangle *band, uint8_
                 memset(pixels + y * pitch + (x + 1) * pixel - sample, 0, sample);
 }
 
+/* Row by row, so that the height of the bands plays no part. Later passes add nothing. */
+static void hash_rows(pt_layer *layer, uint64_t top, uint64_t rows, const uint8_t *pixels,
+                      size_t pitch) {
+    size_t bytes = pt_format_row_bytes(&layer->format);
+    for (uint64_t y = top; y < top + rows; y++, pixels += pitch) {
+        if (y != layer->hashed_rows)
+            continue;
+        *layer->hash = XXH3_64bits_withSeed(pixels, bytes, *layer->hash + 1);
+        layer->hashed_rows++;
+    }
+}
+
 static bool read_rows(void *cursor, uint64_t top, uint64_t rows, void *pixels, size_t pitch,
                       G_GNUC_UNUSED pt_error **error) {
-    const pt_layer *layer = cursor;
+    pt_layer *layer = cursor;
     GeglRectangle band = band_of(layer, top, rows);
     gegl_buffer_get(layer->buffer, &band, 1, layer->babl, pixels, (int)pitch, GEGL_ABYSS_NONE);
     if (layer->visible)
         hide_pixels(layer, &band, pixels, pitch);
+    if (layer->hash)
+        hash_rows(layer, top, rows, pixels, pitch);
     return true;
 }
 

@@ -8,9 +8,9 @@ endif
 # GEGL loads every module under a folder, so no other may be built below this one.
 shared_module('pixtally',
   'encoding.c', 'gimp_graph.c', 'layer.c', 'module.c', 'operation.c', 'plotting.c',
-  'properties.c', 'render.c',
+  'properties.c', 'render.c', 'wording.c',
   name_prefix: '',
-  dependencies: [core_dep, support_dep, gegl_dep],
+  dependencies: [core_dep, support_dep, gegl_dep, xxhash_headers],
   gnu_symbol_visibility: 'hidden',
   # GEGL closes and reopens modules, and the types registered here must stay.
   link_args: cc.get_supported_link_arguments('-Wl,-z,nodelete'),

@@ -17,6 +17,9 @@
 /* The plug-in sets this data on a node: a GeglBuffer with the selection, in the input's place. */
 #define PT_SELECTION_DATA "pixtally-selection"
 
+/* The plug-in sets this data on a node whose messages are for a dialog, and not for a script. */
+#define PT_DIALOG_DATA "pixtally-dialog"
+
 /* A warning in this domain means that an operation failed. */
 #define PT_LOG_DOMAIN "Pixtally"
 

@@ -6,6 +6,7 @@
 #include "gegl/names.h"
 #include "gegl/properties.h"
 #include "gegl/render.h"
+#include "gegl/wording.h"
 
 /* GIMP drops a filter from an XCF file if the major version has risen. */
 #define OPERATION_VERSION "1:0"
@@ -39,6 +40,8 @@ typedef struct operation {
     bool active; /* otherwise the input passes through */
     /* Until something changes, so that all chunks of a picture pass through, with one message. */
     gint failed;
+    gint input_changed; /* as far as GEGL has said, since the last run */
+    pt_history history;
     char *told; /* the last message, which GIMP need not show again */
     const void *producers[1 + MAX_AUX];
 } operation;
@@ -75,7 +78,8 @@ static void say(operation *self, GLogLevelFlags level, const char *message, cons
     const pt_descriptor *descriptor = class_of(self)->descriptor;
     g_autofree char *name = g_strconcat(descriptor->name, ": ", NULL);
     message += g_str_has_prefix(message, name) ? strlen(name) : 0;
-    g_autofree char *titled = g_strconcat(descriptor->title, ": ", message, end, NULL);
+    g_autofree char *reworded = pt_reword(descriptor, message);
+    g_autofree char *titled = g_strconcat(reworded, end, NULL);
     if (g_strcmp0(titled, self->told) == 0)
         return;
     /* A dialog opens before the user can have chosen its second image. */
@@ -84,6 +88,8 @@ static void say(operation *self, GLogLevelFlags level, const char *message, cons
     if (!awaits_image && pt_gimp_tell(self, titled)) {
         g_free(self->told);
         self->told = g_steal_pointer(&titled);
+    } else if (g_object_get_data(G_OBJECT(GEGL_OPERATION(self)->node), PT_DIALOG_DATA)) {
+        g_log(PT_LOG_DOMAIN, level, "%s", titled);
     } else {
         g_log(PT_LOG_DOMAIN, level, PT_OPERATION_PREFIX "%s%s%s", name, message, end);
     }
@@ -225,6 +231,7 @@ static GeglRectangle get_invalidated_by_change(GeglOperation *base, G_GNUC_UNUSE
                                                const GeglRectangle *roi) {
     operation *self = (operation *)base;
     g_atomic_int_set(&self->failed, FALSE);
+    g_atomic_int_set(&self->input_changed, TRUE);
     GeglRectangle whole = source_box(base, "input");
     if (is_endless(&whole) || is_endless(roi))
         return gegl_rectangle_infinite_plane();
@@ -248,6 +255,8 @@ static bool run(operation *self, GeglOperationContext *pads, pt_error **error) {
             return pt_fail(error, PT_ERROR_DATA, "the %s pad delivered nothing", aux_pads[i]);
     }
 
+    if (g_atomic_int_compare_and_exchange(&self->input_changed, TRUE, FALSE))
+        self->history = (pt_history){0};
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     pt_render render = {
         .context = context,
@@ -257,6 +266,7 @@ static bool run(operation *self, GeglOperationContext *pads, pt_error **error) {
         .target = pt_gimp_find_target(GEGL_OPERATION(self)),
         .overlay = class->plots && g_value_get_boolean(&self->values[class->overlay]),
         .notes = notes,
+        .history = &self->history,
     };
     if (class->takes_marks)
         render.marks = GEGL_BUFFER(gegl_operation_context_get_object(pads, PT_GIMP_MERGING_PAD));
@@ -398,10 +408,12 @@ static void set_keys(operation_class *class) {
     g_autofree char *name = g_strconcat(PT_OPERATION_PREFIX, descriptor->name, NULL);
     g_autofree char *label = g_strconcat(title, "...", NULL);
     g_autofree char *menu = g_strjoin("/", PT_MENU_PATH, descriptor->task, NULL);
+    const char *summary =
+        descriptor->layer_summary ? descriptor->layer_summary : descriptor->summary;
     gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class), "name", name, "title", title,
-                                  "description", descriptor->summary ? descriptor->summary : title,
-                                  "categories", "enhance", "op-version", OPERATION_VERSION,
-                                  "gimp:menu-path", menu, "gimp:menu-label", label, NULL);
+                                  "description", summary ? summary : title, "categories", "enhance",
+                                  "op-version", OPERATION_VERSION, "gimp:menu-path", menu,
+                                  "gimp:menu-label", label, NULL);
     if (class->image_count)
         gegl_operation_class_set_key(GEGL_OPERATION_CLASS(class), PT_REFERENCE_KEY,
                                      class->images[0]->title);

@@ -15,7 +15,14 @@ static const char *title_of(const pt_param *param) {
     return param->title ? param->title : param->key;
 }
 
+static const char *help_of(const pt_param *param) {
+    return param->layer_help ? param->layer_help : param->help;
+}
+
+/* A tooltip that was written for the dialog needs no more. */
 static char *describe(const pt_param *param, const char *more) {
+    if (param->layer_help)
+        return g_strdup(param->layer_help);
     return g_strstrip(g_strjoin(" ", param->help ? param->help : "", more, NULL));
 }
 
@@ -46,8 +53,9 @@ static GParamSpec *int_property(const pt_param *param, const char *name, const c
 
 static GParamSpec *real_property(const pt_param *param, double initial) {
     slider s = slider_of(param, G_MAXDOUBLE, initial);
-    GParamSpec *spec = gegl_param_spec_double(param->key, title_of(param), param->help, s.minimum,
-                                              s.maximum, initial, s.low, s.high, 1, FLAGS);
+    GParamSpec *spec =
+        gegl_param_spec_double(param->key, title_of(param), help_of(param), s.minimum, s.maximum,
+                               initial, s.low, s.high, 1, FLAGS);
     double span = s.high - s.low;
     double step = span <= 2 ? 0.01 : span <= 100 ? 0.1 : 1;
     gegl_param_spec_double_set_steps(GEGL_PARAM_SPEC_DOUBLE(spec), step, 10 * step);
@@ -93,7 +101,7 @@ static GParamSpec *enum_property(const char *type_name, const pt_param *param, c
     }
     g_autofree char *enum_name = g_strconcat(type_name, "+", name, NULL);
     GType type = g_enum_register_static(enum_name, (void *)g_array_free(values, FALSE));
-    return gegl_param_spec_enum(name, title_of(param), param->help, type, initial, FLAGS);
+    return gegl_param_spec_enum(name, title_of(param), help_of(param), type, initial, FLAGS);
 }
 
 /* The list starts at the entry that stands for the text, which only an expert changes. */
@@ -120,7 +128,7 @@ static void add_sides(const pt_param *param, GPtrArray *specs) {
         g_autofree char *name = g_strjoin("-", param->key, axes[i], NULL);
         g_autofree char *title = g_strjoin(" ", title_of(param), directions[i], NULL);
         double side = (double)g_ascii_strtoll(i && cross ? cross + 1 : initial, NULL, 10);
-        GParamSpec *spec = int_property(param, name, title, param->help, side);
+        GParamSpec *spec = int_property(param, name, title, help_of(param), side);
         /* GIMP links such a pair with a chain button. */
         gegl_param_spec_set_property_key(spec, "axis", axes[i]);
         g_ptr_array_add(specs, spec);
@@ -142,14 +150,14 @@ static GParamSpec *single_property(const char *type_name, const pt_param *param)
     const char *initial = initial_text(param);
     if (param->type == PT_PARAM_BOOL) {
         bool on = false;
-        return g_param_spec_boolean(param->key, title_of(param), param->help,
+        return g_param_spec_boolean(param->key, title_of(param), help_of(param),
                                     initial && pt_parse_bool(initial, &on) && on, FLAGS);
     }
     if (!initial)
         return optional_property(type_name, param);
     switch (param->type) {
     case PT_PARAM_INT:
-        return int_property(param, param->key, title_of(param), param->help,
+        return int_property(param, param->key, title_of(param), help_of(param),
                             g_ascii_strtod(initial, NULL));
     case PT_PARAM_REAL:
         return real_property(param, g_ascii_strtod(initial, NULL));

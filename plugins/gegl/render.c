@@ -168,6 +168,39 @@ static bool run_filter(const pt_render *render, pt_layer *from, pt_layer *to, pt
     return done;
 }
 
+/* GEGL does not report every change of a buffer, and none of GIMP's selection. So a run goes ahead
+ * on what the filter remembers, hashes the pixels as it reads them, and is repeated if they are
+ * new.
+ */
+static bool run_remembering(const pt_render *render, pt_layer *from, pt_layer *mask, pt_layer *to,
+                            pt_error **error) {
+    pt_history before = *render->history, now = {.revision = before.revision};
+    *render->history = (pt_history){0};
+    if (!now.revision)
+        now.revision = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
+    from->revision = now.revision;
+    from->hash = &now.hashes[0];
+    mask->hash = &now.hashes[1];
+    from->hashed_rows = mask->hashed_rows = 0;
+    bool done = run_filter(render, from, to, error);
+    from->hash = mask->hash = NULL;
+    if (done && (!before.revision || memcmp(&before, &now, sizeof now) == 0))
+        *render->history = now;
+    return done;
+}
+
+static bool run_on_pixels(const pt_render *render, pt_layer *from, pt_layer *mask, pt_layer *to,
+                          pt_error **error) {
+    if (!(descriptor_of(render)->flags & PT_FILTER_REMEMBERS))
+        return run_filter(render, from, to, error);
+    do {
+        g_ptr_array_set_size(render->notes, 0);
+        if (!run_remembering(render, from, mask, to, error))
+            return false;
+    } while (!render->history->revision);
+    return true;
+}
+
 static void finish_output(const pt_render *render, const pt_layer *output) {
     const pt_descriptor *descriptor = descriptor_of(render);
     if (borrows_alpha(descriptor, &render->input.format))
@@ -195,7 +228,7 @@ bool pt_render_run(const pt_render *render, pt_error **error) {
     output.box = mask.box;
     bool done = make_input(render, &mask, &input, error) &&
                 (!key || pt_filter_set_input(filter, key, &mask_input, error)) &&
-                run_filter(render, &input, &output, error);
+                run_on_pixels(render, &input, &mask, &output, error);
     if (key)
         pt_filter_set_input(filter, key, NULL, NULL);
     if (done)

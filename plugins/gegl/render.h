@@ -6,6 +6,12 @@
 #include "gegl/layer.h"
 #include <pixtally/chain.h>
 
+/* What a filter that remembers has last read. All zero at first. */
+typedef struct pt_history {
+    uint64_t revision;
+    uint64_t hashes[2]; /* of the input and of the mask */
+} pt_history;
+
 typedef struct pt_render {
     pt_context *context;
     pt_chain *chain; /* of one filter */
@@ -14,6 +20,7 @@ typedef struct pt_render {
     bool overlay;      /* a plot is drawn over the picture */
     GeglBuffer *marks; /* what a filter that conceals is to black out too, or NULL */
     GPtrArray *notes;  /* receives a copy of each of the filter's notes */
+    pt_history *history;
 } pt_render;
 
 /* The layer that takes a filter's result. It keeps the input's alpha, and is never larger. */

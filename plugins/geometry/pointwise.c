@@ -182,6 +182,7 @@ const pt_descriptor pt_builtin_gray = {
     .release = pt_gray_profiles_release,
     .plan = plan_gray,
     .reference_hash = "200eca375598d3d9455e08efe1933907",
+    .layer_summary = "Turn colors into shades of gray",
 };
 
 const pt_descriptor pt_builtin_invert = {

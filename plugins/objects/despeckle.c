@@ -181,6 +181,8 @@ static const pt_param max_area_param = {
     .maximum = 0x1p53,
     .slider_minimum = 1,
     .slider_maximum = 200,
+    .layer_help =
+        "Removes specks of up to this many pixels. 0 removes those far smaller than a full stop.",
 };
 
 static const pt_param objects_param = {
@@ -191,6 +193,7 @@ static const pt_param objects_param = {
     .type = PT_PARAM_CHOICE,
     .default_value = "auto",
     .choices = polarities,
+    .layer_help = "Auto removes the specks that have the color of the writing.",
 };
 
 static const pt_param *const params[] = {&max_area_param, &objects_param, NULL};

@@ -113,6 +113,7 @@ static const pt_param connectivity_param = {
     .default_value = "8",
     .choices = connectivities,
     .choice_titles = (const char *const[]){"Sides only", "Sides and corners"},
+    .layer_help = "Whether pixels that touch only at a corner belong to the same object.",
 };
 
 static const pt_param fill_holes_param = {
@@ -141,6 +142,7 @@ static const pt_param min_area_param = {
     .default_value = "0",
     .maximum = 0x1p53,
     .slider_maximum = 1000,
+    .layer_help = "Leaves out objects of fewer pixels than this.",
 };
 
 static const pt_param max_area_param = {
@@ -154,6 +156,7 @@ static const pt_param max_area_param = {
     .maximum = 0x1p53,
     .slider_minimum = 1,
     .slider_maximum = 100000,
+    .layer_help = "Leaves out objects of more pixels than this. 0 sets no limit.",
 };
 
 static const pt_param drop_border_param = {
@@ -173,6 +176,7 @@ static const pt_param draw_param = {
     .type = PT_PARAM_CHOICE,
     .layer_default = "colors",
     .choices = drawings,
+    .layer_help = "Draws an outline around each object, or gives each its own color.",
 };
 
 static const pt_param *const params[] = {
@@ -201,4 +205,5 @@ const pt_descriptor pt_builtin_label = {
     .end = end,
     .reference_hash = "61fe04dc07059435820a28456908c21a",
     .task = PT_TASK_OBJECTS,
+    .layer_summary = "Tell apart the white objects of a black and white picture",
 };

@@ -131,6 +131,7 @@ static const pt_param fill_param = {
     .help = "Write each block's value over the block, instead of shrinking the image.",
     .type = PT_PARAM_BOOL,
     .layer_default = "true",
+    .layer_help = "Draws the blocks at their full size. Otherwise each becomes one pixel.",
 };
 
 static const pt_param *const params[] = {&size_param, &fill_param, &pt_gaps_nodata_param, NULL};
@@ -151,6 +152,7 @@ const pt_descriptor pt_builtin_max_pool = {
     .summary = "Keep the largest value of each block",
     .help = "Shrinks an image without losing small bright details, such as stars." BLOCK_RULES,
     .reference_hash = "e6c2c9940afca164f704c432af7c8c4e",
+    .layer_summary = "Fill each block with its lightest tone",
 };
 
 const pt_descriptor pt_builtin_min_pool = {
@@ -160,6 +162,7 @@ const pt_descriptor pt_builtin_min_pool = {
     .summary = "Keep the smallest value of each block",
     .help = "Shrinks an image without losing thin dark details, such as ink." BLOCK_RULES,
     .reference_hash = "a5557b73c7edbe24ea1b962f15aa4bc7",
+    .layer_summary = "Fill each block with its darkest tone",
 };
 
 const pt_descriptor pt_builtin_mean_pool = {

@@ -194,6 +194,8 @@ static const pt_param radius_param = {
     .maximum = 10000,
     .slider_minimum = 1,
     .slider_maximum = 200,
+    .layer_help =
+        "Marks up to twice this many pixels wide are kept. 0 chooses it from the picture.",
 };
 
 const pt_descriptor pt_builtin_even_lighting = {

@@ -260,6 +260,7 @@ static const pt_param method_param = {
     .choice_titles =
         (const char *const[]){"One level for the whole picture",
                               "One level, for a few faint objects", "Follow uneven lighting"},
+    .layer_help = "How to find the level that parts the objects from their background.",
 };
 
 static const pt_param objects_param = {
@@ -295,6 +296,8 @@ static const pt_param value_param = {
     .minimum = -FLT_MAX,
     .maximum = FLT_MAX,
     .slider_maximum = 255,
+    .layer_help =
+        "Your own level, such as 128 in an 8-bit picture. Leave it empty to have one found.",
 };
 
 static const pt_param window_param = {
@@ -310,6 +313,8 @@ static const pt_param window_param = {
     .maximum = 2 * THRESHOLD_MAX_RADIUS + 1,
     .slider_minimum = 3,
     .slider_maximum = 201,
+    .layer_help = "The size in pixels of the area in which the light is judged. Keep it larger "
+                  "than a letter.",
 };
 
 static const pt_param k_param = {
@@ -324,6 +329,7 @@ static const pt_param k_param = {
     .default_value = "0.2",
     .minimum = -1,
     .maximum = 1,
+    .layer_help = "Higher values mark only what stands out more from its surroundings.",
 };
 
 const pt_descriptor pt_builtin_threshold = {
@@ -349,4 +355,5 @@ const pt_descriptor pt_builtin_threshold = {
     .end = end,
     .reference_hash = "b2619c848e5ae54ce3659a6409df0bd5",
     .task = PT_TASK_OBJECTS,
+    .layer_summary = "Make the light or the dark objects white, and the rest black",
 };

@@ -301,6 +301,7 @@ static const pt_param mean_param = {
     .title = "Show the average",
     .help = "Divide each sum by the number of valid pixels in it.",
     .type = PT_PARAM_BOOL,
+    .layer_help = "Shows the average level of each column or row, and not its total.",
 };
 
 static const pt_param mask_param = {
@@ -336,4 +337,5 @@ const pt_descriptor pt_builtin_sums = {
     .end = end,
     .reference_hash = "unstable",
     .task = PT_TASK_MEASURE,
+    .layer_summary = "Plot how bright each column or each row is",
 };

@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "tones/clahe/clahe.h"
+#include "tones/clahe/recall.h"
 #include "tones/survey.h"
 
 enum {
@@ -85,6 +86,20 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *resul
     return true;
 }
 
+static void make_tables(pt_step *step) {
+    clahe_state *state = pt_step_state(step);
+    pt_survey *survey = &state->survey;
+    double clip_limit = pt_filter_real(pt_step_filter(step), "clip-limit");
+    for (uint32_t part = 0; part < survey->parts.count && survey->curves[part].histogram; part++) {
+        pt_part_curve *curve = &survey->curves[part];
+        state->clahe =
+            pt_clahe_make(curve->histogram, clip_limit, survey->target.conversion.new_white);
+        curve->table = state->clahe.table;
+        pt_histogram_free(&curve->histogram);
+    }
+    pt_step_end_passes(step);
+}
+
 static void open_tiles(pt_step *step, pt_survey *survey) {
     const pt_filter *filter = pt_step_filter(step);
     const pt_parts *parts = &survey->parts;
@@ -99,6 +114,8 @@ static void open_tiles(pt_step *step, pt_survey *survey) {
     for (uint32_t part = 0; part < parts->count && pt_step_continue(step); part++)
         survey->curves[part].histogram = pt_histogram_new_tiled(
             survey->queue, &parts->format, &survey->options, tiling_for(filter, &parts->format));
+    if (pt_clahe_recall_counts(step, survey))
+        make_tables(step);
 }
 
 static void begin(pt_step *step) {
@@ -112,7 +129,7 @@ static void begin(pt_step *step) {
     if (!pt_survey_claim(survey, entries_for(filter, part) * survey->parts.count * entry_bytes,
                          "use fewer tiles or bins"))
         return;
-    if (!bins)
+    if (!bins || pt_clahe_recall_levels(step, survey))
         open_tiles(step, survey);
     else if (!survey->seeks_origin)
         pt_survey_open_overview(survey);
@@ -138,18 +155,6 @@ static void narrow_range(pt_survey *survey) {
         pt_survey_set_range(survey, least, greatest);
 }
 
-static void make_tables(pt_step *step, clahe_state *state) {
-    pt_survey *survey = &state->survey;
-    double clip_limit = pt_filter_real(pt_step_filter(step), "clip-limit");
-    for (uint32_t part = 0; part < survey->parts.count && survey->curves[part].histogram; part++) {
-        pt_part_curve *curve = &survey->curves[part];
-        state->clahe =
-            pt_clahe_make(curve->histogram, clip_limit, survey->target.conversion.new_white);
-        curve->table = state->clahe.table;
-        pt_histogram_free(&curve->histogram);
-    }
-}
-
 static void finalize(pt_step *step) {
     pt_survey *survey = pt_step_state(step);
     if (survey->seeks_origin) {
@@ -160,11 +165,13 @@ static void finalize(pt_step *step) {
             leave_out_outliers(step, survey);
         else
             narrow_range(survey);
-        if (!survey->range)
-            open_tiles(step, survey);
+        if (survey->range)
+            return;
+        pt_clahe_keep_levels(step, survey);
+        open_tiles(step, survey);
     } else {
-        make_tables(step, pt_step_state(step));
-        pt_step_end_passes(step);
+        pt_clahe_keep_counts(step, survey);
+        make_tables(step);
     }
 }
 
@@ -192,6 +199,7 @@ static const pt_param clip_limit = {
     .default_value = "2",
     .maximum = 1e6,
     .slider_maximum = 10,
+    .layer_help = "How many times stronger the contrast may become. 0 sets no limit.",
 };
 
 static const pt_param tiles = {
@@ -206,6 +214,7 @@ static const pt_param tiles = {
     .maximum = PT_CLAHE_MAX_TILES,
     .slider_minimum = 1,
     .slider_maximum = 32,
+    .layer_help = "More regions bring out finer detail, and fewer look more natural.",
 };
 
 static const pt_param bins = {
@@ -221,6 +230,7 @@ static const pt_param bins = {
     .maximum = PT_MAX_BINS,
     .slider_minimum = 16,
     .slider_maximum = 1024,
+    .layer_help = "How finely the tones of each region are told apart.",
 };
 
 static const pt_param range = {
@@ -231,6 +241,8 @@ static const pt_param range = {
     .placeholder = "LO:HI",
     .type = PT_PARAM_RANGE,
     .flags = PT_PARAM_EXPERT,
+    .layer_help = "The darkest and lightest level to work on, such as 20:200. Leave it empty for "
+                  "the picture's own.",
 };
 
 static const pt_param compat = {
@@ -243,6 +255,7 @@ static const pt_param compat = {
     .default_value = "none",
     .choices = (const char *const[]){"none", "opencv", NULL},
     .choice_titles = (const char *const[]){"No", "OpenCV"},
+    .layer_help = "Gives exactly the pixels that the other program would, at 8 or 16 bits.",
 };
 
 const pt_descriptor pt_builtin_clahe = {
@@ -256,7 +269,7 @@ const pt_descriptor pt_builtin_clahe = {
             "from black to white.",
     .params = (const pt_param *const[]){&clip_limit, &tiles, &pt_param_channels, &bins, &range,
                                         &compat, &pt_param_mask, &pt_param_nodata, NULL},
-    .flags = PT_FILTER_MAKES_IMAGE,
+    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_REMEMBERS,
     .types = PT_TYPES_ALL,
     .state_size = sizeof(clahe_state),
     .prepare = prepare,
@@ -268,4 +281,5 @@ const pt_descriptor pt_builtin_clahe = {
     .end = pt_survey_end,
     .reference_hash = "11da2d8b28576177ed4ef487fedcd8c1",
     .task = PT_TASK_LIGHT,
+    .layer_summary = "Bring out detail in shadows and highlights alike",
 };

@@ -61,4 +61,5 @@ const pt_descriptor pt_builtin_equalize = {
     .end = pt_survey_end,
     .reference_hash = "c863468a28167be8a0b6526c90720e20",
     .task = PT_TASK_LIGHT,
+    .layer_summary = "Spread the tones evenly from black to white",
 };

@@ -188,6 +188,7 @@ static const pt_param cumulative = {
     .title = "Running total",
     .help = "Add to each bin's count those of the bins before it.",
     .type = PT_PARAM_BOOL,
+    .layer_help = "Each bar also counts all darker pixels.",
 };
 
 static const pt_param bins = {
@@ -202,6 +203,7 @@ static const pt_param bins = {
     .maximum = PT_MAX_BINS,
     .slider_minimum = 1,
     .slider_maximum = 1024,
+    .layer_help = "How many bars to draw. 0 chooses it from the picture.",
 };
 
 static const pt_param range = {
@@ -213,6 +215,8 @@ static const pt_param range = {
     .placeholder = "LO:HI",
     .type = PT_PARAM_RANGE,
     .flags = PT_PARAM_EXPERT,
+    .layer_help = "The darkest and lightest level to count, such as 20:200. Leave it empty to suit "
+                  "the picture.",
 };
 
 static const pt_param auto_range = {

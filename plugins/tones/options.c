@@ -22,6 +22,8 @@ const pt_param pt_param_nodata = {
     .minimum = -1e39,
     .maximum = 1e39,
     .slider_maximum = 255,
+    .layer_help =
+        "Pixels of this level, such as 0 for a black border, are left out and left alone.",
 };
 
 const pt_param pt_param_across = {
@@ -45,6 +47,8 @@ const pt_param pt_param_channels = {
     .choice_titles =
         (const char *const[]){"Change brightness only (paler)",
                               "Adjust red, green and blue separately", "Keep the colors"},
+    .layer_help =
+        "Whether colors stay as they are, grow paler, or shift, which can remove a color cast.",
 };
 
 pt_channels pt_channels_of(const pt_filter *filter) {

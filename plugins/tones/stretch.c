@@ -140,6 +140,7 @@ static const pt_param low = {
     .default_value = "0.5",
     .maximum = 100,
     .slider_maximum = 25,
+    .layer_help = "This share of the pixels, the darkest, becomes pure black.",
 };
 
 static const pt_param high = {
@@ -153,6 +154,7 @@ static const pt_param high = {
     .maximum = 100,
     .slider_minimum = 75,
     .slider_maximum = 100,
+    .layer_help = "All that is lighter than this share of the pixels becomes pure white.",
 };
 
 static const pt_param depth = {
@@ -186,4 +188,5 @@ const pt_descriptor pt_builtin_stretch = {
     .end = pt_survey_end,
     .reference_hash = "c47057455b1570dcde9b293c5809e730",
     .task = PT_TASK_LIGHT,
+    .layer_summary = "Make the darkest tones black and the lightest white",
 };

@@ -52,7 +52,7 @@ def test_the_operations_are_the_filters_for_layers():
 @pytest.mark.parametrize("name", FILTERS)
 def test_described_for_menus(name):
     assert key(name, "title") == FILTERS[name].title.decode()
-    assert key(name, "description") == FILTERS[name].summary.decode()
+    assert key(name, "description")
     assert key(name, "gimp:menu-path").rpartition("/")[0] == "<Image>/Filters/Pixtally"
     assert key(name, "gimp:menu-label") == key(name, "title") + "..."
     assert all(spec.nick and spec.blurb for spec in properties(name))
@@ -61,9 +61,11 @@ def test_described_for_menus(name):
 @pytest.mark.parametrize("name", FILTERS)
 def test_dialogs_have_no_jargon_and_hide_expert_settings(name):
     jargon = "strategy|stages|typed|neighbors|lbp|luma|compatibility|otsu|sauvola|no-data"
+    jargon += r"|--|json|\bbins?\b|percentile|opencl|haar|cascade|\bchain|sample|[A-Z]+[|:][A-Z]+"
+    assert not re.search(jargon, key(name, "description"), re.IGNORECASE)
     for spec in properties(name):
         labels = [spec.nick, *(choices(spec, "value_name") if hasattr(spec, "enum_class") else [])]
-        assert not re.search(jargon, " ".join(labels), re.IGNORECASE)
+        assert not re.search(jargon, " ".join([*labels, spec.blurb]), re.IGNORECASE)
         if spec.name in ("strategy", "stages", "compat", "nodata", "scale-factor", "model"):
             condition = Gegl.Operation.get_property_key(f"pixtally:{name}", spec.name, "visible")
             assert condition.startswith("show-expert")

@@ -49,6 +49,7 @@ typedef struct pt_param {
     double slider_minimum, slider_maximum; /* the useful part; both 0 for the whole */
     const char *const *choices;            /* ends with NULL */
     const char *const *choice_titles;      /* one for each choice, in an image editor; or NULL */
+    const char *layer_help;                /* a tooltip, where `help` would not suit; or NULL */
 } pt_param;
 
 enum {
@@ -70,6 +71,8 @@ enum {
     /* It adapts to the levels of all pixels but transparent ones, and has no mask to leave out
        others. */
     PT_FILTER_ADAPTS = 1 << 11,
+    /* It skips passes over an input whose `revision` it has seen in its last run. */
+    PT_FILTER_REMEMBERS = 1 << 12,
 };
 
 /* The tasks of the built-in filters. */
@@ -140,6 +143,7 @@ typedef struct pt_descriptor {
 
     /* The name of its submenu in an image editor, or NULL. */
     const char *task;
+    const char *layer_summary; /* in an image editor, where `summary` would not suit; or NULL */
 } pt_descriptor;
 
 /* The filters, by name: the built-in ones and those in the folders of PIXTALLY_PLUGIN_PATH, which

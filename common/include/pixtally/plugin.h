@@ -108,11 +108,14 @@ PT_API uint32_t pt_step_pass(const pt_step *step);   /* from 0 */
 PT_API uint64_t pt_step_frame(const pt_step *step);  /* from 0; of the output if it has `frames` */
 PT_API uint64_t pt_step_frames(const pt_step *step); /* how many it spans or folds; else 1 */
 
-/* From `finalize`: the passes that the plan still has are not needed. */
+/* From `begin` or `finalize`: the passes that the plan still has are not needed. */
 PT_API void pt_step_end_passes(pt_step *step);
 
 /* The name of the current frame's file, or NULL, and its page there. */
 PT_API const char *pt_step_input_name(const pt_step *step, uint64_t *page);
+
+/* The `revision` of the current frame, if this step reads the run's own input; otherwise 0. */
+PT_API uint64_t pt_step_input_revision(const pt_step *step);
 
 /* A zeroed buffer that the engine frees after `end`. */
 PT_API pt_buffer *pt_step_buffer(pt_step *step, size_t bytes);

@@ -42,6 +42,9 @@ typedef struct pt_frame {
     /* An input that joins several files says which this is, by a name that outlives the run. */
     const char *file;
     uint64_t page, pages; /* in that file */
+    /* If `open` sets this, it promises that runs with the same number have the same pixels, here
+     * and in their image parameters. Choose it at random. See PT_FILTER_REMEMBERS. */
+    uint64_t revision;
 } pt_frame;
 
 /* A sequence of images, read from top to bottom. */

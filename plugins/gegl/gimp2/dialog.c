@@ -145,6 +145,7 @@ static GtkWidget *make_controls(dialog *self) {
 
 gboolean pt_job_ask(pt_job *job) {
     gimp_ui_init("pixtally", TRUE);
+    g_object_set_data(G_OBJECT(job->filter), PT_DIALOG_DATA, job);
     const char *title = gegl_operation_get_key(gegl_node_get_operation(job->filter), "title");
     dialog self = {
         .job = job,
