@@ -2,12 +2,10 @@
 
 #include <string.h>
 
-#include "base/simd.h"
-#include "io/bytes.h"
+#include "io/deflate/words.h"
 
 /* Four literals then fit in the writer's 64 bits. */
 enum { LITERAL_LIMIT = 14, DISTANCE_LIMIT = 15, TABLE_LIMIT = 7 };
-enum { STORED = 0, DYNAMIC = 2, TABLE_SYMBOLS = 19, REPEAT = 16, FEW_ZEROS = 17, MANY_ZEROS = 18 };
 
 typedef struct tally {
     uint32_t literal[PT_LITERAL_SYMBOLS], distance[PT_DISTANCE_SYMBOLS];
@@ -24,8 +22,7 @@ PT_INLINE void add_bits(pt_bit_writer *out, uint64_t bits, unsigned count) {
 }
 
 PT_INLINE void flush_bits(pt_bit_writer *out) {
-    uint64_t bits = PT_HOST_IS_BIG ? __builtin_bswap64(out->bits) : out->bits;
-    memcpy(out->to, &bits, sizeof bits);
+    store_word(out->to, out->bits);
     out->to += out->count / 8;
     out->bits >>= out->count & 56;
     out->count %= 8;
@@ -37,7 +34,7 @@ PT_INLINE void put_bits(pt_bit_writer *out, uint64_t bits, unsigned count) {
 }
 
 void pt_block_store(pt_bit_writer *out, const uint8_t *data, size_t bytes, bool last) {
-    put_bits(out, STORED << 1 | last, 3);
+    put_bits(out, PT_BLOCK_STORED << 1 | last, 3);
     put_bits(out, 0, -out->count % 8);
     put_bits(out, bytes | (bytes ^ 0xffff) << 16, 32);
     memcpy(out->to, data, bytes);
@@ -100,42 +97,38 @@ static size_t shorten_runs(uint16_t *to, const uint8_t *lengths, size_t total) {
             run++;
         run = run < 3 ? 1 : run;
         to[count++] = run == 1   ? lengths[i]
-                      : repeats  ? REPEAT | (run - 3) << 8
-                      : run < 11 ? FEW_ZEROS | (run - 3) << 8
-                                 : MANY_ZEROS | (run - 11) << 8;
+                      : repeats  ? PT_REPEAT | (run - 3) << 8
+                      : run < 11 ? PT_FEW_ZEROS | (run - 3) << 8
+                                 : PT_MANY_ZEROS | (run - 11) << 8;
     }
     return count;
 }
 
 static void write_tables(pt_bit_writer *out, const pt_code_lengths *lengths, bool last) {
-    static const uint8_t order[TABLE_SYMBOLS] = {16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
-                                                 11, 4,  12, 3, 13, 2, 14, 1, 15};
-    static const uint8_t extra_bits[TABLE_SYMBOLS] = {
-        [REPEAT] = 2, [FEW_ZEROS] = 3, [MANY_ZEROS] = 7};
     size_t literals = used_symbols(lengths->literal, PT_LITERAL_SYMBOLS);
     size_t distances = used_symbols(lengths->distance, PT_DISTANCE_SYMBOLS);
-    uint8_t all[sizeof *lengths], table_lengths[TABLE_SYMBOLS];
+    uint8_t all[sizeof *lengths], table_lengths[PT_LENGTH_SYMBOLS];
     memcpy(all, lengths->literal, literals);
     memcpy(all + literals, lengths->distance, distances);
-    uint16_t items[sizeof all], table_codes[TABLE_SYMBOLS];
-    size_t count = shorten_runs(items, all, literals + distances), sent = TABLE_SYMBOLS;
-    uint32_t counts[TABLE_SYMBOLS] = {0};
+    uint16_t items[sizeof all], table_codes[PT_LENGTH_SYMBOLS];
+    size_t count = shorten_runs(items, all, literals + distances), sent = PT_LENGTH_SYMBOLS;
+    uint32_t counts[PT_LENGTH_SYMBOLS] = {0};
     for (size_t i = 0; i < count; i++)
         counts[items[i] & 0xff]++;
-    pt_huffman_lengths(table_lengths, counts, TABLE_SYMBOLS, TABLE_LIMIT);
-    pt_huffman_codes(table_codes, table_lengths, TABLE_SYMBOLS);
-    while (sent > 4 && !table_lengths[order[sent - 1]])
+    pt_huffman_lengths(table_lengths, counts, PT_LENGTH_SYMBOLS, TABLE_LIMIT);
+    pt_huffman_codes(table_codes, table_lengths, PT_LENGTH_SYMBOLS);
+    while (sent > 4 && !table_lengths[pt_length_order[sent - 1]])
         sent--;
-    add_bits(out, DYNAMIC << 1 | last, 3);
+    add_bits(out, PT_BLOCK_DYNAMIC << 1 | last, 3);
     add_bits(out, literals - 257, 5);
     add_bits(out, distances - 1, 5);
     put_bits(out, sent - 4, 4);
     for (size_t i = 0; i < sent; i++)
-        put_bits(out, table_lengths[order[i]], 3);
+        put_bits(out, table_lengths[pt_length_order[i]], 3);
     for (size_t i = 0; i < count; i++) {
         unsigned symbol = items[i] & 0xff;
         add_bits(out, table_codes[symbol], table_lengths[symbol]);
-        put_bits(out, items[i] >> 8, extra_bits[symbol]);
+        put_bits(out, items[i] >> 8, pt_run_bits[symbol]);
     }
 }
 

@@ -10,10 +10,20 @@ enum {
     PT_END_OF_BLOCK = 256,
     PT_LITERAL_SYMBOLS = 286, /* lengths included */
     PT_DISTANCE_SYMBOLS = 30,
+    PT_MAX_CODE_BITS = 15,
     PT_MAX_MATCH = 258,
     PT_MAX_DISTANCE = 32768,
     PT_MAX_STORED = 65535, /* and the most literals in a block */
 };
+
+enum { PT_BLOCK_STORED, PT_BLOCK_FIXED, PT_BLOCK_DYNAMIC };
+
+/* A header sends the lengths of its codes in a code of its own, whose last symbols are runs. */
+enum { PT_REPEAT = 16, PT_FEW_ZEROS, PT_MANY_ZEROS, PT_LENGTH_SYMBOLS };
+static const uint8_t pt_length_order[PT_LENGTH_SYMBOLS] = {16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
+                                                           11, 4,  12, 3, 13, 2, 14, 1, 15};
+static const uint8_t pt_run_bits[PT_LENGTH_SYMBOLS] = {
+    [PT_REPEAT] = 2, [PT_FEW_ZEROS] = 3, [PT_MANY_ZEROS] = 7};
 
 /* Some literals, then a match. A block's last one has a length of 0. */
 typedef struct pt_sequence {

@@ -1,8 +1,9 @@
 #include <string.h>
 
 #include "io/deflate/block.h"
+#include "io/deflate/words.h"
 
-enum { MAX_BITS = 15, SYMBOL_BITS = 9, DIGIT_BITS = 6 };
+enum { SYMBOL_BITS = 9, DIGIT_BITS = 6 };
 
 /* Leaves are a count above a symbol. A stable sort, so equal counts stay in symbol order. */
 static void sort_leaves(uint32_t *leaves, size_t count) {
@@ -72,7 +73,7 @@ void pt_huffman_lengths(uint8_t *lengths, const uint32_t *counts, size_t symbols
         if (!counts[i])
             leaves[count++] = i;
     sort_leaves(leaves, count);
-    unsigned at_depth[MAX_BITS + 1] = {0};
+    unsigned at_depth[PT_MAX_CODE_BITS + 1] = {0};
     count_depths(leaves, count, limit, at_depth);
     make_room(at_depth, limit);
     memset(lengths, 0, symbols);
@@ -85,19 +86,13 @@ void pt_huffman_lengths(uint8_t *lengths, const uint32_t *counts, size_t symbols
     }
 }
 
-static uint16_t reverse_bits(uint16_t bits) {
-    bits = (bits & 0x5555) << 1 | (bits >> 1 & 0x5555);
-    bits = (bits & 0x3333) << 2 | (bits >> 2 & 0x3333);
-    return __builtin_bswap16((bits & 0x0f0f) << 4 | (bits >> 4 & 0x0f0f));
-}
-
 void pt_huffman_codes(uint16_t *codes, const uint8_t *lengths, size_t symbols) {
     /* Codes are counted from the top bit down. */
-    uint32_t next[MAX_BITS + 2] = {0};
+    uint32_t next[PT_MAX_CODE_BITS + 2] = {0};
     for (size_t i = 0; i < symbols; i++)
         if (lengths[i])
             next[lengths[i] + 1] += 0x10000u >> lengths[i];
-    for (unsigned length = 1; length <= MAX_BITS; length++)
+    for (unsigned length = 1; length <= PT_MAX_CODE_BITS; length++)
         next[length + 1] += next[length];
     for (size_t i = 0; i < symbols; i++) {
         codes[i] = lengths[i] ? reverse_bits(next[lengths[i]]) : 0;

@@ -1,4 +1,4 @@
-/* Comparing bytes eight at a time. */
+/* Handling bytes eight at a time. */
 #ifndef PT_IO_DEFLATE_WORDS_H
 #define PT_IO_DEFLATE_WORDS_H
 
@@ -15,6 +15,17 @@ PT_INLINE uint64_t load_word(const uint8_t *from) {
     uint64_t word;
     memcpy(&word, from, sizeof word);
     return PT_HOST_IS_BIG ? __builtin_bswap64(word) : word;
+}
+
+PT_INLINE void store_word(uint8_t *to, uint64_t word) {
+    word = PT_HOST_IS_BIG ? __builtin_bswap64(word) : word;
+    memcpy(to, &word, sizeof word);
+}
+
+PT_INLINE uint16_t reverse_bits(uint16_t bits) {
+    bits = (bits & 0x5555) << 1 | (bits >> 1 & 0x5555);
+    bits = (bits & 0x3333) << 2 | (bits >> 2 & 0x3333);
+    return __builtin_bswap16((bits & 0x0f0f) << 4 | (bits >> 4 & 0x0f0f));
 }
 
 PT_INLINE size_t hash_word(uint64_t word, unsigned bits) {

@@ -1,9 +1,9 @@
 #include "io/png/compress.h"
 
-#include <isa-l/igzip_lib.h>
 #include <string.h>
 
 #include "base/sizes.h"
+#include "io/deflate/adler.h"
 #include "io/deflate/block.h"
 #include "io/deflate/drawing.h"
 #include "io/deflate/libraries.h"
@@ -129,7 +129,7 @@ static bool try_way(contest *self, pt_png_filter filter, compressor method, pt_e
         self->best_size = self->last_size;
         self->best_filter = filter;
         self->piece->checksum =
-            isal_adler32(1, self->filtered, pt_png_filtered_bytes(self->coding, self->piece->rows));
+            pt_adler32(1, self->filtered, pt_png_filtered_bytes(self->coding, self->piece->rows));
     }
     return self->last_size != 0;
 }
@@ -218,7 +218,7 @@ static bool compress_smallest(const pt_png_coding *coding, pt_piece *piece, pt_b
         memcpy(piece->encoded.data + start, filtered + bytes, size);
         piece->encoded.size = start + size;
     }
-    piece->checksum = size ? isal_adler32(1, filtered, bytes) : 0;
+    piece->checksum = size ? pt_adler32(1, filtered, bytes) : 0;
     pt_free(filtered);
     return size != 0;
 }

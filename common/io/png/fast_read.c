@@ -1,18 +1,25 @@
-/* While one thread unfilters some rows, another inflates as many, one step further down. */
+/* While one thread unfilters some rows, another inflates as many, one step further down. With
+ * threads to spare, the rows are unfiltered in strips of columns, each just behind the one to its
+ * left. */
+#include <sched.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "io/png/codec.h"
 #include "io/png/filters.h"
 #include "io/png/image_data.h"
 #include "io/samples.h"
-#include "io/tasks.h"
 
 /* The threads meet after each step. Clearing a huge page for the result stalls one of them, so a
  * large image takes steps that each meet about one such page. */
 #define MIN_STEP_BYTES (256 * PT_KIB)
 #define MAX_STEP_BYTES (2 * PT_MIB)
 
-enum { STEPS = 32 };
+enum { STEPS = 32, MAX_STRIPS = 4, MIN_STRIP_BYTES = 1024 };
+
+typedef struct strip {
+    _Alignas(64) atomic_uint_least64_t end; /* of its unfiltered rows */
+} strip;
 
 typedef struct fast_rows {
     pt_rows base;
@@ -29,6 +36,9 @@ typedef struct fast_rows {
     uint64_t top, rows;
     uint8_t *pixels;
     size_t pitch;
+    pt_error *error; /* from inflating meanwhile */
+    size_t strip_count;
+    strip strips[MAX_STRIPS];
 } fast_rows;
 
 static size_t line_bytes(const fast_rows *self) {
@@ -51,6 +61,9 @@ static bool start(fast_rows *self, pt_error **error) {
     }
     self->indices = self->stored[1] + row;
     self->above = memset(self->stored[1], 0, row);
+    size_t strips =
+        pt_min(pt_png_spare_threads(self->contents->context) / 2, row / MIN_STRIP_BYTES);
+    self->strip_count = layout->mapped ? 1 : pt_clamp(strips, 1, MAX_STRIPS);
     self->data = pt_png_data_open(self->contents, error);
     return self->data != NULL;
 }
@@ -83,37 +96,66 @@ static void map_row(const fast_rows *self, uint8_t *to, const uint8_t *stored) {
         memcpy(to + x * channels, layout->colors[stored[x]], channels);
 }
 
-static bool unfilter_rows(fast_rows *self, pt_error **error) {
+static size_t pixel_bytes(const fast_rows *self) {
+    return self->layout.mapped ? 1 : pt_format_pixel_bytes(&self->layout.format);
+}
+
+static size_t strip_start(const fast_rows *self, size_t index) {
+    size_t pixels = self->layout.stored_row_bytes / pixel_bytes(self);
+    return pixels * index / self->strip_count * pixel_bytes(self);
+}
+
+/* Tasks begin in order, so the strip to the left is under way and the wait is short. */
+static void unfilter_strip(fast_rows *self, size_t index) {
     const pt_png_layout *layout = &self->layout;
-    pt_png_rows rows = {.to_pitch = self->pitch,
+    pt_png_rows rows = {.above = self->above,
+                        .to_pitch = self->pitch,
                         .from_pitch = line_bytes(self),
-                        .bytes = layout->stored_row_bytes,
-                        .step = layout->mapped ? 1 : pt_format_pixel_bytes(&layout->format)};
+                        .first = strip_start(self, index),
+                        .bytes = strip_start(self, index + 1),
+                        .step = pixel_bytes(self)};
     for (uint64_t y = self->top, end = y + self->rows; y < end; y += rows.count) {
         uint8_t *line = line_at(self, y);
         uint8_t *pixels = self->pixels + (y - self->top) * self->pitch;
-        if (line[0] >= PT_PNG_FILTERS)
-            return pt_png_fail(error, "a row has an unknown filter");
         size_t most = layout->mapped ? 1 : pt_min(PT_PNG_ROWS_AT_ONCE, end - y);
         for (rows.count = 1; rows.count < most && line[rows.count * rows.from_pitch] == line[0];)
             rows.count++;
         for (size_t i = 0; layout->bits == 16 && !PT_HOST_IS_BIG && i < rows.count; i++)
-            pt_swap_bytes(line + 1 + i * rows.from_pitch, rows.bytes / 2, 2);
+            pt_swap_bytes(line + 1 + i * rows.from_pitch + rows.first,
+                          (rows.bytes - rows.first) / 2, 2);
         rows.to = layout->mapped ? self->stored[y % 2] : pixels;
         rows.from = line + 1;
-        rows.above = self->above;
+        while (index && self->strips[index - 1].end < y + rows.count)
+            sched_yield();
         pt_png_unfilter(&rows, line[0]);
-        self->above = rows.to + (rows.count - 1) * rows.to_pitch;
+        atomic_store_explicit(&self->strips[index].end, y + rows.count, memory_order_release);
+        rows.above = rows.to + (rows.count - 1) * rows.to_pitch;
         if (layout->mapped)
             map_row(self, pixels, rows.to);
     }
-    return true;
 }
 
-static bool run_stage(void *user, size_t stage, unsigned worker, pt_error **error) {
+static void run_stage(void *user, size_t stage, unsigned worker) {
     (void)worker;
     fast_rows *self = user;
-    return stage == 0 ? inflate_rows(self, self->rows, error) : unfilter_rows(self, error);
+    if (stage)
+        unfilter_strip(self, stage - 1);
+    else if (self->inflated < self->layout.format.height)
+        inflate_rows(self, self->rows, &self->error);
+}
+
+static bool run_stages(fast_rows *self, pt_error **error) {
+    uint64_t last = self->top + self->rows - 1;
+    for (uint64_t y = self->top; y <= last; y++)
+        if (*line_at(self, y) >= PT_PNG_FILTERS)
+            return pt_png_data_fail(self->data, "a row has an unknown filter", error);
+    if (self->inflated == self->layout.format.height && self->strip_count == 1)
+        unfilter_strip(self, 0);
+    else
+        pt_parallel_for(self->contents->context, 1 + self->strip_count, run_stage, self);
+    self->above = self->layout.mapped ? self->stored[last % 2]
+                                      : self->pixels + (self->rows - 1) * self->pitch;
+    return pt_error_move(error, &self->error);
 }
 
 static bool read_rows(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixels, size_t pitch,
@@ -126,9 +168,7 @@ static bool read_rows(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixel
         uint64_t into_step = self->top % self->step_rows;
         self->rows = pt_min(self->step_rows - into_step, top + rows - self->top);
         self->pixels = pixels + (self->top - top) * pitch;
-        bool inflate_next = self->inflated < self->layout.format.height;
-        if (!(inflate_next ? pt_run_tasks(self->contents->context, 2, run_stage, self, error)
-                           : unfilter_rows(self, error)))
+        if (!run_stages(self, error))
             return false;
     }
     if (!self->layout.mapped)
@@ -138,7 +178,7 @@ static bool read_rows(pt_rows *base, uint64_t top, uint64_t rows, uint8_t *pixel
 
 static void close_rows(pt_rows *base) {
     fast_rows *self = (fast_rows *)base;
-    pt_free(self->data);
+    pt_png_data_close(&self->data);
     pt_free(self->memory);
     pt_free(self);
 }

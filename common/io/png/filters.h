@@ -20,11 +20,12 @@ void pt_png_filter_row(uint8_t *to, const uint8_t *row, const uint8_t *above, si
 
 enum { PT_PNG_ROWS_AT_ONCE = 4 };
 
-/* From one to PT_PNG_ROWS_AT_ONCE rows with the same filter. */
+/* From one to PT_PNG_ROWS_AT_ONCE rows with the same filter. Their pixels before the byte `first`
+ * are done already; if there are any, at least 8 bytes follow. */
 typedef struct pt_png_rows {
     uint8_t *to;
     const uint8_t *from, *above;
-    size_t to_pitch, from_pitch, count, bytes, step;
+    size_t to_pitch, from_pitch, count, first, bytes, step;
 } pt_png_rows;
 
 void pt_png_unfilter(const pt_png_rows *rows, pt_png_filter filter);

@@ -1,71 +1,78 @@
 #include "io/png/image_data.h"
 
 #include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
 #include <string.h>
 
+#include "io/deflate/inflate.h"
+
 #define INPUT_BYTES (128 * PT_KIB)
+/* One thread's tokens should stay in its cache. Guesses need pieces that hold several blocks. */
+#define LONE_PIECE_BYTES (32 * PT_KIB)
+#define PIECE_BYTES (128 * PT_KIB)
 /* libpng, too, forgives a few bytes too many. */
 #define MAX_SURPLUS PT_MIB
 
 struct pt_png_data {
     pt_infile *source;
+    pt_inflater *inflater;
     uint64_t offset, end;
     uint64_t left; /* of the current chunk's data */
     bool in_chunk;
     uint32_t crc;
-    struct inflate_state state;
+    /* The inflater reads ahead, so an error ends its input, and waits until it is reached. */
+    pt_error *error;
+    size_t at, held; /* in `input` */
     uint8_t input[INPUT_BYTES];
 };
 
-/* Reads on, and closes the gaps that the chunks' frames leave, as ISA-L likes long input. */
-static bool refill(pt_png_data *data, pt_error **error) {
-    size_t kept = data->state.avail_in;
-    if (kept)
-        memmove(data->input, data->state.next_in, kept);
-    size_t bytes = pt_min(INPUT_BYTES - kept, data->end - data->offset), at = 0;
-    const uint8_t *raw = data->input + kept;
-    if (!pt_infile_read(data->source, data->offset, data->input + kept, bytes, error))
-        return false;
-    for (;;) {
-        if (!data->in_chunk) {
-            if (bytes - at < PT_CHUNK_HEAD)
-                break;
-            data->left = pt_load(raw + at, 4, true);
-            data->crc = crc32_gzip_refl(0, raw + at + 4, 4);
-            data->in_chunk = true;
-            at += PT_CHUNK_HEAD;
-        }
-        size_t count = pt_min(data->left, bytes - at);
-        data->crc = crc32_gzip_refl(data->crc, raw + at, count);
-        memmove(data->input + kept, raw + at, count);
-        kept += count;
-        at += count;
-        data->left -= count;
-        if (bytes - at < PT_CHUNK_TAIL)
-            break;
-        if (pt_load(raw + at, 4, true) != data->crc)
-            return pt_png_fail(error, "its image data has a wrong CRC");
-        data->in_chunk = false;
-        at += PT_CHUNK_TAIL;
-    }
-    data->offset += at;
-    data->state.next_in = data->input;
-    data->state.avail_in = (uint32_t)kept;
-    return at || pt_png_fail(error, "its image data ends early");
+/* False at the end of the chunks, and after an error. */
+static bool hold(pt_png_data *data, size_t bytes) {
+    size_t kept = data->held - data->at;
+    if (data->error || kept >= bytes)
+        return !data->error;
+    size_t count = pt_min(INPUT_BYTES - kept, data->end - data->offset);
+    memmove(data->input, data->input + data->at, kept);
+    data->at = 0;
+    data->held = kept + count;
+    data->offset += count;
+    return (!count || pt_infile_read(data->source, data->offset - count, data->input + kept, count,
+                                     &data->error)) &&
+           data->held >= bytes;
 }
 
-static bool skip_zlib_header(pt_png_data *data, pt_error **error) {
-    enum { DEFLATE = 8, MAX_WINDOW = 7, HAS_DICTIONARY = 0x20 };
-    while (data->state.avail_in < 2)
-        if (!refill(data, error))
-            return false;
-    const uint8_t *head = data->state.next_in;
-    data->state.next_in += 2;
-    data->state.avail_in -= 2;
-    return (pt_load(head, 2, true) % 31 == 0 && (head[0] & 15) == DEFLATE &&
-            head[0] >> 4 <= MAX_WINDOW && !(head[1] & HAS_DICTIONARY)) ||
-           pt_png_fail(error, "its image data has a bad header");
+/* Takes the chunks' data out of their frames. Without `to`, it only checks them. */
+static size_t read_chunks(void *user, uint8_t *to, size_t bytes) {
+    pt_png_data *data = user;
+    size_t done = 0;
+    for (size_t count; done < bytes; data->at += count) {
+        count = !data->in_chunk ? PT_CHUNK_HEAD : data->left ? 1 : PT_CHUNK_TAIL;
+        if (!hold(data, count))
+            break;
+        const uint8_t *next = data->input + data->at;
+        if (!data->in_chunk) {
+            data->left = pt_load(next, 4, true);
+            data->crc = crc32_gzip_refl(0, next + 4, 4);
+            data->in_chunk = true;
+        } else if (data->left) {
+            count = pt_min(pt_min(data->left, data->held - data->at), bytes - done);
+            data->crc = crc32_gzip_refl(data->crc, next, count);
+            if (to)
+                memcpy(to + done, next, count);
+            data->left -= count;
+            done += count;
+        } else {
+            if (pt_load(next, 4, true) != data->crc)
+                pt_png_fail(&data->error, "its image data has a wrong CRC");
+            data->in_chunk = false;
+        }
+    }
+    return done;
+}
+
+/* A run's bands take a mebibyte for each of its threads, as far as the budget goes. */
+size_t pt_png_spare_threads(const pt_context *context) {
+    size_t threads = pt_context_band_bytes(context) / PT_MIB;
+    return threads < 3 ? 1 : threads;
 }
 
 pt_png_data *pt_png_data_open(const pt_contents *contents, pt_error **error) {
@@ -73,55 +80,58 @@ pt_png_data *pt_png_data_open(const pt_contents *contents, pt_error **error) {
     pt_png_data *data = pt_alloc(1, sizeof *data, error);
     if (!data)
         return NULL;
+    memset(data, 0, offsetof(pt_png_data, input));
     data->source = contents->source;
     data->offset = map->data_start;
     data->end = map->data_end;
-    data->in_chunk = false;
-    isal_inflate_init(&data->state);
-    data->state.crc_flag = ISAL_ZLIB_NO_HDR_VER;
-    if (skip_zlib_header(data, error))
-        return data;
-    pt_free(data);
-    return NULL;
+    size_t threads = pt_png_spare_threads(contents->context);
+    size_t most = threads > 1 ? threads * 3 / 2 : 1;
+    size_t pieces = pt_clamp(map->data_bytes / PIECE_BYTES / 4, 1, most);
+    data->inflater = pt_inflater_new(contents->context, (pt_inflate_source){read_chunks, data},
+                                     pieces, pieces > 1 ? PIECE_BYTES : LONE_PIECE_BYTES, error);
+    if (!data->inflater)
+        pt_png_data_close(&data);
+    return data;
 }
 
-/* Stops when `to` is full or the stream has ended. */
-static bool inflate_into(pt_png_data *data, uint8_t *to, size_t bytes, pt_error **error) {
-    struct inflate_state *state = &data->state;
-    state->next_out = to;
-    state->avail_out = (uint32_t)bytes;
-    while (state->avail_out && state->block_state != ISAL_BLOCK_FINISH) {
-        uint32_t input = state->avail_in, room = state->avail_out;
-        int status = isal_inflate(state);
-        if (status != ISAL_DECOMP_OK)
-            return pt_png_fail(error, status == ISAL_INCORRECT_CHECKSUM
-                                          ? "its image data has a wrong checksum"
-                                          : "its image data cannot be inflated");
-        bool stuck = input == state->avail_in && room == state->avail_out &&
-                     state->block_state != ISAL_BLOCK_FINISH;
-        if ((stuck || (!state->avail_in && data->offset < data->end)) && !refill(data, error))
-            return false;
-    }
-    return true;
+void pt_png_data_close(pt_png_data **handle) {
+    pt_png_data *data = *handle;
+    if (!data)
+        return;
+    pt_error_free(&data->error);
+    pt_free(data->inflater);
+    pt_free(data);
+    *handle = NULL;
 }
+
+static bool check_remaining_chunks(pt_png_data *data, pt_error **error) {
+    read_chunks(data, NULL, SIZE_MAX);
+    return pt_error_move(error, &data->error);
+}
+
+bool pt_png_data_fail(pt_png_data *data, const char *cause, pt_error **error) {
+    return check_remaining_chunks(data, error) && pt_png_fail(error, cause);
+}
+
+static const char *const causes[] = {
+    [PT_INFLATE_FULL] = "it has more image data than its header says",
+    [PT_INFLATE_ENDED] = "its image data ends early",
+    [PT_INFLATE_BAD_HEADER] = "its image data has a bad header",
+    [PT_INFLATE_DAMAGED] = "its image data cannot be inflated",
+    [PT_INFLATE_CUT_SHORT] = "its image data ends early",
+    [PT_INFLATE_BAD_CHECKSUM] = "its image data has a wrong checksum",
+};
 
 bool pt_png_data_read(pt_png_data *data, uint8_t *to, size_t bytes, pt_error **error) {
-    return inflate_into(data, to, bytes, error) &&
-           (!data->state.avail_out || pt_png_fail(error, "its image data ends early"));
+    pt_inflate_status status = pt_inflate(data->inflater, to, bytes, &bytes);
+    return status == PT_INFLATE_FULL || pt_png_data_fail(data, causes[status], error);
 }
 
 bool pt_png_data_finish(pt_png_data *data, pt_error **error) {
     uint8_t surplus[4096];
-    for (size_t bytes = 0; data->state.block_state != ISAL_BLOCK_FINISH; bytes += sizeof surplus) {
-        if (bytes > MAX_SURPLUS)
-            return pt_png_fail(error, "it has more image data than its header says");
-        if (!inflate_into(data, surplus, sizeof surplus, error))
-            return false;
-    }
-    while (data->offset < data->end) {
-        data->state.avail_in = 0;
-        if (!refill(data, error))
-            return false;
-    }
-    return true;
+    pt_inflate_status status = PT_INFLATE_FULL;
+    for (size_t bytes = 0, given; status == PT_INFLATE_FULL && bytes <= MAX_SURPLUS; bytes += given)
+        status = pt_inflate(data->inflater, surplus, sizeof surplus, &given);
+    return status == PT_INFLATE_ENDED ? check_remaining_chunks(data, error)
+                                      : pt_png_data_fail(data, causes[status], error);
 }

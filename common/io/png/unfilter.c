@@ -12,10 +12,13 @@ PT_TARGET_AVX2 PT_INLINE __m128i load_pixel(const uint8_t *from) {
     return _mm_loadl_epi64((const __m128i *)from);
 }
 
-PT_TARGET_AVX2 static size_t add_left(uint8_t *row, const uint8_t *from, size_t bytes,
+PT_TARGET_AVX2 PT_INLINE __m128i pixel_before(const uint8_t *row, size_t at, size_t step) {
+    return at ? load_pixel(row + at - step) : _mm_setzero_si128();
+}
+
+PT_TARGET_AVX2 static size_t add_left(uint8_t *row, const uint8_t *from, size_t i, size_t bytes,
                                       size_t step) {
-    __m128i left = _mm_setzero_si128();
-    size_t i = 0;
+    __m128i left = pixel_before(row, i, step);
     for (; i + 8 <= bytes; i += step) {
         left = _mm_add_epi8(left, load_pixel(from + i));
         _mm_storel_epi64((__m128i *)(row + i), left);
@@ -25,9 +28,8 @@ PT_TARGET_AVX2 static size_t add_left(uint8_t *row, const uint8_t *from, size_t 
 
 /* The instruction rounds up and PNG down, which is the same thing for inverted bytes. */
 PT_TARGET_AVX2 static size_t add_average(uint8_t *row, const uint8_t *from, const uint8_t *above,
-                                         size_t bytes, size_t step) {
-    __m128i ones = _mm_set1_epi8(-1), inverted = ones;
-    size_t i = 0;
+                                         size_t i, size_t bytes, size_t step) {
+    __m128i ones = _mm_set1_epi8(-1), inverted = _mm_xor_si128(pixel_before(row, i, step), ones);
     for (; i + 8 <= bytes; i += step) {
         __m128i mean = _mm_avg_epu8(inverted, _mm_xor_si128(load_pixel(above + i), ones));
         inverted = _mm_sub_epi8(mean, load_pixel(from + i));
@@ -47,8 +49,11 @@ PT_TARGET_AVX2 PT_INLINE __m128i predict_paeth(__m128i left, __m128i up, __m128i
 
 /* This chain is long, so the processor is given those of several rows to overlap. */
 PT_TARGET_AVX2 PT_INLINE size_t add_paeth_rows(pt_png_rows rows, size_t count) {
-    __m128i left[PT_PNG_ROWS_AT_ONCE] = {0}, first_corner = _mm_setzero_si128();
-    size_t i = 0;
+    size_t i = rows.first;
+    __m128i left[PT_PNG_ROWS_AT_ONCE];
+    __m128i first_corner = _mm_cvtepu8_epi16(pixel_before(rows.above, i, rows.step));
+    for (size_t y = 0; y < count; y++)
+        left[y] = _mm_cvtepu8_epi16(pixel_before(rows.to + y * rows.to_pitch, i, rows.step));
     for (; i + 8 <= rows.bytes; i += rows.step) {
         __m128i up = _mm_cvtepu8_epi16(load_pixel(rows.above + i)), corner = first_corner;
         first_corner = up;
@@ -91,7 +96,7 @@ PT_INLINE void add_rest(uint8_t *row, const uint8_t *from, const uint8_t *above,
 }
 
 void pt_png_unfilter(const pt_png_rows *rows, pt_png_filter filter) {
-    size_t bytes = rows->bytes, step = rows->step, done = 0;
+    size_t bytes = rows->bytes, step = rows->step, first = rows->first, done = first;
     const uint8_t *above = rows->above;
 #if PT_X86
     bool vectors = pt_simd_level() >= PT_SIMD_AVX2;
@@ -103,14 +108,14 @@ void pt_png_unfilter(const pt_png_rows *rows, pt_png_filter filter) {
         const uint8_t *from = rows->from + y * rows->from_pitch;
 #if PT_X86
         if (vectors && filter == PT_PNG_SUB)
-            done = add_left(row, from, bytes, step);
+            done = add_left(row, from, first, bytes, step);
         if (vectors && filter == PT_PNG_AVERAGE)
-            done = add_average(row, from, above, bytes, step);
+            done = add_average(row, from, above, first, bytes, step);
 #endif
         if (filter == PT_PNG_NONE)
-            memcpy(row, from, bytes);
+            memcpy(row + first, from + first, bytes - first);
         else if (filter == PT_PNG_UP)
-            add_up(row, from, above, bytes);
+            add_up(row + first, from + first, above + first, bytes - first);
         else
             add_rest(row, from, above, done, bytes, step, filter);
         above = row;
