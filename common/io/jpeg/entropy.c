@@ -16,8 +16,8 @@ enum {
     MAX_STRAY_BITS = 39,
 };
 
-/* Values of `advance` that leave the block. */
-enum { END_OF_BLOCK = 64, NO_SUCH_CODE = 128 };
+/* Values of `advance` that leave the block. Only damage leads to a rank with the bit of 64 set. */
+enum { NO_SUCH_CODE = 64, END_OF_BLOCK = 128 };
 
 typedef struct symbol {
     uint8_t bits; /* of the code and the number behind it; 0 if the code is too long to look up */
@@ -25,8 +25,16 @@ typedef struct symbol {
     uint16_t mask;   /* of the number */
 } symbol;
 
+/* The one or two AC symbols that lie, with their numbers, within the bits that are looked up. */
+typedef struct shortcut {
+    uint8_t bits, advance, count; /* of both; the end of a block is no coefficient */
+    uint8_t reach;                /* it applies only if the block goes on for more than this */
+} shortcut;
+
 typedef struct code_table {
     symbol by_prefix[1 << LOOKUP_BITS], in_order[256];
+    shortcut shortcuts[1 << LOOKUP_BITS];
+    pt_jpeg_coefficient shortcut_coefficients[1 << LOOKUP_BITS][2];
     /* For each length: the code after the last, and what leads from a code to its symbol. */
     int32_t ends[MAX_CODE_BITS + 1], offsets[MAX_CODE_BITS + 1];
 } code_table;
@@ -93,6 +101,29 @@ static void derive_table(code_table *table, const JHUFF_TBL *from) {
     }
 }
 
+/* `bits` start with the symbol. A number that starts with a 0 is negative. */
+PT_INLINE int16_t value_of(const symbol *found, uint64_t bits) {
+    unsigned mask = found->mask, number = bits >> (-found->bits & 63) & mask;
+    return (int16_t)(number - (mask & -(unsigned)(2 * number < mask)));
+}
+
+static void derive_shortcuts(code_table *table) {
+    for (size_t prefix = 0; prefix < PT_COUNT(table->shortcuts); prefix++) {
+        shortcut found = {.reach = DCTSIZE2};
+        for (int i = 0; i < 2 && found.advance < END_OF_BLOCK; i++) {
+            uint64_t bits = (uint64_t)prefix << (64 - LOOKUP_BITS) << found.bits;
+            const symbol *next = &table->by_prefix[bits >> (64 - LOOKUP_BITS)];
+            if (!next->bits || found.bits + next->bits > LOOKUP_BITS)
+                break;
+            found = (shortcut){found.bits + next->bits, found.advance + next->advance,
+                               found.count + (next->advance != END_OF_BLOCK), found.advance};
+            table->shortcut_coefficients[prefix][i] =
+                (pt_jpeg_coefficient){found.advance, value_of(next, bits)};
+        }
+        table->shortcuts[prefix] = found;
+    }
+}
+
 /* Components mostly share tables, and fewer tables leave more room in the cache. */
 static void derive_tables(pt_jpeg_entropy *self) {
     const struct jpeg_decompress_struct *header = self->header;
@@ -103,6 +134,7 @@ static void derive_tables(pt_jpeg_entropy *self) {
             owner = header->MCU_membership[block];
             derive_table(&self->dc_tables[owner], header->dc_huff_tbl_ptrs[part->dc_tbl_no]);
             derive_table(&self->ac_tables[owner], header->ac_huff_tbl_ptrs[part->ac_tbl_no]);
+            derive_shortcuts(&self->ac_tables[owner]);
         }
         self->tables[block][0] = &self->dc_tables[owner];
         self->tables[block][1] = &self->ac_tables[owner];
@@ -133,42 +165,64 @@ typedef struct bit_reader {
     uint64_t ahead;
 } bit_reader;
 
+PT_INLINE void skip_bits(bit_reader *reader, unsigned count) {
+    reader->ahead = load_bits(reader->data, reader->bit) << count;
+    reader->bit += count;
+}
+
 /* Returns the symbol's advance. */
 PT_INLINE unsigned take_symbol(bit_reader *reader, const code_table *table, int16_t *value) {
     const symbol *found = &table->by_prefix[reader->ahead >> (64 - LOOKUP_BITS)];
     uint64_t bits = load_bits(reader->data, reader->bit);
     if (__builtin_expect(!found->bits, 0))
         found = find_long_code(table, bits);
-    unsigned length = found->bits, mask = found->mask, advance = found->advance;
-    unsigned number = bits >> (-length & 63) & mask;
-    reader->ahead = bits << length;
-    reader->bit += length;
-    /* A number that starts with a 0 is negative. */
-    *value = (int16_t)(number - (mask & -(unsigned)(2 * number < mask)));
+    unsigned advance = found->advance;
+    skip_bits(reader, found->bits);
+    *value = value_of(found, bits);
     return advance;
+}
+
+/* Decodes the AC coefficients that follow the DC one at `first`, and returns the rank it stops at.
+ */
+PT_INLINE unsigned take_block(bit_reader *reader, const code_table *table, unsigned first,
+                              pt_jpeg_coefficient **next) {
+    unsigned index = first, last = first + DCTSIZE2 - 1;
+    do {
+        size_t prefix = reader->ahead >> (64 - LOOKUP_BITS);
+        const shortcut *found = &table->shortcuts[prefix];
+        if (__builtin_expect(index + found->reach < last, 1)) {
+            /* One addition moves both coefficients to their places. */
+            uint64_t both;
+            memcpy(&both, table->shortcut_coefficients[prefix], sizeof both);
+            both += index * (0x100000001ULL << 16 * PT_HOST_IS_BIG);
+            skip_bits(reader, found->bits);
+            index += found->advance;
+            unsigned count = found->count;
+            memcpy(*next, &both, sizeof both);
+            *next += count;
+        } else {
+            index += take_symbol(reader, table, &(*next)->value);
+            (*next)->index = index;
+            *next += index <= last;
+        }
+    } while (index < last);
+    return index - first;
 }
 
 PT_INLINE void decode_unit(const pt_jpeg_entropy *self, bit_reader *reader,
                            pt_jpeg_coefficient *coefficients, guess *unit) {
     pt_jpeg_coefficient *next = coefficients;
-    bool is_damaged = false;
+    unsigned ranks = 0;
     *unit = (guess){0};
     for (int block = 0, blocks = self->header->blocks_in_MCU; block < blocks; block++) {
-        unsigned index = DCTSIZE2 * block, last = index + DCTSIZE2 - 1, advance;
-        is_damaged |= take_symbol(reader, self->tables[block][0], &next->value) == NO_SUCH_CODE;
+        ranks |= take_symbol(reader, self->tables[block][0], &next->value);
         int16_t *sum = &unit->dc_sums[self->header->MCU_membership[block]];
         *sum = (int16_t)(*sum + next->value);
-        next++->index = index;
-        const code_table *table = self->tables[block][1];
-        do {
-            advance = take_symbol(reader, table, &next->value);
-            next++->index = index += advance;
-        } while (index < last);
-        next -= index > last;
-        is_damaged |= (index > last) & (advance != END_OF_BLOCK);
+        next++->index = DCTSIZE2 * block;
+        ranks |= take_block(reader, self->tables[block][1], DCTSIZE2 * block, &next);
     }
     unit->count = next - coefficients;
-    unit->is_damaged = is_damaged;
+    unit->is_damaged = ranks & NO_SUCH_CODE;
 }
 
 static size_t find_marker_after(const pt_jpeg_entropy *self, size_t bit) {

@@ -3,6 +3,7 @@
 #ifndef PT_IO_JPEG_INVERSE_H
 #define PT_IO_JPEG_INVERSE_H
 
+#include "base/transpose.h"
 #include "io/jpeg/transform.h"
 
 PT_JPEG_INLINE pt_wide_lanes pt_lanes_add(pt_wide_lanes a, pt_wide_lanes b) {
@@ -33,21 +34,59 @@ PT_JPEG_INLINE void pt_jpeg_inverse_cosines(__m256i rows[8], int shift) {
     }
 }
 
-/* Makes the samples of two blocks. Returns false if they are far from what any picture gives: then
- * libjpeg's 16-bit sums may overflow, and its samples differ. */
+/* Likewise if the last four rows are 0. With `is_narrow`, so are the last four columns. */
+PT_JPEG_INLINE void pt_jpeg_inverse_low_cosines(__m256i rows[8], int shift, bool is_narrow) {
+    static const int even_weights[4] = {10703, 4433, -4433, -10703};
+    const pt_wide_lanes zero = pt_lanes_of(0), half = pt_lanes_of(1 << (shift - 1));
+    pt_wide_lanes even = pt_lanes_pair(rows[0], rows[2]), low = pt_lanes_pair(rows[1], rows[3]);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        const int *weights = pt_jpeg_odd_weights[i];
+        pt_wide_lanes sum = pt_lanes_weigh(half, even, 8192, even_weights[i]);
+        pt_wide_lanes odd = pt_lanes_weigh(zero, low, weights[0], weights[1]);
+        pt_wide_lanes first = pt_lanes_add(sum, odd), last = pt_lanes_subtract(sum, odd);
+        if (is_narrow)
+            first.high = last.high = zero.high;
+        rows[i] = pt_lanes_narrow(first, shift);
+        rows[7 - i] = pt_lanes_narrow(last, shift);
+    }
+}
+
+/* Transforms the columns and then the rows, which come out as columns. Returns false if they are
+ * far from what any picture gives: libjpeg's 16-bit sums may then overflow, and its samples differ.
+ */
+PT_JPEG_INLINE bool pt_jpeg_inverse_passes(__m256i rows[8], bool is_smooth) {
+    __m256i sizes = _mm256_setzero_si256();
+    if (is_smooth)
+        pt_jpeg_inverse_low_cosines(rows, 11, true);
+    else
+        pt_jpeg_inverse_cosines(rows, 11);
+    pt_transpose_words(rows);
+#pragma GCC unroll 8
+    for (int row = 0; row < 8; row++)
+        if (row < 4 || !is_smooth)
+            sizes = _mm256_or_si256(sizes, _mm256_abs_epi16(rows[row]));
+    bool fits = _mm256_testz_si256(sizes, _mm256_set1_epi16(-(1 << 14)));
+    if (is_smooth)
+        pt_jpeg_inverse_low_cosines(rows, 18, false);
+    else
+        pt_jpeg_inverse_cosines(rows, 18);
+    return fits;
+}
+
+/* Makes the samples of two blocks, and fails as above. Many have only their lowest 4 x 4
+ * frequencies. */
 PT_JPEG_INLINE bool pt_jpeg_inverse(const int16_t *coefficients, uint8_t *const samples[2],
                                     size_t pitch) {
-    __m256i rows[8], sizes = _mm256_setzero_si256(), bytes[4];
+    __m256i rows[8], bytes[4], detail = _mm256_setzero_si256();
 #pragma GCC unroll 8
-    for (int row = 0; row < 8; row++)
+    for (int row = 0; row < 8; row++) {
         rows[row] = _mm256_loadu2_m128i((const __m128i *)coefficients + 8 + row,
                                         (const __m128i *)coefficients + row);
-    pt_jpeg_inverse_cosines(rows, 11);
-#pragma GCC unroll 8
-    for (int row = 0; row < 8; row++)
-        sizes = _mm256_or_si256(sizes, _mm256_abs_epi16(rows[row]));
-    pt_transpose_words(rows);
-    pt_jpeg_inverse_cosines(rows, 18);
+        detail = _mm256_or_si256(row == 4 ? _mm256_bsrli_epi128(detail, 8) : detail, rows[row]);
+    }
+    bool fits = _mm256_testz_si256(detail, detail) ? pt_jpeg_inverse_passes(rows, true)
+                                                   : pt_jpeg_inverse_passes(rows, false);
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
         bytes[i] = _mm256_xor_si256(_mm256_packs_epi16(rows[2 * i], rows[2 * i + 1]),
@@ -71,7 +110,7 @@ PT_JPEG_INLINE bool pt_jpeg_inverse(const int16_t *coefficients, uint8_t *const 
         _mm_storeu_si64(right, high);
         _mm_storeu_si64(right + pitch, _mm_unpackhi_epi64(high, high));
     }
-    return _mm256_testz_si256(sizes, _mm256_set1_epi16(-(1 << 14)));
+    return fits;
 }
 
 /* 32 pixels of a component as 16-bit numbers, in the order that unpacking bytes gives. */

@@ -1,6 +1,5 @@
 #include "io/jpeg/scan.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/simd.h"
@@ -11,7 +10,7 @@
 #include "io/jpeg/transform.h"
 
 enum { LUMA, BLUE, RED };
-enum { END_OF_BLOCK = 0x00, SIXTEEN_ZEROS = 0xf0 };
+enum { END_OF_BLOCK = 0x00, SIXTEEN_ZEROS = 15, MAX_NUMBER = 2047 };
 
 /* A strip is two blocks wide, and one unit high. No block takes more than 27 bits a coefficient. */
 enum { STRIP_PIXELS = 16, STRIP_BYTES = 6 * 64 * 27 / 8 + 8, PENDING_BYTES = 8192 };
@@ -21,21 +20,26 @@ typedef struct code {
     uint32_t bits, length;
 } code;
 
+/* A code stands at 16 times the size of its number, plus the zeros before that. */
 typedef struct code_tables {
     code dc[256], ac[256];
 } code_tables;
+
+typedef struct coded_number {
+    uint16_t first_code, bits;
+} coded_number;
 
 struct pt_jpeg_scan_coder {
     pt_jpeg_divisors divisors[2]; /* for brightness and for colour */
     code_tables codes[2];
     /* For each row of a block, from the bits of its coefficients to their bits in zigzag order. */
     uint64_t zigzag_bits[8][256];
-    uint8_t places[64];  /* in the block, in zigzag order */
-    uint8_t sizes[2048]; /* in bits, of each number that a block can have */
+    uint8_t places[64];                       /* in a pair of blocks, in zigzag order */
+    coded_number numbers[2 * MAX_NUMBER + 1]; /* all that a block can have */
     size_t width, channels, unit_rows;
 };
 
-/* Bits gather in `held`, whose last `count` are not yet part of a whole byte. */
+/* Bits gather in `held`, whose last `count` have not been stored for good. */
 typedef struct bit_writer {
     uint8_t *at;
     uint64_t held;
@@ -53,19 +57,30 @@ static void derive_codes(code codes[256], const JHUFF_TBL *table) {
     for (uint32_t length = 1; length <= 16; length++, bits *= 2)
         for (int i = 0; i < table->bits[length]; i++, bits++) {
             uint32_t symbol = table->huffval[index++], size = symbol % 16;
-            codes[symbol] = (code){bits << size, length + size};
+            codes[16 * size + symbol / 16] = (code){bits << size, length + size};
         }
 }
 
 static void derive_zigzag(pt_jpeg_scan_coder *coder) {
     uint8_t ranks[64];
     pt_jpeg_zigzag(coder->places);
-    for (int rank = 0; rank < 64; rank++)
+    for (int rank = 0; rank < 64; rank++) {
         ranks[coder->places[rank]] = rank;
+        coder->places[rank] += coder->places[rank] / 8 * 8;
+    }
     for (int row = 0; row < 8; row++)
         for (unsigned bits = 1; bits < 256; bits++)
             coder->zigzag_bits[row][bits] = coder->zigzag_bits[row][bits & (bits - 1)] |
                                             (uint64_t)1 << ranks[8 * row + __builtin_ctz(bits)];
+}
+
+/* A number is coded as its size in bits, and then those bits, less 1 if it is negative. */
+static void derive_numbers(pt_jpeg_scan_coder *coder) {
+    for (int number = 1; number <= MAX_NUMBER; number++) {
+        int size = 32 - __builtin_clz(number);
+        coder->numbers[MAX_NUMBER + number] = (coded_number){16 * size, number};
+        coder->numbers[MAX_NUMBER - number] = (coded_number){16 * size, (1 << size) - 1 - number};
+    }
 }
 
 pt_jpeg_scan_coder *pt_jpeg_scan_coder_new(const struct jpeg_compress_struct *settings,
@@ -78,8 +93,7 @@ pt_jpeg_scan_coder *pt_jpeg_scan_coder_new(const struct jpeg_compress_struct *se
     coder->channels = settings->input_components;
     coder->unit_rows = (size_t)DCTSIZE * settings->comp_info[0].v_samp_factor;
     derive_zigzag(coder);
-    for (size_t number = 1; number < sizeof coder->sizes; number++)
-        coder->sizes[number] = coder->sizes[number / 2] + 1;
+    derive_numbers(coder);
     for (int table = 0; table < 2; table++) {
         derive_codes(coder->codes[table].dc, settings->dc_huff_tbl_ptrs[table]);
         derive_codes(coder->codes[table].ac, settings->ac_huff_tbl_ptrs[table]);
@@ -92,55 +106,57 @@ pt_jpeg_scan_coder *pt_jpeg_scan_coder_new(const struct jpeg_compress_struct *se
 }
 
 /* It always stores eight bytes, which spares a branch that could not be predicted. */
-PT_JPEG_INLINE void put_bits(bit_writer *writer, uint32_t bits, uint32_t length) {
-    writer->held = writer->held << length | bits;
-    writer->count += length;
-    uint64_t bytes = __builtin_bswap64(writer->held << (64 - writer->count));
+PT_JPEG_INLINE void store_bits(bit_writer *writer) {
+    uint64_t bytes = __builtin_bswap64(writer->held << (-writer->count & 63));
     memcpy(writer->at, &bytes, sizeof bytes);
     writer->at += writer->count / 8;
     writer->count %= 8;
 }
 
-/* A number is coded as its size in bits, and then those bits, less 1 if it is negative. */
-PT_JPEG_INLINE void put_number(const pt_jpeg_scan_coder *coder, bit_writer *writer,
-                               const code *by_size, int32_t number) {
-    uint32_t size = coder->sizes[abs(number)];
-    put_bits(writer, by_size[size].bits | _bzhi_u32(number + (number >> 31), size),
-             by_size[size].length);
+/* Bits are stored after each block, so most blocks never fill the word. */
+PT_JPEG_INLINE void put_bits(bit_writer *writer, uint32_t bits, uint32_t length) {
+    if (__builtin_expect(writer->count + length >= 64, 0))
+        store_bits(writer);
+    writer->held = writer->held << length | bits;
+    writer->count += length;
 }
 
-typedef struct block_pair {
-    int16_t coefficients[2][64];
-    uint64_t present[2];
-} block_pair;
+PT_JPEG_INLINE void put_number(const pt_jpeg_scan_coder *coder, bit_writer *writer,
+                               const code *codes, size_t zeros, ptrdiff_t value) {
+    const coded_number *number = &coder->numbers[MAX_NUMBER + value];
+    const code *found = &codes[number->first_code + zeros];
+    put_bits(writer, found->bits | number->bits, found->length);
+}
 
-PT_TARGET_AVX2 static void code_block(const pt_jpeg_scan_coder *coder, scan *state, int component,
-                                      const block_pair *pair, int half) {
+PT_JPEG_INLINE void code_block(const pt_jpeg_scan_coder *coder, scan *state, int component,
+                               const pt_jpeg_quantized *pair, size_t half) {
     const code_tables *codes = &coder->codes[component != LUMA];
-    const int16_t *coefficients = pair->coefficients[half];
+    const int16_t *coefficients = pair->coefficients + DCTSIZE * half;
     bit_writer writer = state->writer;
     uint64_t present = 0;
 #pragma GCC unroll 8
     for (int row = 0; row < 8; row++)
-        present |= coder->zigzag_bits[row][((const uint8_t *)&pair->present[half])[row]];
-    put_number(coder, &writer, codes->dc, coefficients[0] - state->last_dc[component]);
+        present |= coder->zigzag_bits[row][pair->present[row / 2][half][row % 2]];
+    put_number(coder, &writer, codes->dc, 0, coefficients[0] - state->last_dc[component]);
     state->last_dc[component] = coefficients[0];
     size_t next = 1;
     for (present &= ~(uint64_t)1; present; present &= present - 1) {
         size_t rank = _tzcnt_u64(present), zeros = rank - next;
-        for (; zeros >= 16; zeros -= 16)
+        for (; __builtin_expect(zeros >= 16, 0); zeros -= 16)
             put_bits(&writer, codes->ac[SIXTEEN_ZEROS].bits, codes->ac[SIXTEEN_ZEROS].length);
-        put_number(coder, &writer, codes->ac + 16 * zeros, coefficients[coder->places[rank]]);
+        put_number(coder, &writer, codes->ac, zeros, coefficients[coder->places[rank]]);
         next = rank + 1;
     }
     if (next < 64)
         put_bits(&writer, codes->ac[END_OF_BLOCK].bits, codes->ac[END_OF_BLOCK].length);
+    store_bits(&writer);
     state->writer = writer;
 }
 
-PT_TARGET_AVX2 static void transform(const pt_block_pair *samples, const pt_jpeg_divisors *divisors,
-                                     block_pair *pair) {
-    pt_jpeg_transform(samples, divisors, pair->coefficients, pair->present);
+/* Inlined, this would share the registers of the loops around it. */
+PT_TARGET_AVX2 __attribute__((noinline)) static void
+transform(const pt_block_pair *samples, const pt_jpeg_divisors *divisors, pt_jpeg_quantized *pair) {
+    pt_jpeg_transform(samples, divisors, pair);
 }
 
 /* The pixels of a strip. `halves` is 1 where the image ends in its left half, and otherwise 2. */
@@ -150,16 +166,14 @@ typedef struct strip {
     int halves;
 } strip;
 
-PT_JPEG_INLINE void code_full_strip(const pt_jpeg_scan_coder *coder, scan *state, strip from) {
+PT_JPEG_INLINE void code_full_strip(const pt_jpeg_scan_coder *coder, scan *state, strip from,
+                                    int components) {
     pt_block_pair samples[3];
-    block_pair pairs[3];
-    int components = (int)coder->channels;
+    pt_jpeg_quantized pairs[3];
     for (size_t row = 0; row < 8; row++) {
         const uint8_t *pixels = from.pixels + row * from.pitch;
         if (components == 1)
-            samples[LUMA].rows[row] =
-                _mm256_sub_epi16(_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)pixels)),
-                                 _mm256_set1_epi16(CENTERJSAMPLE));
+            samples[LUMA].rows[row] = pt_jpeg_from_gray(pixels);
         else
             pt_jpeg_to_ycc(pixels, &samples[LUMA].rows[row], &samples[BLUE].rows[row],
                            &samples[RED].rows[row]);
@@ -174,7 +188,7 @@ PT_JPEG_INLINE void code_full_strip(const pt_jpeg_scan_coder *coder, scan *state
 PT_JPEG_INLINE void code_subsampled_strip(const pt_jpeg_scan_coder *coder, scan *state,
                                           strip from) {
     pt_block_pair luma[2], colors;
-    block_pair pairs[3];
+    pt_jpeg_quantized pairs[3];
     for (size_t row = 0; row < 16; row += 2) {
         __m256i blue[2], red[2];
         for (size_t i = 0; i < 2; i++)
@@ -187,8 +201,9 @@ PT_JPEG_INLINE void code_subsampled_strip(const pt_jpeg_scan_coder *coder, scan 
     for (int i = 0; i < 2; i++) {
         /* A block past the image only repeats the level of its neighbour. */
         if (from.halves == 1) {
-            pairs[i].coefficients[1][0] = pairs[i].coefficients[0][0];
-            pairs[i].present[1] = 0;
+            pairs[i].coefficients[DCTSIZE] = pairs[i].coefficients[0];
+            for (int rows = 0; rows < 4; rows++)
+                memset(pairs[i].present[rows][1], 0, 2);
         }
         code_block(coder, state, LUMA, &pairs[i], 0);
         code_block(coder, state, LUMA, &pairs[i], 1);
@@ -234,8 +249,10 @@ PT_TARGET_AVX2 bool pt_jpeg_code_scan(const pt_jpeg_scan_coder *coder, pt_piece 
             strip from = {piece->pixels + y * piece->pitch + x * coder->channels, piece->pitch, 2};
             if (coder->width - x < STRIP_PIXELS + 2)
                 from = extend_strip(coder, from, coder->width - x, edge);
-            if (coder->unit_rows == DCTSIZE)
-                code_full_strip(coder, &state, from);
+            if (coder->channels == 1)
+                code_full_strip(coder, &state, from, 1);
+            else if (coder->unit_rows == DCTSIZE)
+                code_full_strip(coder, &state, from, 3);
             else
                 code_subsampled_strip(coder, &state, from);
             if (state.writer.at - state.pending > PENDING_BYTES &&
@@ -244,6 +261,7 @@ PT_TARGET_AVX2 bool pt_jpeg_code_scan(const pt_jpeg_scan_coder *coder, pt_piece 
         }
     /* Ones fill the last byte. */
     put_bits(&state.writer, 0x7f, 7);
+    store_bits(&state.writer);
     return flush(&state, &piece->encoded, error);
 }
 
