@@ -330,7 +330,7 @@ static void remap_pixel(const scene *s, const picture *image, const picture *res
     }
 }
 
-/* In integers, NaN is no-data too. */
+/* In integers, NaN is no-data too. Unconverted no-data comes out as it went in, even as -0. */
 static void settle_nodata(const scene *s, const picture *image, const picture *result, uint64_t x,
                           uint64_t y) {
     pt_type type = result->format.type;
@@ -340,6 +340,8 @@ static void settle_nodata(const scene *s, const picture *image, const picture *r
         double sample = picture_get(image, x, y, c);
         is_nodata &= sample == s->nodata || (isnan(sample) && type != PT_F32);
     }
+    if (is_nodata && type == image->format.type)
+        return;
     if (is_nodata || all_colors_are(result, x, y, nodata))
         for (uint32_t c = 0; c < colors_of(image); c++)
             picture_set(result, x, y, c, is_nodata ? nodata : inward_of(nodata, type));
