@@ -3,9 +3,11 @@
 
 #include "base/sizes.h"
 
-/* Below this a range costs more to hand over than to do. */
+/* A loop is shared if it has two ranges of this size, as less is not worth waking a thread for. */
 #define RANGE_BYTES (128 * PT_KIB)
 #define RANGES_PER_THREAD 4
+/* Once it is shared, ranges may be this small, so that every thread gets one. */
+#define LEAST_RANGE_BYTES (32 * PT_KIB)
 
 void pt_parallel_for(pt_context *context, size_t count, pt_task task, void *user) {
     pt_workers_run(context->workers, context->threads, count, task, user);
@@ -27,8 +29,10 @@ void pt_parallel_ranges(pt_context *context, size_t count, size_t item_bytes, pt
                         void *user) {
     if (!count)
         return;
-    uint64_t most = context->threads > 1 ? context->threads * RANGES_PER_THREAD : 1;
-    uint64_t parts = pt_clamp(pt_times(count, item_bytes) / RANGE_BYTES, 1, most);
+    uint64_t bytes = pt_times(count, item_bytes), threads = context->threads, parts = 1;
+    if (threads > 1 && bytes >= 2 * RANGE_BYTES)
+        parts = pt_clamp(bytes / RANGE_BYTES, pt_min(bytes / LEAST_RANGE_BYTES, threads),
+                         threads * RANGES_PER_THREAD);
     ranges split = {task, user, count, pt_divide_up(count, parts)};
     pt_parallel_for(context, pt_divide_up(count, split.step), run_range, &split);
 }

@@ -6,6 +6,7 @@
 
 #include "base/simd.h"
 #include "base/sizes.h"
+#include "base/workers.h"
 #include "primitives/histogram/histogram.h"
 #include "primitives/tones/bytes.h"
 #include "primitives/tones/span.h"
@@ -20,7 +21,7 @@ enum {
 typedef struct worker_state {
     _Alignas(64) uint64_t pending; /* pixels since the last flush */
     uint32_t tile;
-    uint32_t *banks;
+    uint32_t *banks; /* NULL until it first counts */
 } worker_state;
 
 struct pt_counters {
@@ -53,9 +54,7 @@ pt_counters *pt_counters_new(pt_histogram *histogram) {
     counters->banks = tones->rule.bins <= MOST_BANKED ? BANKS : counters->lanes;
     counters->bank_size = (uint32_t)pt_round_up(tones->rule.bins, 16) + BANK_PADDING;
     size_t each = (size_t)counters->banks * counters->bank_size;
-    counters->memory = pt_alloc_zeroed(threads * each, sizeof(uint32_t), error);
-    for (unsigned i = 0; counters->memory && i < threads; i++)
-        counters->workers[i].banks = counters->memory + i * each;
+    counters->memory = pt_alloc(threads * each, sizeof(uint32_t), error);
     pthread_mutex_init(&counters->lock, NULL);
     return counters;
 }
@@ -98,7 +97,7 @@ static void flush(pt_counters *counters, worker_state *worker) {
         for (uint32_t bank = plane + counters->lanes; bank < counters->banks;
              bank += counters->lanes)
             merge(worker->banks + bank * size, rule->bins, worker->banks + plane * size);
-    pthread_mutex_lock(&counters->lock);
+    pt_lock_briefly(&counters->lock);
     for (size_t plane = 0; plane < rule->planes; plane++)
         drain(worker->banks + plane * size, rule->bins, counts + plane * rule->bins);
     pthread_mutex_unlock(&counters->lock);
@@ -216,11 +215,20 @@ static void count_row(const band_job *job, uint32_t *banks, uint64_t y, size_t l
     }
 }
 
+/* A worker clears its own banks, which leaves them in its cache. */
+static worker_state *open_worker(pt_counters *counters, unsigned index) {
+    worker_state *worker = &counters->workers[index];
+    size_t each = (size_t)counters->banks * counters->bank_size;
+    if (!worker->banks)
+        worker->banks = memset(counters->memory + index * each, 0, each * sizeof(uint32_t));
+    return worker;
+}
+
 /* The items are the rows of the first column of tiles, then those of the second, and so on. */
 static void count_items(void *user, size_t first, size_t end, unsigned index) {
     const band_job *job = user;
     const pt_tile_layout *layout = &job->layout;
-    worker_state *worker = &job->counters->workers[index];
+    worker_state *worker = open_worker(job->counters, index);
     for (size_t item = first; item < end; item++) {
         uint64_t column = item / job->rows, y = layout->top + item % job->rows;
         if (y >= layout->bottom)
@@ -236,6 +244,9 @@ static void count_items(void *user, size_t first, size_t end, unsigned index) {
         count_row(job, worker->banks, source, column * layout->tile_width,
                   (column + 1) * layout->tile_width);
     }
+    /* Few bins are flushed faster here than from another core's cache at the end. */
+    if (job->counters->banks == BANKS)
+        flush(job->counters, worker);
 }
 
 void pt_counters_add(pt_counters *counters, const pt_band *band, const pt_band *mask) {
