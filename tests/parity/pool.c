@@ -287,19 +287,46 @@ CHECK(pool_powers_of_two) {
                              2 << (type + channels) % 3, 7);
 }
 
+/* 15 and 16 are the largest for a mean. */
+static uint64_t next_size(uint64_t size) {
+    return size == 8 ? 15 : size < 16 ? size + 1 : 2 * size;
+}
+
 /* The C back end has loops of its own for these. Floats come twice, as NaN leaves those loops. */
 UNIT(pool_small_blocks) {
     static const pt_type types[] = {PT_U8, PT_U16, PT_I16, PT_F32, PT_F32};
     for (size_t i = 0; i < PT_COUNT(types); i++)
-        for (uint64_t size = 2; size <= 8; size++)
+        for (uint64_t size = 2; size <= PT_SMALL_BLOCK; size = next_size(size))
             for (uint32_t channels = 1; channels <= 4; channels++) {
-                uint64_t width = random_between(t, 60, 1300);
+                uint64_t width =
+                    random_between(t, 60, size > 8 ? 400 : 1300 + 4000 * (channels == 1));
                 pt_format format = pt_format_make(width, size + 1, channels, types[i]);
                 if (random_bits(t) & 1)
                     format.color = PT_BANDS, format.alpha = false;
                 check_pool(t, format, 0, PT_REDUCE_MEAN, size, random_bits(t) & 1);
                 check_pool(t, format, 0, random_extreme(t), size, random_bits(t) & 1);
             }
+}
+
+/* Tiles without no-data are pooled without weights, yet their means may land on it. */
+UNIT(pool_rare_nodata) {
+    for (pt_type type = 0; type < PT_TYPE_COUNT; type++)
+        for (pt_reduction reduction = PT_REDUCE_MEAN; reduction <= PT_REDUCE_MIN; reduction++) {
+            uint64_t size = random_between(t, 2, 5);
+            picture image = picture_new(t, pt_format_make(700, 3 * size, 1 + type % 4, type));
+            pt_meaning meaning = {sizeof meaning, PT_MEANING_NODATA, .nodata = 7};
+            for (size_t i = 0, count = sample_count(&image); i < count; i++)
+                set_any_sample(&image, i, i < count / 2 && random_bits(t) & 1 ? 6 : 8);
+            set_any_sample(&image, sample_count(&image) - image.format.channels, meaning.nodata);
+            check_case(t, "%s of %u, %s", reductions[reduction], (unsigned)size,
+                       pt_type_name(type));
+            pt_chain *chain =
+                check_chain(t, "%s-pool --size %u", reductions[reduction], (unsigned)size);
+            outcome result = check_run(t, chain, input_with_meanings(t, &image, &meaning, 1));
+            picture expected = expected_pool(t, &image, &meaning, reduction, size, false);
+            check_same(t, &result.frames[0], &expected);
+            check_clean_up(t);
+        }
 }
 
 CHECK(pool_class_codes) {

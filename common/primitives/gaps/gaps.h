@@ -20,7 +20,7 @@ static inline bool pt_gaps_are_possible(const pt_gaps *gaps) {
     return gaps->flags & (PT_GAPS_NODATA | PT_GAPS_ALPHA);
 }
 
-/* The next three work on packed pixels in host memory, with samples of `bytes` each. */
+/* The next four work on packed pixels in host memory, with samples of `bytes` each. */
 
 /* Stores a weight for each sample. */
 void pt_gaps_weigh(const pt_gaps *gaps, size_t bytes, void *weights, const void *row,
@@ -29,6 +29,9 @@ void pt_gaps_weigh(const pt_gaps *gaps, size_t bytes, void *weights, const void 
 /* Turns results into the samples to store, given a status for each. */
 void pt_gaps_settle(const pt_gaps *gaps, size_t bytes, void *row, const uint8_t *statuses,
                     size_t pixels);
+
+/* Whether any one sample has the no-data value, whatever the rest of its pixel has. */
+bool pt_gaps_find_nodata(const pt_gaps *gaps, size_t bytes, const void *samples, size_t count);
 
 /* Whether the last channel of every pixel has these bits. */
 bool pt_gaps_alpha_is(const pt_gaps *gaps, size_t bytes, const void *row, size_t pixels,

@@ -67,6 +67,17 @@ PT_INLINE bool has_layout(const pt_gaps *gaps, uint32_t channels, uint32_t layou
     PT_VECTORIZE(settle##size,                                                                     \
                  (const pt_gaps *gaps, void *row, const uint8_t *statuses, size_t pixels),         \
                  (gaps, row, statuses, pixels))                                                    \
+    PT_INLINE void find_nodata##size##_body(const pt_gaps *given, const bits *row, size_t count,   \
+                                            bool *found) {                                         \
+        const pt_gaps gaps = *given;                                                               \
+        bits any = 0;                                                                              \
+        for (size_t i = 0; i < count; i++)                                                         \
+            any |= pt_is_nodata##size(&gaps, row[i]) ? (bits)-1 : 0;                               \
+        *found = any;                                                                              \
+    }                                                                                              \
+    PT_VECTORIZE(find_nodata##size,                                                                \
+                 (const pt_gaps *gaps, const void *row, size_t count, bool *found),                \
+                 (gaps, row, count, found))                                                        \
     static bool alpha_is##size(const void *row, size_t pixels, size_t channels, bits alpha) {      \
         bits differences = 0, last;                                                                \
         for (size_t x = 1; x <= pixels; x++) {                                                     \
@@ -127,6 +138,12 @@ void pt_gaps_weigh(const pt_gaps *gaps, size_t bytes, void *weights, const void 
 void pt_gaps_settle(const pt_gaps *gaps, size_t bytes, void *row, const uint8_t *statuses,
                     size_t pixels) {
     OF_SIZE(settle, bytes, gaps, row, statuses, pixels);
+}
+
+bool pt_gaps_find_nodata(const pt_gaps *gaps, size_t bytes, const void *samples, size_t count) {
+    bool found;
+    OF_SIZE(find_nodata, bytes, gaps, samples, count, &found);
+    return found;
 }
 
 /* Stores the bits that all words have, and then those that any has. */

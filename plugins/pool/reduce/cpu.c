@@ -11,6 +11,7 @@
 
 #define TILE_BYTES 4096
 #define CACHE_LINE 64
+#define PREFETCH_BYTES 2560 /* in all the rows of a block together */
 
 /* Some planes of lanes, `plane` bytes apart. */
 typedef struct lanes {
@@ -117,6 +118,9 @@ static void add_weighted(const job *work, const tile *at, lanes columns) {
     uint8_t *weights = part(work, at->worker, WEIGHTS);
     for (uint64_t y = at->top; y < at->top + at->rows; y++) {
         const uint8_t *row = pixel_at(work->input, at->x, y);
+        size_t bytes = at->pixels * work->channels * reducer->sample_bytes;
+        for (size_t next = bytes; next < 2 * bytes; next += CACHE_LINE)
+            __builtin_prefetch(row + next, 0, 2);
         pt_gaps_weigh(&reducer->gaps, reducer->sample_bytes, weights, row, at->pixels);
         reducer->weighted->add(columns.first, columns.plane, row, weights,
                                at->pixels * work->channels, reducer->flip, true);
@@ -131,13 +135,21 @@ static bool alpha_is(const job *work, const tile *at, uint64_t alpha) {
     return true;
 }
 
+static bool has_nodata(const job *work, const uint8_t *row, size_t pixels, uint64_t rows) {
+    const pt_reducer *reducer = work->reducer;
+    for (uint64_t y = 0; y < rows && reducer->gaps.flags & PT_GAPS_NODATA; y++)
+        if (pt_gaps_find_nodata(&reducer->gaps, reducer->sample_bytes, row + y * work->input->pitch,
+                                pixels * work->channels))
+            return true;
+    return false;
+}
+
 static bool needs_weights(const job *work, const tile *at) {
     const pt_gaps *gaps = &work->reducer->gaps;
-    if (!pt_gaps_are_possible(gaps))
-        return false;
-    return gaps->flags & PT_GAPS_NODATA ||
-           !(alpha_is(work, at, gaps->opaque) ||
-             (keeps_hidden(work->reducer) && alpha_is(work, at, 0)));
+    if (has_nodata(work, pixel_at(work->input, at->x, at->top), at->pixels, at->rows))
+        return true;
+    return gaps->flags & PT_GAPS_ALPHA && !(alpha_is(work, at, gaps->opaque) ||
+                                            (keeps_hidden(work->reducer) && alpha_is(work, at, 0)));
 }
 
 static void join_plane(const job *work, const tile *at, const pt_lane_loops *lane, uint8_t *blocks,
@@ -214,54 +226,88 @@ static lanes add_tile(const job *work, const tile *at, bool weighted) {
     return columns;
 }
 
+/* Returns how many pixels it did. */
+static size_t pool_small_blocks(const job *work, const tile *at, size_t pixels, uint8_t *result) {
+    if (at->rows < work->size)
+        return 0;
+    pt_block_run run = {result, pt_band_row(work->input, at->top), at->x, pixels / work->size};
+    return pt_pool_small_blocks(&work->small, run) * work->size;
+}
+
 static void pool_plain(const job *work, tile at, uint8_t *result) {
-    if (at.rows == work->size) {
-        size_t done = pt_pool_small_blocks(
-            &work->small, result, pixel_at(work->input, at.x, at.top), at.pixels / work->size);
-        at.x += done * work->size;
-        at.pixels -= done * work->size;
-        result += done * work->small.pixel_bytes;
-    }
+    size_t done = pool_small_blocks(work, &at, at.pixels, result);
+    at.x += done;
+    at.pixels -= done;
     if (at.pixels)
-        finish_plain(work, &at, add_tile(work, &at, false), result);
+        finish_plain(work, &at, add_tile(work, &at, false),
+                     result + done / work->size * work->small.pixel_bytes);
 }
 
 static void pool_tile(const job *work, const tile *at, uint8_t *result) {
-    if (!needs_weights(work, at))
+    if (!needs_weights(work, at)) {
         pool_plain(work, *at, result);
-    else if (finish_weighted(work, at, add_tile(work, at, true), result))
+        /* A mean that lands on the no-data value must be moved off it. */
+        if (!has_nodata(work, result, pt_divide_up(at->pixels, work->size), 1))
+            return;
+    }
+    if (finish_weighted(work, at, add_tile(work, at, true), result))
         finish_hidden(work, at, add_tile(work, at, false), result);
+}
+
+static void fill_tile(const job *work, const tile *at) {
+    size_t pixel_bytes = pt_format_pixel_bytes(&work->input->format);
+    uint8_t *pooled = part(work, at->worker, POOLED), *filled = part(work, at->worker, TEMPORARY);
+    pool_tile(work, at, pooled);
+    pt_repeat_pixels(filled, pooled, pt_divide_up(at->pixels, work->size), work->size, pixel_bytes);
+    for (uint64_t y = at->top; y < at->top + at->rows; y++)
+        memcpy(pixel_at(work->output, at->x, y), filled, at->pixels * pixel_bytes);
+}
+
+/* Without gaps, small blocks need no tiles. */
+static bool takes_whole_rows(const job *work) {
+    return !work->fill && !pt_gaps_are_possible(&work->reducer->gaps);
+}
+
+/* Goes along a row of blocks, up to pixel `right`. */
+static void pool_along(const job *work, tile at, size_t right) {
+    uint64_t y = at.top / work->size;
+    if (takes_whole_rows(work))
+        at.x += pool_small_blocks(work, &at, right - at.x,
+                                  pixel_at(work->output, at.x / work->size, y));
+    for (; at.x < right; at.x += at.pixels) {
+        at.pixels = pt_min(work->tile, right - at.x);
+        if (work->fill)
+            fill_tile(work, &at);
+        else
+            pool_tile(work, &at, pixel_at(work->output, at.x / work->size, y));
+    }
 }
 
 static void pool_tiles(void *user, size_t first, size_t end, unsigned worker) {
     const job *work = user;
     const pt_band *input = work->input;
-    size_t size = work->size, pixel_bytes = pt_format_pixel_bytes(&input->format);
     prepare_blank(work, worker);
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = first, count; i < end; i += count) {
+        count = pt_min(work->tiles - i % work->tiles, end - i);
         tile at = {worker, .x = i % work->tiles * work->tile};
-        at.pixels = pt_min(work->tile, input->format.width - at.x);
-        at.top = input->top + i / work->tiles * size;
-        at.rows = pt_min(size, input->top + input->rows - at.top);
-        if (!work->fill) {
-            pool_tile(work, &at, pixel_at(work->output, at.x / size, at.top / size));
-            continue;
-        }
-        uint8_t *pooled = part(work, worker, POOLED), *filled = part(work, worker, TEMPORARY);
-        pool_tile(work, &at, pooled);
-        pt_repeat_pixels(filled, pooled, pt_divide_up(at.pixels, size), size, pixel_bytes);
-        for (uint64_t y = at.top; y < at.top + at.rows; y++)
-            memcpy(pixel_at(work->output, at.x, y), filled, at.pixels * pixel_bytes);
+        at.top = input->top + i / work->tiles * work->size;
+        at.rows = pt_min(work->size, input->top + input->rows - at.top);
+        pool_along(work, at, pt_min(at.x + count * work->tile, input->format.width));
     }
 }
 
 void pt_pool_on_cpu(pt_queue *queue, const pt_reducer *reducer, uint64_t size, bool fill,
                     const pt_band *input, const pt_band *output) {
     job work = {.reducer = reducer, .input = input, .output = output, .size = size, .fill = fill};
-    work.small = pt_small_blocks_for(reducer, size, input);
-    if (start(queue, &work, size))
+    if (start(queue, &work, size)) {
+        /* A tile is searched for gaps before it is pooled, so all of the next must be fetched. */
+        size_t ahead = pt_gaps_are_possible(&reducer->gaps)
+                           ? work.tile * pt_format_pixel_bytes(&input->format)
+                           : pt_max(PREFETCH_BYTES / size, 4 * CACHE_LINE);
+        work.small = pt_small_blocks_for(reducer, size, input, ahead);
         pt_parallel_ranges(pt_queue_context(queue), work.tiles * pt_divide_up(input->rows, size),
                            work.tile * size * work.lane_pixel_bytes, pool_tiles, &work);
+    }
     pt_buffer_free(queue, &work.scratch);
 }
 

@@ -12,6 +12,9 @@
 
 #define AVX2_INLINE PT_TARGET_AVX2 PT_INLINE
 
+/* Without this the compiler loads all rows before it adds any, and runs out of registers. */
+#define KEEP_IN_REGISTER(vector) __asm__("" : "+x"(vector))
+
 AVX2_INLINE __m256i load(const void *from) {
     return _mm256_loadu_si256(from);
 }
