@@ -1,6 +1,8 @@
 /* Points into cells. Counts commute, so they use atomics; sums take their points in order, from
  * lists that a stable sort makes. */
 #include "parts/carry.cl"
+#include "parts/scan.cl"
+#include "parts/unrolled.cl"
 #include "shared/cells.h"
 
 /* Every work-item of the group calls it. */
@@ -31,27 +33,21 @@ kernel void count_points(POINTS, global uint *low, global uint *high) {
     tally_outside(outside, &shared, i < count && cell == cells.count);
 }
 
-/* A point outside becomes a weight of 0, which changes no sum, in a cell picked so as not to make
- * a long run. A key of its own would cost the sort another bit, and often another pass. */
-kernel void locate_points(POINTS, global const double *weights, global uint *keys,
-                          global double *values) {
+/* The sort drops pairs with this key. */
+#define NO_KEY UINT_MAX
+
+kernel void locate_points(POINTS, global uint *places) {
     local uint shared;
     uint i = get_global_id(0), cell = 0;
     if (i < count) {
         cell = LOCATE(i);
-        uint place = cell - cells.first;
-        keys[i] = place < cells.held ? place : i % cells.held;
-        values[i] = place < cells.held ? weights[first + i] : 0;
+        places[i] = cell - cells.first < cells.held ? cell - cells.first : NO_KEY;
     }
     tally_outside(outside, &shared, cell == cells.count);
 }
 
-/* The first work-item of each run of equal keys adds the whole run. */
-kernel void add_runs(global const uint *keys, global const double *weights, uint count,
-                     global double *sums) {
-    uint i = get_global_id(0);
-    if (i >= count || (i > 0 && keys[i - 1] == keys[i]))
-        return;
+static inline void add_run(global const uint *keys, global const double *weights, uint i,
+                           uint count, global double *sums) {
     uint cell = keys[i];
     double sum = sums[PT_CELL_SUM(cell)], error = sums[PT_CELL_ERROR(cell)];
     /* A long run goes in strides, whose loads overlap. */
@@ -66,6 +62,29 @@ kernel void add_runs(global const uint *keys, global const double *weights, uint
         PT_CELL_ADD(double, sum, error, weights[i]);
     sums[PT_CELL_SUM(cell)] = sum;
     sums[PT_CELL_ERROR(cell)] = error;
+}
+
+#define PAIRS_OF_ITEM 4
+
+/* One work-item adds each run of equal keys. A group first lists the runs that start in its part,
+ * so that none of its items is idle. */
+kernel void add_runs(global const uint *restrict keys, global const double *restrict weights,
+                     uint count, global double *restrict sums) {
+    local uint starts[PAIRS_OF_ITEM * GROUP_SIZE], scratch[SCAN_SCRATCH];
+    uint first = get_global_id(0) * PAIRS_OF_ITEM, marks = 0, runs;
+    uint previous = first && first < count ? keys[first - 1] : NO_KEY;
+    EACH(n, PAIRS_OF_ITEM) {
+        uint key = first + n < count ? keys[first + n] : NO_KEY;
+        marks |= (uint)(key != previous && key != NO_KEY) << n;
+        previous = key;
+    }
+    uint at = group_scan32(popcount(marks), scratch, &runs);
+    for (uint n = 0; n < PAIRS_OF_ITEM; n++)
+        if (marks >> n & 1)
+            starts[at++] = first + n;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint run = get_local_id(0); run < runs; run += GROUP_SIZE)
+        add_run(keys, weights, starts[run], count, sums);
 }
 
 /* A point along one axis. Three in a row describe it; scatter/device.c knows the size. */
@@ -83,8 +102,8 @@ static int along(int4 vector, int axis) {
     return axis == 0 ? vector.x : axis == 1 ? vector.y : vector.z;
 }
 
-/* Lists the tiles that each point reaches, in `slots` places, of which the spare ones get the key
- * `tiles.w`. `tile` is a tile's size, and `tiles` their number along each axis and in all. */
+/* Lists the tiles that each point reaches, in `slots` places, of which the spare ones get NO_KEY.
+ * `tile` is a tile's size, and `tiles` their number along each axis and in all. */
 kernel void list_tiles(POINTS, int4 tile, int4 tiles, uint slots, global spot *spots,
                        global uint *keys, global ulong *owners) {
     local uint shared;
@@ -113,7 +132,7 @@ kernel void list_tiles(POINTS, int4 tile, int4 tiles, uint slots, global spot *s
                 }
     }
     for (; i < count && used < slots; used++) {
-        keys[i * slots + used] = tiles.w;
+        keys[i * slots + used] = NO_KEY;
         owners[i * slots + used] = 0;
     }
     tally_outside(outside, &shared, i < count && !inside);

@@ -1,29 +1,36 @@
-/* One pass of a stable radix sort of 32-bit keys with 64-bit values. Each work-group owns `share`
- * consecutive pairs, and `counts` has a row for each digit with a place for each group. */
+/* One pass of a stable radix sort of 32-bit keys with 64-bit values. Each work-group owns a tile of
+ * PER_ITEM pairs for each work-item, and `counts` has a row for each digit with a place for each
+ * group. Pairs whose key is NO_KEY are dropped, and such keys fill the end of the result. */
 #include "parts/scan.cl"
+#include "parts/unrolled.cl"
 
+#define NO_KEY UINT_MAX
 #define DIGITS 256
-#define PER_ITEM 8
+#define SCANNED 4 /* counts that a work-item scans at a time */
 #define TILE (GROUP_SIZE * PER_ITEM)
-#define HALF_DIGITS 16
+#define DIGIT_OF(key) ((key) >> shift & (DIGITS - 1))
 
-kernel void count_digits(global const uint *keys, uint count, uint share, uint shift,
-                         global uint *counts) {
+/* A compiler for CPUs takes long over unrolled barriers. */
+#if IS_GPU
+#define EACH_PAIR(n) EACH(n, PER_ITEM)
+#else
+#define EACH_PAIR(n) for (uint n = 0; n < PER_ITEM; n++)
+#endif
+
+kernel void count_digits(global const uint *keys, uint count, uint shift, global uint *counts) {
     local uint seen[DIGITS];
-    uint id = get_local_id(0), group = get_group_id(0), end = min(count, (group + 1) * share);
+    uint id = get_local_id(0), group = get_group_id(0), own[PER_ITEM];
+    EACH_PAIR(n) {
+        uint i = group * TILE + n * GROUP_SIZE + id;
+        own[n] = i < count ? keys[i] : NO_KEY;
+    }
     for (uint digit = id; digit < DIGITS; digit += GROUP_SIZE)
         seen[digit] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    uint i = group * share + 4 * id;
-    for (; i + 4 <= end; i += 4 * GROUP_SIZE) {
-        uint4 digits = ((global const uint4 *)keys)[i / 4] >> shift & (DIGITS - 1);
-        atomic_inc(&seen[digits.x]);
-        atomic_inc(&seen[digits.y]);
-        atomic_inc(&seen[digits.z]);
-        atomic_inc(&seen[digits.w]);
+    EACH_PAIR(n) {
+        if (own[n] != NO_KEY)
+            atomic_inc(&seen[DIGIT_OF(own[n])]);
     }
-    for (; i < end; i++)
-        atomic_inc(&seen[keys[i] >> shift & (DIGITS - 1)]);
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint digit = id; digit < DIGITS; digit += GROUP_SIZE)
         counts[digit * get_num_groups(0) + group] = seen[digit];
@@ -33,116 +40,148 @@ kernel void count_digits(global const uint *keys, uint count, uint share, uint s
 kernel void scan_counts(global uint *counts, uint groups, global uint *totals) {
     local uint scratch[SCAN_SCRATCH];
     global uint *row = counts + get_group_id(0) * groups;
-    uint id = get_local_id(0), each = (groups + GROUP_SIZE - 1) / GROUP_SIZE;
-    uint end = min(groups, (id + 1) * each), sum = 0, total;
-    for (uint i = id * each; i < end; i++)
-        sum += row[i];
-    sum = group_scan32(sum, scratch, &total);
-    for (uint i = id * each; i < end; i++) {
-        uint next = row[i];
-        row[i] = sum;
-        sum += next;
+    uint total = 0;
+    for (uint start = 0; start < groups; start += SCANNED * GROUP_SIZE) {
+        uint first = start + get_local_id(0) * SCANNED, own[SCANNED], sum = 0, of_all;
+        EACH(n, SCANNED) {
+            sum += own[n] = first + n < groups ? row[first + n] : 0;
+        }
+        sum = total + group_scan32(sum, scratch, &of_all);
+        EACH(n, SCANNED) {
+            if (first + n < groups)
+                row[first + n] = sum;
+            sum += own[n];
+        }
+        total += of_all;
     }
-    if (id == 0)
+    if (get_local_id(0) == 0)
         totals[get_group_id(0)] = total;
 }
 
-/* Spreads a work-item's consecutive words over the banks of local memory. */
-#define SPACED(i) ((i) + (i) / 32)
-#define RANK_WORDS (HALF_DIGITS / 2)
+/* A warp is 32 work-items, its lanes. Only on NVIDIA can one wait without the rest of its group. */
+#define LANES 32
+#define WARPS (GROUP_SIZE / LANES)
 
-/* Sorts the tile's entries by four bits. Each work-item counts its own entries in a column of
- * `ranks`, where a word holds the counts for h and for h + 8. */
-GROUP_FUNCTION void sort_tile(local uint *entries, uint shift, local uint *ranks,
-                              local uint *scratch) {
-    uint id = get_local_id(0), mine[PER_ITEM], before[PER_ITEM];
-    for (uint word = 0; word < RANK_WORDS; word++)
-        ranks[SPACED(word * GROUP_SIZE + id)] = 0;
-    for (uint i = 0; i < PER_ITEM; i++) {
-        mine[i] = entries[SPACED(id * PER_ITEM + i)];
-        uint place = SPACED((mine[i] >> shift & 7) * GROUP_SIZE + id);
-        before[i] = ranks[place];
-        ranks[place] = before[i] + (mine[i] >> shift & 8 ? 0x10000 : 1);
+#if IS_NVIDIA
+#define warp_barrier() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
+
+/* The lanes where `flag` is as it is here, set or zero. */
+static inline uint lanes_that_agree(uint flag) {
+    uint lanes;
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1;"
+                     "@!p not.b32 %0, %0; }"
+                     : "=r"(lanes)
+                     : "r"(flag));
+    return lanes;
+}
+#else
+#define warp_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#endif
+
+/* How many keys with this digit the warp has met, in earlier calls and earlier lanes. `seen` and
+ * `marks` are the warp's own, with a word for each digit; `marks` is left as zeros. */
+GROUP_FUNCTION uint rank_in_warp(uint digit, bool is_kept, local uint *seen, local uint *marks) {
+    uint own = 1U << get_local_id(0) % LANES;
+#if IS_NVIDIA
+    uint alike = lanes_that_agree(is_kept);
+    EACH(bit, 8) {
+        alike &= lanes_that_agree(digit & 1U << bit);
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    uint words[RANK_WORDS], sum = 0, total;
-    for (uint i = 0; i < RANK_WORDS; i++)
-        sum += words[i] = ranks[SPACED(id * RANK_WORDS + i)];
-    sum = group_scan32(sum, scratch, &total);
-    for (uint i = 0; i < RANK_WORDS; i++) {
-        ranks[SPACED(id * RANK_WORDS + i)] = sum;
-        sum += words[i];
+#else
+    if (is_kept)
+        atomic_or(marks + digit, own);
+    warp_barrier();
+    uint alike = marks[digit];
+#endif
+    uint before = seen[digit], earlier = alike & (own - 1);
+    warp_barrier();
+    if (is_kept && !earlier) {
+        seen[digit] = before + popcount(alike);
+        if (!IS_NVIDIA)
+            marks[digit] = 0;
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    uint lower = total & 0xffff;
-    for (uint i = 0; i < PER_ITEM; i++) {
-        uint both = before[i] + ranks[SPACED((mine[i] >> shift & 7) * GROUP_SIZE + id)];
-        uint rank = mine[i] >> shift & 8 ? (both >> 16) + lower : both & 0xffff;
-        entries[SPACED(rank)] = mine[i];
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    warp_barrier();
+    return before + popcount(earlier);
 }
 
-/* Tiles are sorted in local memory first, so that equal digits leave in runs. An entry is a digit
- * above the pair's place in the tile. */
+/* Turns each warp's count of a digit into where those pairs start in the sorted tile, and gives
+ * each digit the distance from there to its place in the result. Returns how many pairs are kept:
+ * of the tile in the low half, and of all in the high one. */
+GROUP_FUNCTION ulong place_digits(local uint *seen, global const uint *counts,
+                                  global const uint *totals, local uint *distances,
+                                  local ulong *scratch) {
+    const uint each = DIGITS / GROUP_SIZE, first = get_local_id(0) * each;
+    ulong sums = 0, kept;
+    for (uint digit = first; digit < first + each; digit++) {
+        distances[digit] = counts[digit * get_num_groups(0) + get_group_id(0)];
+        sums += (ulong)totals[digit] << 32;
+        for (uint warp = 0; warp < WARPS; warp++)
+            sums += seen[warp * DIGITS + digit];
+    }
+    sums = group_scan64(sums, scratch, &kept);
+    uint in_tile = (uint)sums, in_result = (uint)(sums >> 32);
+    for (uint digit = first; digit < first + each; digit++) {
+        distances[digit] += in_result - in_tile;
+        in_result += totals[digit];
+        for (uint warp = 0; warp < WARPS; warp++) {
+            uint of_warp = seen[warp * DIGITS + digit];
+            seen[warp * DIGITS + digit] = in_tile;
+            in_tile += of_warp;
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return kept;
+}
+
+/* A tile is sorted in local memory first, so that equal digits leave in runs. */
 kernel void move_pairs(global const uint *restrict keys, global const ulong *restrict values,
-                       uint count, uint share, uint shift, global const uint *counts,
+                       ulong first_value, uint count, uint shift, global const uint *counts,
                        global const uint *totals, global uint *restrict to_keys,
                        global ulong *restrict to_values) {
-    local uint entries[SPACED(TILE)];
-    local ulong staged[TILE];
-    local uint *ranks = (local uint *)staged; /* never both in use */
-    local uint scratch[SCAN_SCRATCH], next[DIGITS], shifts[DIGITS];
-    uint id = get_local_id(0), group = get_group_id(0), end = min(count, (group + 1) * share);
-
-    const uint each = DIGITS / GROUP_SIZE;
-    uint sum = 0, total;
-    for (uint digit = id * each; digit < (id + 1) * each; digit++)
-        sum += totals[digit];
-    sum = group_scan32(sum, scratch, &total);
-    for (uint digit = id * each; digit < (id + 1) * each; digit++) {
-        next[digit] = sum + counts[digit * get_num_groups(0) + group];
-        sum += totals[digit];
+    local ulong sorted_values[TILE];
+    local uint sorted_keys[TILE], distances[DIGITS];
+    /* The ranks are known before any value is stored. */
+    local uint *seen = (local uint *)sorted_values, *marks = seen + WARPS * DIGITS;
+    local ulong *scratch = sorted_values + WARPS * DIGITS;
+    uint id = get_local_id(0), warp = id / LANES, tile = get_group_id(0) * TILE;
+    uint start = tile + warp * LANES * PER_ITEM + id % LANES, key[PER_ITEM], rank[PER_ITEM];
+    ulong value[PER_ITEM];
+    EACH_PAIR(n) {
+        uint i = start + n * LANES;
+        key[n] = i < count ? keys[i] : NO_KEY;
+        value[n] = i < count ? values[first_value + i] : 0;
     }
-
-    for (uint start = group * share; start < end; start += TILE) {
-        uint size = min(end - start, (uint)TILE), key[PER_ITEM], entry[PER_ITEM], last_of_run = 0;
-        ulong value[PER_ITEM];
-        for (uint n = 0; n < PER_ITEM; n++) {
-            uint i = n * GROUP_SIZE + id;
-            key[n] = i < size ? keys[start + i] : UINT_MAX;
-            value[n] = i < size ? values[start + i] : 0;
+    for (uint i = id; i < 2 * WARPS * DIGITS; i += GROUP_SIZE)
+        seen[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_PAIR(n) {
+        rank[n] = rank_in_warp(DIGIT_OF(key[n]), key[n] != NO_KEY, seen + warp * DIGITS,
+                               marks + warp * DIGITS);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ulong kept = place_digits(seen, counts, totals, distances, scratch);
+    EACH_PAIR(n) {
+        rank[n] += seen[warp * DIGITS + DIGIT_OF(key[n])];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_PAIR(n) {
+        if (key[n] != NO_KEY) {
+            sorted_keys[rank[n]] = key[n];
+            sorted_values[rank[n]] = value[n];
         }
-        for (uint n = 0; n < PER_ITEM; n++) {
-            uint i = n * GROUP_SIZE + id;
-            entries[SPACED(i)] = (key[n] >> shift & (DIGITS - 1)) << 16 | i;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_PAIR(n) {
+        uint i = n * GROUP_SIZE + id;
+        if (i < (uint)kept) {
+            uint to = distances[DIGIT_OF(sorted_keys[i])] + i;
+            to_keys[to] = sorted_keys[i];
+            to_values[to] = sorted_values[i];
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint bits = 16; bits < 24; bits += 4)
-            sort_tile(entries, bits, ranks, scratch);
-
-        for (uint n = 0; n < PER_ITEM; n++) {
-            uint i = n * GROUP_SIZE + id, digit = (entry[n] = entries[SPACED(i)]) >> 16;
-            if (i == 0 || entries[SPACED(i - 1)] >> 16 != digit)
-                shifts[digit] = next[digit] - i;
-            if (i + 1 >= size || entries[SPACED(i + 1)] >> 16 != digit)
-                last_of_run |= 1 << n;
-            staged[i] = value[n];
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint n = 0; n < PER_ITEM; n++)
-            entries[n * GROUP_SIZE + id] = key[n];
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint n = 0; n < PER_ITEM; n++) {
-            uint i = n * GROUP_SIZE + id, digit = entry[n] >> 16, from = entry[n] & 0xffff;
-            if (i < size) {
-                uint to = shifts[digit] + i;
-                to_keys[to] = entries[from];
-                to_values[to] = staged[from];
-                if (last_of_run >> n & 1)
-                    next[digit] = to + 1;
-            }
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    for (uint i = max(tile, (uint)(kept >> 32)) + id; i < min(tile + TILE, count);
+         i += GROUP_SIZE) {
+        to_keys[i] = NO_KEY;
+        to_values[i] = 0;
     }
 }

@@ -28,7 +28,9 @@ typedef struct pt_pairs {
 pt_pairs pt_pairs_new(pt_queue *queue, size_t count);
 void pt_pairs_free(pt_queue *queue, pt_pairs *pairs);
 
-/* A stable sort, for keys up to `largest`. It may replace the buffers. */
-void pt_pairs_sort(pt_queue *queue, pt_pairs *pairs, uint32_t count, uint32_t largest);
+/* A stably sorted copy, for keys up to `largest`. The values start at `first_value`. A key of
+ * UINT32_MAX drops its pair, and such keys fill the end of the copy. */
+pt_pairs pt_pairs_sorted(pt_queue *queue, pt_pairs pairs, size_t first_value, uint32_t count,
+                         uint32_t largest);
 
 #endif

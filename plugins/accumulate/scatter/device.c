@@ -8,10 +8,11 @@
 extern const pt_program pt_program_scatter;
 
 enum {
-    MAX_PAIRS = 1 << 25,
+    MAX_PAIRS = 1 << 27,
     MAX_SPREAD_PAIRS = 1 << 21, /* each costs a whole work-group, and may wait for all the others */
     SORT_BYTES_PER_PAIR = 32,
     SPOT_BYTES = 3 * 24,
+    PAIRS_OF_ITEM = 4, /* as in scatter.cl */
 };
 
 /* An OpenCL int4. */
@@ -56,12 +57,13 @@ static void add_weights(const batch *points) {
     pt_scatter *scatter = points->scatter;
     pt_queue *queue = scatter->queue;
     pt_grid grid = one_each(queue, points->count);
-    pt_pairs pairs = pt_pairs_new(queue, points->count);
-    PT_LAUNCH(queue, kernel(queue, "locate_points"), grid, POINTS(points),
-              PT_BUFFER(points->columns[PT_SCATTER_WEIGHT]), PT_BUFFER(pairs.keys),
-              PT_BUFFER(pairs.values));
-    pt_pairs_sort(queue, &pairs, points->count, scatter->cells.held - 1);
-    PT_LAUNCH(queue, kernel(queue, "add_runs"), grid, PT_BUFFER(pairs.keys),
+    pt_buffer *places = pt_buffer_new(queue, points->count * sizeof(uint32_t));
+    PT_LAUNCH(queue, kernel(queue, "locate_points"), grid, POINTS(points), PT_BUFFER(places));
+    pt_pairs pairs = pt_pairs_sorted(queue, (pt_pairs){places, points->columns[PT_SCATTER_WEIGHT]},
+                                     points->first, points->count, scatter->cells.held - 1);
+    pt_buffer_free(queue, &places);
+    PT_LAUNCH(queue, kernel(queue, "add_runs"),
+              one_each(queue, pt_divide_up(points->count, PAIRS_OF_ITEM)), PT_BUFFER(pairs.keys),
               PT_BUFFER(pairs.values), PT_VALUE(uint32_t, points->count), PT_BUFFER(scatter->sums));
     pt_pairs_free(queue, &pairs);
 }
@@ -86,12 +88,13 @@ static void spread_points(const batch *points, const tiling *layout) {
     pt_queue *queue = scatter->queue;
     uint32_t count = points->count * layout->slots, tiles = (uint32_t)layout->tiles.at[3];
     pt_buffer *spots = pt_buffer_new(queue, (size_t)points->count * SPOT_BYTES);
-    pt_pairs pairs = pt_pairs_new(queue, count);
+    pt_pairs listed = pt_pairs_new(queue, count);
     PT_LAUNCH(queue, kernel(queue, "list_tiles"), one_each(queue, points->count), POINTS(points),
               PT_STRUCT(&layout->tile), PT_STRUCT(&layout->tiles),
-              PT_VALUE(uint32_t, layout->slots), PT_BUFFER(spots), PT_BUFFER(pairs.keys),
-              PT_BUFFER(pairs.values));
-    pt_pairs_sort(queue, &pairs, count, tiles);
+              PT_VALUE(uint32_t, layout->slots), PT_BUFFER(spots), PT_BUFFER(listed.keys),
+              PT_BUFFER(listed.values));
+    pt_pairs pairs = pt_pairs_sorted(queue, listed, 0, count, tiles - 1);
+    pt_pairs_free(queue, &listed);
     PT_LAUNCH(queue, kernel(queue, "spread_tiles"),
               ((pt_grid){{tiles}, {pt_queue_device(queue)->group_size}}),
               PT_STRUCT(&scatter->cells), PT_STRUCT(&layout->tile), PT_STRUCT(&layout->tiles),

@@ -6,14 +6,17 @@
 
 extern const pt_program pt_program_sort_pairs;
 
-/* The first two are as in sort_pairs.cl. */
-enum { DIGITS = 256, PER_ITEM = 8, DIGIT_BITS = 8 };
+enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 
-/* On a GPU, small shares make the groups that run together write next to each other. */
-enum { GROUPS_PER_GPU_UNIT = 400, GROUPS_PER_CORE = 8 };
+/* Large tiles write longer runs. A pair takes 12 bytes of local memory, where the kernel
+ * also needs the room of 10 pairs an item for ranking them. */
+static uint32_t pairs_per_item(const pt_device_info *device) {
+    return device->is_gpu && device->local_bytes >= 48 * PT_KIB ? 15 : 10;
+}
 
 static pt_kernel *kernel(pt_queue *queue, const char *name) {
-    return pt_kernel_get(queue, &pt_program_sort_pairs, name, NULL, NULL);
+    return pt_kernel_get(queue, &pt_program_sort_pairs, name, NULL, "-DPER_ITEM=%u",
+                         pairs_per_item(pt_queue_device(queue)));
 }
 
 pt_pairs pt_pairs_new(pt_queue *queue, size_t count) {
@@ -26,33 +29,35 @@ void pt_pairs_free(pt_queue *queue, pt_pairs *pairs) {
     pt_buffer_free(queue, &pairs->values);
 }
 
-void pt_pairs_sort(pt_queue *queue, pt_pairs *pairs, uint32_t count, uint32_t largest) {
+static pt_pairs sorted_by_digit(pt_queue *queue, pt_pairs from, size_t first_value, uint32_t count,
+                                uint32_t shift) {
     const pt_device_info *device = pt_queue_device(queue);
     size_t items = device->group_size;
-    size_t most_groups =
-        device->compute_units * (device->is_gpu ? GROUPS_PER_GPU_UNIT : GROUPS_PER_CORE);
-    uint32_t share = (uint32_t)pt_round_up(pt_divide_up(count, most_groups), items * PER_ITEM);
-    uint32_t groups = (uint32_t)pt_divide_up(count, share);
+    uint32_t groups = (uint32_t)pt_divide_up(count, items * pairs_per_item(device));
     pt_grid grid = {{groups}, {items}};
-    pt_buffer *counts = pt_buffer_new(queue, DIGITS * groups * sizeof(uint32_t));
+    pt_buffer *counts = pt_buffer_new(queue, (size_t)groups * DIGITS * sizeof(uint32_t));
     pt_buffer *totals = pt_buffer_new(queue, DIGITS * sizeof(uint32_t));
     pt_pairs to = pt_pairs_new(queue, count);
-
-    for (uint32_t shift = 0; shift == 0 || (uint64_t)largest >> shift; shift += DIGIT_BITS) {
-        PT_LAUNCH(queue, kernel(queue, "count_digits"), grid, PT_BUFFER(pairs->keys),
-                  PT_VALUE(uint32_t, count), PT_VALUE(uint32_t, share), PT_VALUE(uint32_t, shift),
-                  PT_BUFFER(counts));
-        PT_LAUNCH(queue, kernel(queue, "scan_counts"), ((pt_grid){{DIGITS}, {items}}),
-                  PT_BUFFER(counts), PT_VALUE(uint32_t, groups), PT_BUFFER(totals));
-        PT_LAUNCH(queue, kernel(queue, "move_pairs"), grid, PT_BUFFER(pairs->keys),
-                  PT_BUFFER(pairs->values), PT_VALUE(uint32_t, count), PT_VALUE(uint32_t, share),
-                  PT_VALUE(uint32_t, shift), PT_BUFFER(counts), PT_BUFFER(totals),
-                  PT_BUFFER(to.keys), PT_BUFFER(to.values));
-        pt_pairs spent = *pairs;
-        *pairs = to;
-        to = spent;
-    }
-    pt_pairs_free(queue, &to);
+    PT_LAUNCH(queue, kernel(queue, "count_digits"), grid, PT_BUFFER(from.keys),
+              PT_VALUE(uint32_t, count), PT_VALUE(uint32_t, shift), PT_BUFFER(counts));
+    PT_LAUNCH(queue, kernel(queue, "scan_counts"), ((pt_grid){{DIGITS}, {items}}),
+              PT_BUFFER(counts), PT_VALUE(uint32_t, groups), PT_BUFFER(totals));
+    PT_LAUNCH(queue, kernel(queue, "move_pairs"), grid, PT_BUFFER(from.keys),
+              PT_BUFFER(from.values), PT_VALUE(uint64_t, first_value), PT_VALUE(uint32_t, count),
+              PT_VALUE(uint32_t, shift), PT_BUFFER(counts), PT_BUFFER(totals), PT_BUFFER(to.keys),
+              PT_BUFFER(to.values));
     pt_buffer_free(queue, &counts);
     pt_buffer_free(queue, &totals);
+    return to;
+}
+
+pt_pairs pt_pairs_sorted(pt_queue *queue, pt_pairs pairs, size_t first_value, uint32_t count,
+                         uint32_t largest) {
+    pt_pairs sorted = sorted_by_digit(queue, pairs, first_value, count, 0);
+    for (uint32_t shift = DIGIT_BITS; (uint64_t)largest >> shift; shift += DIGIT_BITS) {
+        pt_pairs next = sorted_by_digit(queue, sorted, 0, count, shift);
+        pt_pairs_free(queue, &sorted);
+        sorted = next;
+    }
+    return sorted;
 }
