@@ -138,14 +138,19 @@ static inline void count_padding(local uint *slots, global ulong *counts, const 
     }
 }
 
-/* `parts` times WINDOWS groups in a row share each tile. */
+/* `parts` times WINDOWS groups in a row share each tile. The `spare` counters are cleared on the
+ * way, which saves the next histogram a launch. */
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void
 count_levels(BAND(in), BAND(mask), pt_tone_rule given_rule, global const float *edges,
-             pt_tile_layout tiles, uint parts, global ulong *counts) {
+             pt_tile_layout tiles, uint parts, global ulong *counts, global ulong *spare,
+             uint spare_count) {
     local uint slots[SLOTS];
     const pt_tone_rule own_rule = given_rule, *rule = &own_rule;
     for (uint at = get_local_id(0); at < SLOTS; at += ITEMS)
         slots[at] = 0;
+    if (get_group_id(1) == 0)
+        for (uint at = get_global_id(0); at < spare_count; at += get_global_size(0))
+            spare[at] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     uint group = (uint)get_group_id(0) / WINDOWS;

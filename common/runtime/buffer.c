@@ -171,12 +171,9 @@ pt_buffer *pt_counters_buffer_new(pt_queue *queue, size_t bytes) {
     return buffer;
 }
 
-void pt_counters_buffer_free(pt_queue *queue, pt_buffer **handle) {
-    pt_buffer *buffer = *handle;
-    if (buffer && queue->device && queue->device->info.is_gpu && buffer->size <= PT_MIB) {
-        pt_buffer_zero(queue, buffer, 0, buffer->size);
-        buffer->is_zero = !queue->error;
-    }
+void pt_counters_buffer_supply(pt_queue *queue, pt_buffer **handle) {
+    if (*handle)
+        (*handle)->is_zero = !queue->error;
     pt_buffer_free(queue, handle);
 }
 

@@ -11,7 +11,7 @@ struct pt_buffer {
     pt_device *device;
     pt_device_memory *memory; /* on a device */
     void *host;               /* on the C back end */
-    bool is_zero;             /* in a pool: its `size` bytes were cleared when it was freed */
+    bool is_zero;             /* in a pool: its `size` bytes are zeros */
     uint64_t key;             /* of a constant */
     size_t size, capacity;    /* a capacity of 0 means that the memory is somebody else's */
 };
@@ -61,10 +61,10 @@ void pt_queues_destroy(pt_queue **idle);
 void pt_queue_drop_pool(pt_queue *queue);
 void pt_queue_trim_constants(pt_queue *queue, size_t count);
 
-/* For small counters that work starts with. A GPU clears them as they are freed, behind that work,
- * so that the next user's first kernel does not wait for a launch of its own. */
+/* Zeroed counters. The second frees a buffer that has been cleared behind other work, so that a
+ * later call of the first needs no launch. */
 pt_buffer *pt_counters_buffer_new(pt_queue *queue, size_t bytes);
-void pt_counters_buffer_free(pt_queue *queue, pt_buffer **buffer);
+void pt_counters_buffer_supply(pt_queue *queue, pt_buffer **buffer);
 
 /* Frees a buffer past any pool, for one that outlives its queue. */
 void pt_buffer_destroy(pt_buffer **buffer);

@@ -56,7 +56,7 @@ void pt_histogram_free(pt_histogram **handle) {
     if (!histogram)
         return;
     pt_counters_free(&histogram->counters);
-    pt_counters_buffer_free(histogram->tones.queue, &histogram->counts);
+    pt_buffer_free(histogram->tones.queue, &histogram->counts);
     pt_buffer_free(histogram->tones.queue, &histogram->tones.edges);
     pt_free(histogram);
     *handle = NULL;

@@ -17,6 +17,7 @@ struct pt_histogram {
     pt_tiling tiling;      /* sides of 0 for one tile of any size */
     pt_buffer *counts;     /* tile after tile, row by row */
     pt_counters *counters; /* on the C back end, from the first band on */
+    bool has_launched;
 };
 
 /* One histogram a tile. */

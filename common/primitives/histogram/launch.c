@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "primitives/histogram/histogram.h"
 #include "primitives/launch_rows.h"
+#include "runtime/queue.h"
 
 extern const pt_program pt_program_histogram;
 
@@ -56,6 +57,14 @@ static uint32_t tile_rows_reached(const pt_tile_layout *layout, uint32_t rows) {
     return (uint32_t)((layout->bottom - 1) / layout->tile_height) + 1 - layout->first_row;
 }
 
+/* Counters for the next histogram of this size, which the first launch clears. */
+static pt_buffer *new_spare(pt_histogram *histogram) {
+    size_t bytes = pt_buffer_size(histogram->counts);
+    bool is_wanted = !histogram->has_launched && bytes <= PT_MIB;
+    histogram->has_launched = true;
+    return is_wanted ? pt_buffer_new(histogram->tones.queue, bytes) : NULL;
+}
+
 void pt_histogram_add_on_device(pt_histogram *histogram, const pt_band *band, const pt_band *mask) {
     const pt_tones *tones = &histogram->tones;
     const pt_device_info *device = pt_queue_device(tones->queue);
@@ -73,11 +82,14 @@ void pt_histogram_add_on_device(pt_histogram *histogram, const pt_band *band, co
         uint64_t parts = pt_clamp(groups / (shape.windows * layout.columns * tile_rows), 1,
                                   pt_divide_up(runs, 2 * (uint64_t)items));
         parts = pt_max(parts, pt_divide_up(layout.tile_width * depth, MAX_GROUP_PIXELS));
+        pt_buffer *spare = new_spare(histogram);
         PT_LAUNCH(tones->queue, kernel,
                   ((pt_grid){{layout.columns * parts * shape.windows, tile_rows}, {items}}),
                   PT_BAND(&rows), PT_BAND(pt_mask_slice(mask, &rows, &mask_rows)),
                   PT_STRUCT(&tones->rule), PT_BUFFER(tones->edges), PT_STRUCT(&layout),
-                  PT_VALUE(uint32_t, parts), PT_BUFFER(histogram->counts));
+                  PT_VALUE(uint32_t, parts), PT_BUFFER(histogram->counts), PT_BUFFER(spare),
+                  PT_VALUE(uint32_t, pt_buffer_size(spare) / sizeof(uint64_t)));
+        pt_counters_buffer_supply(tones->queue, &spare);
         top += rows.rows;
     }
 }
