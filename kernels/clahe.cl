@@ -3,16 +3,42 @@
 #include "parts/tone_output.cl"
 #include "shared/clahe.h"
 
-/* Whole numbers below 2^23, without the slow conversion instruction. */
-static inline float4 as_levels(uint4 whole) {
-    return as_float4(whole | 0x4b000000U) - 0x1p23F;
+/* Whole numbers become floats without the slow conversion instruction. NVIDIA multiplies denormals
+ * at full speed, so there the bits stay as they are, and the weights make up for that with powers
+ * of two, which change no rounding. */
+#if IS_NVIDIA && BY_VALUE
+#define ACROSS_SCALE 0x1p100F
+#define DOWN_SCALE 0x1p49F
+#define as_levels as_float4
+#else
+#define ACROSS_SCALE 1
+#define DOWN_SCALE 1
+#define as_levels(whole) (as_float4((whole) | 0x4b000000U) - 0x1p23F)
+#endif
+
+#define SET_BYTES (4 * (BY_VALUE ? SAMPLE_BYTES : 4))
+#define ROWS_PREFETCHED 3
+
+static inline uint4 bytes_of(uint word) {
+    uint second = word >> 8 & 0xff, third = word >> 16 & 0xff;
+#if IS_NVIDIA
+    /* Its compiler would take two instructions for each. */
+    __asm__("prmt.b32 %0, %1, 0, 0x4441;" : "=r"(second) : "r"(word));
+    __asm__("prmt.b32 %0, %1, 0, 0x4442;" : "=r"(third) : "r"(word));
+#endif
+    return (uint4)(word & 0xff, second, third, word >> 24);
+}
+
+static inline void prefetch_run(global const uchar *row, uint index) {
+#if IS_NVIDIA
+    __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(row + index * sizeof(pixel_run)));
+#endif
 }
 
 static inline float4 corners_of(global const void *table, uint start, const pt_tone_rule *rule,
                                 PT_LEVEL level) {
 #if BY_VALUE && SAMPLE_BYTES == 1
-    uint four = ((global const uint *)table)[start + bin_of(rule, 0, level)];
-    return as_levels((uint4)(four, four >> 8, four >> 16, four >> 24) & 0xffU);
+    return as_levels(bytes_of(((global const uint *)table)[start | bin_of(rule, 0, level)]));
 #elif BY_VALUE
     uint2 four = ((global const uint2 *)table)[start + bin_of(rule, 0, level)];
     return as_levels((uint4)(four.x, four.x >> 16, four.y, four.y >> 16) & 0xffffU);
@@ -32,7 +58,7 @@ static inline float4 corners_of(global const void *table, uint start, const pt_t
 /* A work-item takes the same run of `depth` rows, so it works out the columns' weights once. */
 kernel void blend_tiles(BAND(in), BAND(mask), BAND(out), pt_tone_rule given_rule,
                         pt_tone_limits given_limits, uint across, uint rows, ulong top, uint depth,
-                        pt_clahe_rule given_clahe, global const void *restrict table) {
+                        pt_clahe_rule given_clahe, global const uchar *restrict table) {
     const pt_tone_rule rule = given_rule;
     const pt_tone_limits limits = given_limits;
     const pt_clahe_rule clahe = given_clahe;
@@ -43,30 +69,33 @@ kernel void blend_tiles(BAND(in), BAND(mask), BAND(out), pt_tone_rule given_rule
 
     pixel_run next;
     load_run(&next, ROW(in, y), x);
-    float weights[RUN];
+    float lefts[RUN], rights[RUN];
     uint starts[RUN];
     EACH(i, RUN) {
         float place = pt_clahe_place(x * RUN + i, clahe.per_width);
         int cell = pt_clahe_cell(place, clahe.columns);
-        weights[i] = pt_clahe_weight(place, cell);
+        lefts[i] = (1 - pt_clahe_weight(place, cell)) * ACROSS_SCALE;
+        rights[i] = pt_clahe_weight(place, cell) * ACROSS_SCALE;
         starts[i] = pt_clahe_cell_start(&clahe, cell, 0, 0);
     }
     for (; y < end; y++) {
         pixel_run run = next;
         if (y + 1 < end)
             load_run(&next, ROW(in, y + 1), x);
+        prefetch_run(ROW(in, min(y + ROWS_PREFETCHED, end - 1)), x);
         float place = pt_clahe_place(top + y, clahe.per_height);
         int cell = pt_clahe_cell(place, clahe.rows);
-        float down = pt_clahe_weight(place, cell);
+        float up = (1 - pt_clahe_weight(place, cell)) * DOWN_SCALE;
+        float down = pt_clahe_weight(place, cell) * DOWN_SCALE;
         uint wanted = load_mask(mask, mask_offset, mask_pitch, y, x);
         out_run result = base_run(&run, 0, x, false);
         EACH(i, RUN) {
             pixel p = pixel_of(&run, i, &rule, wanted);
             OUT_LEVEL levels[PLANES];
             EACH(plane, PLANES) {
-                uint start = starts[i] + pt_clahe_cell_start(&clahe, 0, cell, plane);
-                float4 c = corners_of(table, start, &rule, p.levels[plane]);
-                float blend = pt_clahe_blend(c.x, c.y, c.z, c.w, weights[i], down);
+                size_t row = pt_clahe_cell_start(&clahe, 0, cell, plane);
+                float4 c = corners_of(table + row * SET_BYTES, starts[i], &rule, p.levels[plane]);
+                float blend = pt_clahe_weigh(c.x, c.y, c.z, c.w, lefts[i], rights[i], up, down);
                 levels[plane] = level_at(blend, &limits);
             }
             put_pixel(&result, i, &p, levels, &rule, &limits);

@@ -111,6 +111,6 @@ static inline OUT_LEVEL level_at(float height, const pt_tone_limits *limits) {
 #if OUT_IS_FLOAT
     return height;
 #else
-    return pt_tone_round(height) + (int)limits->lowest;
+    return pt_tone_round(height) + (OUT_BYTES == 1 ? 0 : (int)limits->lowest);
 #endif
 }

@@ -122,10 +122,16 @@ PT_SHARED float pt_clahe_between(float lower, float upper, float fraction) {
     return lower + (upper - lower) * fraction;
 }
 
+PT_SHARED float pt_clahe_weigh(float upper_left, float upper_right, float lower_left,
+                               float lower_right, float left, float right, float up, float down) {
+    return (upper_left * left + upper_right * right) * up +
+           (lower_left * left + lower_right * right) * down;
+}
+
 PT_SHARED float pt_clahe_blend(float upper_left, float upper_right, float lower_left,
                                float lower_right, float across, float down) {
-    return (upper_left * (1 - across) + upper_right * across) * (1 - down) +
-           (lower_left * (1 - across) + lower_right * across) * down;
+    return pt_clahe_weigh(upper_left, upper_right, lower_left, lower_right, 1 - across, across,
+                          1 - down, down);
 }
 
 #endif

@@ -211,9 +211,10 @@ static void launch(const pt_remap *remap, const pt_clahe *clahe) {
     for (uint64_t top = in->top; top < in->top + in->rows;) {
         pt_band rows = pt_launch_rows(in, top), mask_rows;
         pt_band out = pt_band_slice(remap->out, top, rows.rows);
-        /* Several rows an item, as long as there are items enough to fill the device. */
-        uint64_t busy = (uint64_t)device->compute_units * 8 * device->group_size;
-        uint64_t depth = pt_clamp(across * rows.rows / busy, 1, 8);
+        /* Several rows an item, as long as there are items enough to fill the device. Six groups
+         * a unit make whole rounds, whether it runs two or three at once. */
+        uint64_t busy = (uint64_t)device->compute_units * 6 * device->group_size;
+        uint64_t depth = pt_clamp(pt_divide_up(across * rows.rows, busy), 1, 32);
         size_t groups = pt_divide_up(across * pt_divide_up(rows.rows, depth), device->group_size);
         PT_LAUNCH(queue, kernel, ((pt_grid){{groups}, {device->group_size}}), PT_BAND(&rows),
                   PT_BAND(pt_mask_slice(remap->mask, &rows, &mask_rows)), PT_BAND(&out),
