@@ -10,7 +10,7 @@
 extern const pt_program pt_program_sums;
 
 #define LOCAL_BYTES 31000
-#define GROUPS_PER_UNIT 4
+#define CACHE_LINE 128
 #define ROUNDS_UNSLICED 8 /* a second launch costs about as much as this many rounds of loads */
 #define BYTES_IN_FLIGHT 64
 #define ADJACENT_TEAMS 32 /* so that a group reads whole cache lines of each row */
@@ -47,7 +47,7 @@ static shape column_shape(pt_type type) {
 static unsigned batch_of(shape form) {
     size_t bytes = form.unit * pt_type_size(form.type), each = form.unit / form.cells;
     if (form.type == PT_F32)
-        return pt_min(PT_RUN_LENGTH / each, 2 * BYTES_IN_FLIGHT / bytes);
+        return pt_min(2 * BYTES_IN_FLIGHT / bytes, PT_RUN_LENGTH);
     return pt_clamp(BYTES_IN_FLIGHT / bytes / (each > 8 ? 2 : 1), 1, 16);
 }
 
@@ -65,11 +65,17 @@ static pt_kernel *kernel_for(pt_queue *queue, shape form, const char *name) {
                                         : "uint4");
 }
 
+/* How many groups a device runs at once. The long batches of floats take many registers. */
+static uint64_t groups_at_once(const pt_device_info *device, shape form) {
+    return (uint64_t)device->compute_units * (form.type == PT_F32 ? 2 : 4);
+}
+
 /* Whether a group does better with half the teams, and so twice the ranks. */
 static bool wants_more_ranks(const pt_device_info *device, const pt_sums_layout *layout,
-                             uint64_t groups, uint64_t batch) {
+                             uint64_t groups, shape form) {
     uint64_t ranks = device->group_size / layout->teams, steps = layout->steps;
-    bool idle = groups < (uint64_t)device->compute_units * GROUPS_PER_UNIT && steps > ranks * batch;
+    uint64_t batch = batch_of(form);
+    bool idle = groups < groups_at_once(device, form) && steps > ranks * batch;
     if (layout->ranks_are_adjacent)
         return idle || ranks < pt_min(ADJACENT_RANKS, steps) || steps >= 2 * ranks * STEPS_OF_ITEM;
     if (layout->teams > ADJACENT_TEAMS)
@@ -77,6 +83,19 @@ static bool wants_more_ranks(const pt_device_info *device, const pt_sums_layout 
     /* A small matrix is better read in narrow strips than in two launches. */
     return groups * layout->teams < 2 * (uint64_t)device->compute_units && idle &&
            steps <= device->group_size * batch * ROUNDS_UNSLICED;
+}
+
+/* Narrower strips save the launch that joins slices, if they just fill the device. */
+static uint32_t teams_for_one_launch(const pt_device_info *device, shape form, uint64_t all_teams,
+                                     uint32_t teams) {
+    uint64_t room = groups_at_once(device, form);
+    for (size_t fewer = teams; fewer * form.unit * pt_type_size(form.type) >= CACHE_LINE;
+         fewer /= 2) {
+        uint64_t groups = pt_divide_up(all_teams, fewer);
+        if (groups <= room && groups >= room - room / 8)
+            return (uint32_t)fewer;
+    }
+    return teams;
 }
 
 static pt_sums_layout lay_out(const pt_device_info *device, shape form, uint64_t sums,
@@ -91,13 +110,14 @@ static pt_sums_layout lay_out(const pt_device_info *device, shape form, uint64_t
     while (layout.teams > 1 &&
            (layout.teams * form.cells * long_bytes(form.type) > room ||
             layout.teams / 2 >= all_teams ||
-            wants_more_ranks(device, &layout, pt_divide_up(all_teams, layout.teams), batch)))
+            wants_more_ranks(device, &layout, pt_divide_up(all_teams, layout.teams), form)))
         layout.teams /= 2;
+    if (!ranks_are_adjacent)
+        layout.teams = teams_for_one_launch(device, form, all_teams, layout.teams);
     layout.slice_groups = pt_divide_up(all_teams, layout.teams);
 
     uint64_t ranks = device->group_size / layout.teams, round = ranks * batch;
-    uint64_t slices =
-        pt_max((uint64_t)device->compute_units * GROUPS_PER_UNIT / layout.slice_groups, 1);
+    uint64_t slices = pt_max(groups_at_once(device, form) / layout.slice_groups, 1);
     if (steps > round * ROUNDS_UNSLICED)
         layout.slice_steps =
             pt_min(pt_round_up(pt_divide_up(steps, slices), round), ranks * MOST_STEPS_OF_ITEM);
