@@ -32,6 +32,9 @@ static void plan_warp(pt_plan *plan, pt_transform to_input, pt_warp_sampling sam
     plan->flags = pt_transform_is_identity(to_input) ? PT_FRAME_UNCHANGED : 0;
     plan->needs = sampling == PT_WARP_NEAREST ? 0 : pt_warp_needs(plan->output.type);
     plan->cpu_seconds = pt_warp_cpu_seconds(&plan->output, sampling);
+    /* Rows that stay rows are read in order. */
+    if (sampling == PT_WARP_NEAREST && to_input.yx == 0)
+        plan->cpu_seconds /= 5;
     plan->gpu_seconds = pt_warp_gpu_seconds(&plan->output, sampling);
     if (sampling != PT_WARP_NEAREST)
         plan->meaning->flags &= ~(uint32_t)PT_MEANING_CLASSES;

@@ -25,7 +25,7 @@ bool pt_relight_plan(const pt_format *input, pt_plan *plan, pt_error **error) {
         plan->meaning->flags &= ~(uint32_t)PT_MEANING_CLASSES;
     plan->keeps_levels = true;
     plan->cpu_seconds += samples * 1.5e-9;
-    plan->gpu_seconds += 10e-3 + samples * 10e-12;
+    plan->gpu_seconds += 50e-6 + samples * 3e-12;
     return true;
 }
 

@@ -11,7 +11,7 @@ void pt_thumbnail_plan(const pt_format *input, pt_plan *plan) {
     plan->passes++;
     pt_narrow_plan(input, plan);
     plan->cpu_seconds += samples * 0.7e-9;
-    plan->gpu_seconds += 1e-3 + samples * 10e-12;
+    plan->gpu_seconds += 150e-6 + samples * 3e-12;
 }
 
 static size_t sums_bytes(const pt_thumbnail *self) {
