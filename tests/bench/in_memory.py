@@ -63,6 +63,13 @@ def tone_row(device, work, data, target=None):
     return versus(f"{name}, {data}", ours.host, peers, target, ours.share() * 3 / 2)
 
 
+def clahe_copy_row(device, data, target):
+    ours = timing.ours(device, "clahe", data)
+    same(ours.values("u1"), timing.ours("cpu", "clahe", data, "--seconds", 0).values("u1"))
+    peers = {"copy of two reads and a write": lambda: ours.copy * 3 / 2}
+    return versus(f"CLAHE beside a copy, {data}", ours.on_device(), peers, target)
+
+
 def color_row(device, operation, data, target=None):
     """The two take turns, as they differ by less than a shared host does from time to time."""
     times = {"color": [], "luma": []}
@@ -209,13 +216,14 @@ def scatter_row(device, target):
 def gpu(device):
     yield partial(shrink_row, device, FLOATS, 1.6)
     yield partial(fill_row, device, FLOATS, 0.95)
-    yield partial(histogram_row, device, PHOTO, 1)
+    yield partial(histogram_row, device, PHOTO, 1.3)
     yield partial(tone_row, device, "equalize", PHOTO, 1.4)
     yield partial(tone_row, device, "clahe", PHOTO, 4)
+    yield partial(clahe_copy_row, device, PHOTO, 0.65)
     yield partial(integer_sums_row, device, "column", PHOTO, 5)
     yield partial(integer_sums_row, device, "row", PHOTO, 1.1)
-    yield partial(float_sums_row, device, "column", FLOATS, 0.9)
-    yield partial(float_sums_row, device, "row", FLOATS, 0.9)
+    yield partial(float_sums_row, device, "column", FLOATS, 1)
+    yield partial(float_sums_row, device, "row", FLOATS, 1)
     yield partial(float_sums_row, device, "row", Data("noise", 6000, 65, "f64"), 1)
     yield partial(integral_row, device, 6)
     yield partial(cub_row, device, "Scan", "scan", 0.8)
@@ -224,7 +232,7 @@ def gpu(device):
     yield partial(cascade_row, device, "even", 3)
     yield partial(detect_row, device, "Haar", 10)
     yield partial(detect_row, device, "LBP", 10)
-    yield partial(scatter_row, device, 0.5)
+    yield partial(scatter_row, device, 1)
 
 
 def cpu(device):

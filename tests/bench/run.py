@@ -32,7 +32,6 @@ TABLES = {
     "gpu-color": (in_memory.color, "gpu", "gpu"),
     "gpu-strategies": (in_memory.strategies, "gpu", "gpu"),
     "transfers": (in_memory.transfers, "gpu", "gpu"),
-    "auto": (whole_commands.automatic, "gpu", "gpu"),
     "scaling": (whole_commands.scaling, "cpu", "gpu"),
 }
 for module in sorted(HERE.glob("tables_*.py")):

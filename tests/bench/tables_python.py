@@ -1,7 +1,6 @@
 """Calls from Python, beside OpenCV's."""
 
 import functools
-import logging
 import statistics
 import sys
 import time
@@ -9,7 +8,7 @@ import time
 import cv2
 import numpy as np
 
-from rows import figure, same, versus
+from rows import same, versus
 from setting import BUILD, IMAGES
 
 
@@ -21,10 +20,10 @@ def package():
     return pixtally
 
 
-def pictures(height, width, count, name="cell.png"):
+def pictures(height, width, count):
     """Copies that differ, to be used in turn."""
-    picture = np.asarray(package().read(IMAGES / name))
-    tiled = np.tile(picture, (height // 256, width // 256, 1)[: picture.ndim])
+    picture = np.asarray(package().read(IMAGES / "cell.png"))
+    tiled = np.tile(picture, (height // 256, width // 256))
     return [tiled[shift : shift + height, :width].copy() for shift in range(count)]
 
 
@@ -59,47 +58,4 @@ def small_calls(_):
     )
 
 
-def device_of(call, image):
-    said = []
-    handler, logger = logging.Handler(), logging.getLogger("pixtally")
-    handler.emit = lambda record: said.append(record.getMessage())
-    logger.addHandler(handler)
-    logger.setLevel(logging.DEBUG)
-    call(image)
-    logger.setLevel(logging.NOTSET)
-    logger.removeHandler(handler)
-    return "CPU" if said[-1] == "ran on cpu" else "GPU"
-
-
-def on_each_device(text, picture):
-    chain, inputs = package().Chain(text), pictures(4000, 6000, 2, picture)
-    results, times = [], {}
-    for device in "cpu", "gpu", "auto":
-        call = functools.partial(chain, device=device)
-        result = call(inputs[0])
-        results.append(np.stack(list(result.values())) if isinstance(result, dict) else result)
-        same(results[-1], results[0])
-        times[device] = median_ms(call, inputs, 0.2)
-    return {
-        "Work": f"`{text}`, 24 MP {'RGB' if inputs[0].ndim == 3 else 'grey'}",
-        "CPU, ms": figure(times["cpu"]),
-        "GPU, ms": figure(times["gpu"]),
-        "`auto`, ms": figure(times["auto"]),
-        "`auto` chose": device_of(functools.partial(chain, device="auto"), inputs[0]),
-    }
-
-
-def large_calls(_):
-    """The first row's gain is what makes `auto` open the GPU."""
-    for text, picture in [
-        ("detect", "cell.png"),
-        ("equalize", "cell.png"),
-        ("clahe", "cell.png"),
-        ("clahe", "coffee.png"),
-        ("resize --width 1600", "coffee.png"),
-        ("threshold then label then measure", "cell.png"),
-    ]:
-        yield functools.partial(on_each_device, text, picture)
-
-
-TABLES = {"python": (small_calls, "cpu", "cpu"), "python-gpu": (large_calls, "gpu", "gpu")}
+TABLES = {"python": (small_calls, "cpu", "cpu")}

@@ -139,38 +139,6 @@ def sizes(_device):
     yield size_row
 
 
-def automatic(device):
-    def row(name, times):
-        best = min(times["cpu"], times[device])
-        within = times["auto"] <= max(best * 1.1, best + 5)
-        shown = {f"`{key}`, ms": figure(time) for key, time in times.items()}
-        return {"Work": name, **shown, "Within 10% or 5 ms": "yes" if within else "no"}
-
-    def command_row(name, *words):
-        choices = ("cpu", device, "auto")
-        commands = {choice: [PIXTALLY, *words, "--device", choice] for choice in choices}
-        return row(name, timing.in_turns(commands))
-
-    def open_row(work, data):
-        times = {
-            choice: timing.ours(choice, work, data, "--memory", "pageable").host
-            for choice in ("cpu", device, "auto")
-        }
-        return row(f"`{work}`, {data}, device open", times)
-
-    result = ["-o", results() / "result.png"]
-    yield partial(command_row, "`equalize`, small PNG", "equalize", IMAGES / "coffee.png", *result)
-    yield partial(command_row, "`clahe`, 24 MP PNG", "clahe", large_file("png"), *result)
-    yield partial(command_row, "`detect`, small PNG", "detect", IMAGES / "astronaut.png")
-    yield partial(command_row, "`detect`, 24 MP PNG", "detect", large_file("png"))
-    batch = ["equalize", folder_of(200, 512, 512), "-o", results()]
-    yield partial(command_row, "`equalize`, 200 small PNGs", *batch)
-    yield partial(command_row, "`detect`, 200 PNGs of 2 MP", "detect", folder_of(200, 1920, 1080))
-    for work in ("equalize", "clahe", "detect"):
-        yield partial(open_row, work, Data(width=512, height=512))
-        yield partial(open_row, work, Data(width=1920, height=1080) if work == "detect" else Data())
-
-
 def scaling(device):
     def row(threads):
         def seconds(source, result):

@@ -164,14 +164,14 @@ static void bench_chain(check *t, const picture *input) {
     bench.makes_image =
         !length || pt_filter_descriptor(pt_chain_filter(bench.chain, length - 1))->flags &
                        PT_FILTER_MAKES_IMAGE;
-    pt_error *error = NULL;
-    pt_format output;
-    pt_chain_plan(bench.chain, &input->format, &output, &error);
-    check_no_error(t, error);
-    for (size_t i = 0; i < BENCH_COPIES; i++) {
+    for (size_t i = 0; i < BENCH_COPIES; i++)
         bench.inputs[i] = place(t, &input->format, input);
-        bench.results[i] = bench.makes_image ? place(t, &output, NULL) : NULL;
-    }
+    /* Only a run tells the size of some results, such as a trimmed page. */
+    run_chain(t, &bench, 0);
+    pt_format output = bench.makes_image ? *pt_image_format(bench.results[0]) : input->format;
+    pt_image_free(&bench.results[0]);
+    for (size_t i = 0; i < BENCH_COPIES && bench.makes_image; i++)
+        bench.results[i] = place(t, &output, NULL);
     bench_measure(t, bytes_of(&input->format) + (bench.makes_image ? bytes_of(&output) : 0),
                   run_chain, &bench);
     if (saved && bench.makes_image) {
