@@ -10,10 +10,10 @@
 #endif
 
 /* Where rows become columns, the cache lines of this many stay in the first cache. */
-enum { TILE = 128 };
+enum { TILE = 64 };
 
 PT_INLINE void copy_sized(const pt_turned_copy copy, size_t rows, size_t bytes) {
-    size_t tile = copy.across == -(ptrdiff_t)bytes ? copy.width : TILE / 2;
+    size_t tile = copy.across == -(ptrdiff_t)bytes ? copy.width : TILE;
     for (size_t left = 0; left < copy.width; left += tile)
         for (ptrdiff_t y = 0; y < (ptrdiff_t)rows; y++) {
             uint8_t *restrict to = copy.to + y * copy.to_pitch;
@@ -57,6 +57,8 @@ static pt_turned_copy rest_of(pt_turned_copy copy, size_t x, size_t y) {
 
 #if PT_X86
 
+enum { STRIP_ROWS = 256, COLUMNS_AHEAD = 32 };
+
 /* Photographs have pixels of three bytes, which no compiler vectorises. These loops read and write
  * a little more than they use, so the last pixels are left to the plain one. */
 
@@ -65,77 +67,117 @@ PT_TARGET_AVX2 static void mirror_triples(pt_turned_copy copy, size_t rows) {
     size_t width = (copy.width - 1) / 5 * 5;
     for (size_t y = 0; y < rows; y++) {
         pt_turned_copy row = rest_of(copy, 0, y);
-        for (size_t at = 0; at < 3 * width; at += 15)
+#pragma GCC unroll 4
+        for (size_t at = 0; at < 3 * width; at += 15) {
+            __builtin_prefetch(row.from - at + copy.down, 0, 2);
             _mm_storeu_si128(
                 (__m128i *)(row.to + at),
                 _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)(row.from - at - 13)), reverse));
+        }
     }
     copy_pixels(rest_of(copy, width, 0), rows);
 }
 
-/* Makes four rows of eight pixels. */
+PT_TARGET_AVX2 PT_INLINE __m256i interleave(__m256i a, __m256i b, size_t bytes, bool upper) {
+    if (bytes == 1)
+        return upper ? _mm256_unpackhi_epi8(a, b) : _mm256_unpacklo_epi8(a, b);
+    if (bytes == 2)
+        return upper ? _mm256_unpackhi_epi16(a, b) : _mm256_unpacklo_epi16(a, b);
+    if (bytes == 4)
+        return upper ? _mm256_unpackhi_epi32(a, b) : _mm256_unpacklo_epi32(a, b);
+    return upper ? _mm256_unpackhi_epi64(a, b) : _mm256_unpacklo_epi64(a, b);
+}
+
+/* The pixels in half a vector, where those of three bytes take four. */
+PT_INLINE size_t block_side(size_t bytes) {
+    return bytes == 3 ? 4 : 16 / bytes;
+}
+
+/* Makes a block of the result that is twice as wide as it is high. */
 PT_TARGET_AVX2 PT_INLINE void transpose_block(uint8_t *to, ptrdiff_t to_pitch, const uint8_t *from,
-                                              ptrdiff_t across) {
+                                              ptrdiff_t across, size_t bytes) {
     const __m256i widen = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0));
     const __m256i narrow = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0));
-    __m256i columns[4];
+    const ptrdiff_t side = (ptrdiff_t)block_side(bytes);
+    __m256i lines[16], mixed[16];
+#pragma GCC unroll 16
+    for (ptrdiff_t x = 0; x < side; x++, from += across) {
+        lines[x] =
+            _mm256_loadu2_m128i((const __m128i *)(from + side * across), (const __m128i *)from);
+        if (bytes == 3)
+            lines[x] = _mm256_shuffle_epi8(lines[x], widen);
+    }
 #pragma GCC unroll 4
-    for (ptrdiff_t x = 0; x < 4; x++)
-        columns[x] =
-            _mm256_shuffle_epi8(_mm256_loadu2_m128i((const __m128i *)(from + (x + 4) * across),
-                                                    (const __m128i *)(from + x * across)),
-                                widen);
-    __m256i a = _mm256_unpacklo_epi32(columns[0], columns[1]);
-    __m256i b = _mm256_unpacklo_epi32(columns[2], columns[3]);
-    __m256i c = _mm256_unpackhi_epi32(columns[0], columns[1]);
-    __m256i d = _mm256_unpackhi_epi32(columns[2], columns[3]);
-    const __m256i rows[] = {_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b),
-                            _mm256_unpacklo_epi64(c, d), _mm256_unpackhi_epi64(c, d)};
-#pragma GCC unroll 4
-    for (ptrdiff_t y = 0; y < 4; y++) {
-        __m256i row = _mm256_shuffle_epi8(rows[y], narrow);
-        _mm_storeu_si128((__m128i *)(to + y * to_pitch), _mm256_castsi256_si128(row));
-        _mm_storeu_si128((__m128i *)(to + y * to_pitch + 12), _mm256_extracti128_si256(row, 1));
+    for (ptrdiff_t done = 1; done < side; done *= 2) {
+#pragma GCC unroll 16
+        for (ptrdiff_t i = 0; i < side; i++)
+            mixed[i] = interleave(lines[i / 2], lines[(i + side) / 2], 16 / side, i % 2);
+#pragma GCC unroll 16
+        for (ptrdiff_t i = 0; i < side; i++)
+            lines[i] = mixed[i];
+    }
+#pragma GCC unroll 16
+    for (ptrdiff_t y = 0; y < side; y++, to += to_pitch) {
+        __builtin_prefetch(to + 64, 1, 2);
+        if (bytes == 3) {
+            __m256i row = _mm256_shuffle_epi8(lines[y], narrow);
+            _mm_storeu_si128((__m128i *)to, _mm256_castsi256_si128(row));
+            _mm_storeu_si128((__m128i *)(to + 12), _mm256_extracti128_si256(row, 1));
+        } else {
+            _mm256_storeu_si256((__m256i *)to, lines[y]);
+        }
     }
 }
 
 /* A column of the result lies forwards in the input. The processor cannot foresee the short runs
- * that are read from each of its rows, so they are asked for ahead. */
-PT_TARGET_AVX2 static void transpose_triples(const pt_turned_copy copy, size_t rows) {
-    size_t width = (copy.width - 2) / 8 * 8, height = (rows - 2) / 4 * 4;
-    for (size_t top = 0; top < height; top += TILE) {
-        size_t count = pt_min(TILE, height - top);
-        for (size_t x = 0; x < width; x += 8) {
-            pt_turned_copy block = rest_of(copy, x, top);
-            for (ptrdiff_t ahead = 16; ahead < 24 && x + 24 <= width; ahead++)
-                for (size_t at = 0; at < 3 * count + 63; at += 64)
-                    __builtin_prefetch(block.from + ahead * copy.across + at, 0, 2);
-            for (ptrdiff_t y = 0; y < (ptrdiff_t)count; y += 4)
-                transpose_block(block.to + y * copy.to_pitch, copy.to_pitch, block.from + 3 * y,
-                                copy.across);
-        }
-    }
+ * that are read from each of its rows, so each block asks for its share of the next ones. */
+PT_TARGET_AVX2 PT_INLINE void transpose_sized(const pt_turned_copy copy, size_t rows,
+                                              size_t bytes) {
+    size_t side = block_side(bytes), spare = bytes == 3 ? 2 : 0;
+    size_t width = (copy.width - spare) / (2 * side) * (2 * side);
+    size_t height = rows < side + spare ? 0 : rows - spare;
+    for (size_t top = 0; top < height; top += STRIP_ROWS)
+        for (size_t x = 0; x < width; x += 2 * side)
+            for (size_t y = top; y < pt_min(top + STRIP_ROWS, height); y += side) {
+                /* The last block may overlap the one above it. */
+                pt_turned_copy block = rest_of(copy, x, pt_min(y, height - side));
+                ptrdiff_t share = (ptrdiff_t)(y / side % 4 * side / 2);
+                for (ptrdiff_t i = 0; i < (ptrdiff_t)side / 2; i++)
+                    __builtin_prefetch(block.from + (COLUMNS_AHEAD + share + i) * copy.across, 0,
+                                       2);
+                transpose_block(block.to, copy.to_pitch, block.from, copy.across, bytes);
+            }
     copy_pixels(rest_of(copy, width, 0), height);
     copy_pixels(rest_of(copy, 0, height), rows - height);
 }
 
-static bool copy_triples(pt_turned_copy copy, size_t rows) {
-    if (copy.pixel_bytes != 3 || copy.width < 2 || pt_simd_level() < PT_SIMD_AVX2)
+PT_TARGET_AVX2 static bool copy_with_avx2(pt_turned_copy copy, size_t rows) {
+    ptrdiff_t bytes = (ptrdiff_t)copy.pixel_bytes;
+    if (copy.width < 2 || (bytes > 4 && bytes != 8))
         return false;
-    if (copy.across == -3) {
+    if (bytes == 3 && copy.across == -3) {
         mirror_triples(copy, rows);
         return true;
     }
-    if (copy.down == -3) {
+    if (copy.down == -bytes) {
         copy = rest_of(copy, 0, rows - 1);
-        copy.down = 3;
+        copy.down = bytes;
         copy.to_pitch = -copy.to_pitch;
     }
-    if (copy.down != 3 || rows < 2)
+    if (copy.down != bytes)
         return false;
-    transpose_triples(copy, rows);
+    if (bytes == 1)
+        transpose_sized(copy, rows, 1);
+    else if (bytes == 2)
+        transpose_sized(copy, rows, 2);
+    else if (bytes == 3)
+        transpose_sized(copy, rows, 3);
+    else if (bytes == 4)
+        transpose_sized(copy, rows, 4);
+    else
+        transpose_sized(copy, rows, 8);
     return true;
 }
 
@@ -152,7 +194,7 @@ void pt_copy_turned_rows(void *copy, size_t first, size_t end, unsigned worker) 
         return;
     }
 #if PT_X86
-    if (copy_triples(part, rows))
+    if (pt_simd_level() >= PT_SIMD_AVX2 && copy_with_avx2(part, rows))
         return;
 #endif
     copy_pixels(part, rows);

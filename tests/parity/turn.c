@@ -46,9 +46,11 @@ CHECK(quarter_turns_and_flips_match_oracle) {
         {"flip --axis horizontal", 0, true}, {"flip --axis vertical", 2, true},
     };
     for (unsigned round = 0; round < (t->small ? 8 : 60) * t->effort; round++) {
-        pt_format format = random_format(t, round, random_between(t, 1, 5),
-                                         random_between(t, 0, PT_TYPE_COUNT - 1));
-        picture image = picture_random(t, format, TEXTURE_EXTREME);
+        /* Small pixels have loops of their own. */
+        pt_type type =
+            round % 4 ? (round % 4 == 1 ? PT_U16 : PT_U8) : random_between(t, 0, PT_TYPE_COUNT - 1);
+        pt_format format = random_format(t, round, random_between(t, 1, 5), type);
+        picture image = picture_random(t, format, round % 4 ? TEXTURE_NOISE : TEXTURE_EXTREME);
         size_t pick = random_between(t, 0, 5);
         check_case(t, "%s, of %s", cases[pick].chain, pt_type_name(format.type));
         picture result = run_both_ways(t, check_chain(t, "%s", cases[pick].chain), &image,
