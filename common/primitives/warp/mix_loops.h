@@ -100,13 +100,30 @@ static void mix_any(const pt_mixing *given, mix_row row) {
 }
 
 #if PT_X86 && !PT_WIDE
+/* Opaque bytes need only their alpha replaced by 1. Stops at eight pixels that are not all so. */
+PT_TARGET_AVX2 PT_INLINE size_t widen_opaque_avx2(float *planes, const char *pixels, size_t count) {
+    size_t x = 0;
+    for (; x + 8 <= count; x += 8) {
+        if (!_mm256_testc_si256(_mm256_loadu_si256((const __m256i *)(pixels + 4 * x)),
+                                _mm256_set1_epi32((int)0xff000000)))
+            break;
+        for (size_t at = 4 * x; at < 4 * x + 32; at += 8) {
+            __m256i levels = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(pixels + at)));
+            _mm256_storeu_ps(planes + at,
+                             _mm256_blend_ps(_mm256_cvtepi32_ps(levels), _mm256_set1_ps(1), 0x88));
+        }
+    }
+    return x;
+}
+
 /* A compiler would part the channels and join them again, which takes five times as long. Returns
  * how many pixels are done. */
 PT_TARGET_AVX2 static size_t premultiply_avx2(const pt_mixing *mixing, float *planes,
                                               const char *pixels, size_t count) {
     const __m256 per_opaque = _mm256_set1_ps(pt_mix_real(mixing->per_opaque));
     const bool has_bytes = mixing->type == PT_MIX_U8;
-    for (size_t x = 0; x + 1 < count; x += 2) {
+    size_t x = has_bytes ? widen_opaque_avx2(planes, pixels, count) : 0;
+    for (; x + 1 < count; x += 2) {
         __m256 values = _mm256_cvtepi32_ps(
             has_bytes ? _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(pixels + 4 * x)))
                       : _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(pixels + 8 * x))));
@@ -116,24 +133,64 @@ PT_TARGET_AVX2 static size_t premultiply_avx2(const pt_mixing *mixing, float *pl
     }
     return count - count % 2;
 }
+
+/* pt_mix_settle for the same pixels. */
+PT_TARGET_AVX2 static size_t unpremultiply_avx2(const pt_mixing *mixing, char *pixels,
+                                                const float *sums, size_t count) {
+    const __m256 zero = _mm256_setzero_ps(), one = _mm256_set1_ps(1);
+    const __m256 opaque = _mm256_set1_ps(pt_mix_real(mixing->opaque));
+    const __m256 highest = _mm256_set1_ps(pt_mix_real(mixing->highest));
+    const bool has_bytes = mixing->type == PT_MIX_U8;
+    for (size_t x = 0; x + 1 < count; x += 2) {
+        __m256 totals = _mm256_loadu_ps(sums + 4 * x), weight = _mm256_permute_ps(totals, 0xff);
+        __m256 inverse = (__m256)_mm256_sub_epi32(_mm256_set1_epi32(0x7ef311c7), (__m256i)weight);
+        for (int step = 0; step < 3; step++)
+            inverse += inverse * (one - weight * inverse);
+        __m256 colors = _mm256_min_ps(_mm256_max_ps(totals * inverse, zero), highest);
+        __m256i alpha =
+            _mm256_cvtps_epi32(_mm256_min_ps(_mm256_max_ps(weight, zero), one) * opaque);
+        __m256i levels = _mm256_blend_epi32(_mm256_cvtps_epi32(colors), alpha, 0x88) &
+                         _mm256_cmpgt_epi32(alpha, _mm256_setzero_si256());
+        __m128i words =
+            _mm_packus_epi32(_mm256_castsi256_si128(levels), _mm256_extracti128_si256(levels, 1));
+        if (has_bytes)
+            _mm_storel_epi64((__m128i *)(pixels + 4 * x), _mm_packus_epi16(words, words));
+        else
+            _mm_storeu_si128((__m128i *)(pixels + 8 * x), words);
+    }
+    return count - count % 2;
+}
+
+static bool is_rgba_for_avx2(const pt_mixing *mixing) {
+    return mixing->weighing == PT_MIX_ALPHA && mixing->gaps.channels == 4 &&
+           (mixing->type == PT_MIX_U8 || mixing->type == PT_MIX_U16) &&
+           pt_simd_level() >= PT_SIMD_AVX2;
+}
 #endif
 
 void pt_mix_expand_reals(const pt_mixing *mixing, pt_real *planes, const void *pixels,
                          size_t count) {
     size_t done = 0;
 #if PT_X86 && !PT_WIDE
-    if (mixing->weighing == PT_MIX_ALPHA && mixing->gaps.channels == 4 &&
-        (mixing->type == PT_MIX_U8 || mixing->type == PT_MIX_U16) &&
-        pt_simd_level() >= PT_SIMD_AVX2)
+    if (is_rgba_for_avx2(mixing))
         done = premultiply_avx2(mixing, planes, pixels, count);
 #endif
-    mix_any(mixing, (mix_row){false, (char *)pixels + done * pt_mix_pixel_bytes(mixing),
-                              planes + done * pt_mix_planes(mixing), NULL, count - done});
+    if (done < count)
+        mix_any(mixing, (mix_row){false, (char *)pixels + done * pt_mix_pixel_bytes(mixing),
+                                  planes + done * pt_mix_planes(mixing), NULL, count - done});
 }
 
 void pt_mix_settle_reals(const pt_mixing *mixing, void *pixels, const pt_real *sums,
                          const pt_real *under, size_t count) {
-    mix_any(mixing, (mix_row){true, pixels, (pt_real *)sums, under, count});
+    size_t done = 0;
+#if PT_X86 && !PT_WIDE
+    if (is_rgba_for_avx2(mixing) && !mixing->is_bilevel)
+        done = unpremultiply_avx2(mixing, pixels, sums, count);
+#endif
+    if (done < count)
+        mix_any(mixing,
+                (mix_row){true, (char *)pixels + done * pt_mix_pixel_bytes(mixing),
+                          (pt_real *)sums + done * pt_mix_planes(mixing), under, count - done});
 }
 
 #endif
