@@ -3,6 +3,7 @@
 #include <pixtally/host.h>
 #include <stdlib.h>
 
+#include "base/simd.h"
 #include "base/sizes.h"
 #include "objects/records.h"
 #include "objects/regions/forest.h"
@@ -16,6 +17,10 @@
 #define NUMBERED 0x80000000U
 
 enum { STAYS = 2, FEW_SADDLES = 1024 };
+
+/* Runs are taken in blocks of this many pixels, which fill a vector. The last block may reach past
+ * the run, at most into the spare bytes that end every allocation. */
+enum { BLOCK = 8 };
 
 /* A pixel of a strip's first or last row. */
 typedef struct rim_pixel {
@@ -63,92 +68,147 @@ static ptrdiff_t cell_at(const grid *own, uint32_t row, uint32_t x) {
         for (const pt_row_run *(run) = (strip)->runs + (strip)->row_runs[row];                     \
              (run) < (strip)->runs + (strip)->row_runs[(row) + 1]; (run)++)
 
-/* Returns the number of cells that lead nowhere in the strip. A corner is no way between equals, as
- * it may be all that they share. */
-static uint32_t climb(const grid *own, pt_relief *relief) {
-    const uint32_t *heights = own->heights;
-    uint32_t ends = 0;
-    EACH_RUN(own->strip, row, run) {
-        for (uint32_t x = run->start; x < run->end; x++) {
-            ptrdiff_t at = cell_at(own, row, x);
-            uint32_t highest = 0;
-            int down = 0, right = 0;
-            for (int dy = -1; dy <= 1; dy++)
-                for (int dx = -1; dx <= 1; dx++) {
-                    uint32_t height = heights[at + dy * own->pitch + dx];
-                    bool is_better = height > highest && (!dx || !dy || height > 1);
-                    highest = is_better ? height : highest;
-                    down = is_better ? dy : down;
-                    right = is_better ? dx : right;
-                }
-            bool leaves_up = row == 0 && down < 0;
-            bool leaves_down = row + 1 == own->strip->rows && down > 0;
-            if (row == 0)
-                relief->first_row[x] = (rim_pixel){0, heights[at], leaves_up ? right : STAYS};
-            if (row + 1 == own->strip->rows)
-                relief->last_row[x] = (rim_pixel){0, heights[at], leaves_down ? right : STAYS};
-            ptrdiff_t step = leaves_up || leaves_down ? 0 : down * own->pitch + right;
-            own->cells[at] = (uint32_t)(at + step);
-            ends += !step;
+/* Makes each cell lead to its highest neighbour. A corner is no way between equals, as it may be
+ * all that they share. */
+PT_INLINE void climb_block(const uint32_t *restrict heights, uint32_t *restrict cells, ptrdiff_t at,
+                           ptrdiff_t pitch) {
+#pragma GCC unroll 1
+    for (int32_t i = 0; i < BLOCK; i++) {
+        uint32_t highest = 0, step = 0;
+#pragma GCC unroll 9
+        for (int k = 0; k < 9; k++) {
+            ptrdiff_t offset = (k / 3 - 1) * pitch + k % 3 - 1;
+            uint32_t height = heights[at + offset + i], is_corner = k % 2 == 0 && k != 4;
+            height = height > is_corner ? height : 0;
+            step = height > highest ? (uint32_t)offset : step;
+            highest = height > highest ? height : highest;
         }
+        cells[at + i] = (uint32_t)at + (uint32_t)i + step;
     }
+}
+
+PT_INLINE void climb_body(grid own) {
+    EACH_RUN(own.strip, row, run) {
+        for (uint32_t x = run->start; x < run->end; x += BLOCK)
+            climb_block(own.heights, own.cells, cell_at(&own, row, x), own.pitch);
+    }
+}
+PT_VECTORIZE(climb, (grid own), (own))
+
+/* Notes which pixels of the first or last row climb out of the strip, `down` rows, and ends their
+ * way there. */
+static void cut_at_rim(const grid *own, uint32_t row, int down, rim_pixel *rim) {
+    const pt_strip *strip = own->strip;
+    for (uint32_t i = strip->row_runs[row]; i < strip->row_runs[row + 1]; i++)
+        for (uint32_t x = strip->runs[i].start; x < strip->runs[i].end; x++) {
+            ptrdiff_t at = cell_at(own, row, x), right = own->cells[at] - (at + down * own->pitch);
+            bool leaves = right >= -1 && right <= 1;
+            rim[x] = (rim_pixel){0, own->heights[at], leaves ? (int32_t)right : STAYS};
+            own->cells[at] = leaves ? (uint32_t)at : own->cells[at];
+        }
+}
+
+/* Going backwards, this shortens every way that leads forwards to one step. Returns the number of
+ * cells that lead nowhere. */
+static uint32_t shorten_ways(const grid *own) {
+    const pt_strip *strip = own->strip;
+    uint32_t *cells = own->cells, ends = 0;
+    for (uint32_t row = strip->rows; row--;)
+        for (uint32_t i = strip->row_runs[row + 1]; i-- > strip->row_runs[row];) {
+            ptrdiff_t first = cell_at(own, row, strip->runs[i].start);
+            for (ptrdiff_t at = cell_at(own, row, strip->runs[i].end); at-- > first;) {
+                ends += cells[at] == at;
+                cells[at] = cells[cells[at]];
+            }
+        }
     return ends;
+}
+
+/* Gives the cell, and those on its way, the number of their basin. */
+static void follow(const grid *own, uint32_t start, uint32_t *peaks, uint32_t *count) {
+    uint32_t *cells = own->cells, at = start;
+    while (!(cells[at] & NUMBERED) && cells[at] != at)
+        at = cells[at];
+    if (cells[at] == at) {
+        peaks[*count] = own->heights[at];
+        cells[at] = NUMBERED | (*count)++;
+    }
+    for (uint32_t on = start, next; on != at; on = next) {
+        next = cells[on];
+        cells[on] = cells[at];
+    }
 }
 
 /* Returns the number of runs, once they are cut. */
 static uint32_t number_basins(const grid *own, uint32_t *peaks) {
     uint32_t *cells = own->cells, count = 0, runs = 0;
     EACH_RUN(own->strip, row, run) {
-        for (uint32_t x = run->start; x < run->end; x++) {
-            uint32_t start = (uint32_t)cell_at(own, row, x), at = start;
-            while (!(cells[at] & NUMBERED) && cells[at] != at)
-                at = cells[at];
-            if (cells[at] == at) {
-                peaks[count] = own->heights[at];
-                cells[at] = NUMBERED | count++;
-            }
-            for (uint32_t on = start, next; on != at; on = next) {
-                next = cells[on];
-                cells[on] = cells[at];
-            }
-            runs += x == run->start || cells[start] != cells[start - 1];
+        uint32_t before = 0, end = (uint32_t)cell_at(own, row, run->end);
+        for (uint32_t at = (uint32_t)cell_at(own, row, run->start); at < end; at++) {
+            uint32_t next = cells[cells[at] & NUMBERED ? at : cells[at]];
+            if (next & NUMBERED)
+                cells[at] = next;
+            else
+                follow(own, at, peaks, &count);
+            runs += cells[at] != before;
+            before = cells[at];
         }
     }
     return runs;
 }
 
-static void find_saddles(const grid *own, bool joins_corners, pt_records *saddles,
-                         pt_error **error) {
+/* False if no pixel of the block has another basin at one of these steps. */
+PT_INLINE bool may_meet(const grid *own, ptrdiff_t at, const ptrdiff_t steps[4]) {
+    const uint32_t *heights = own->heights + at, *cells = own->cells + at;
+    uint32_t differences = 0;
+#pragma GCC unroll 1
+    for (ptrdiff_t i = 0; i < BLOCK; i++)
+#pragma GCC unroll 4
+        for (size_t side = 0; side < 4; side++)
+            differences |= (cells[i] ^ cells[i + steps[side]]) &
+                           -(uint32_t)((heights[i] != 0) & (heights[i + steps[side]] != 0));
+    return differences;
+}
+
+PT_INLINE void find_saddles_body(const grid *own, bool joins_corners, pt_records *saddles,
+                                 pt_error **error) {
     const ptrdiff_t steps[] = {-1, -own->pitch, -own->pitch - 1, -own->pitch + 1};
     EACH_RUN(own->strip, row, run) {
-        for (ptrdiff_t at = cell_at(own, row, run->start); at < cell_at(own, row, run->end); at++)
-            for (size_t side = 0; side < (row ? PT_COUNT(steps) : 1); side++) {
-                ptrdiff_t other = at + steps[side];
-                if (touch(own->heights[at], own->heights[other], side < 2 || joins_corners) &&
-                    own->cells[at] != own->cells[other])
-                    raise_saddle(
-                        saddles,
-                        saddle_between(own->cells[at] ^ NUMBERED, own->cells[other] ^ NUMBERED,
-                                       (uint32_t)pt_min(own->heights[at], own->heights[other])),
-                        error);
-            }
+        ptrdiff_t end = cell_at(own, row, run->end);
+        for (ptrdiff_t first = cell_at(own, row, run->start); first < end; first += BLOCK) {
+            if (row && !may_meet(own, first, steps))
+                continue;
+            for (ptrdiff_t at = first; at < first + BLOCK && at < end; at++)
+                for (size_t side = 0; side < (row ? PT_COUNT(steps) : 1); side++) {
+                    ptrdiff_t other = at + steps[side];
+                    if (touch(own->heights[at], own->heights[other], side < 2 || joins_corners) &&
+                        own->cells[at] != own->cells[other])
+                        raise_saddle(
+                            saddles,
+                            saddle_between(own->cells[at] ^ NUMBERED, own->cells[other] ^ NUMBERED,
+                                           (uint32_t)pt_min(own->heights[at], own->heights[other])),
+                            error);
+                }
+        }
     }
 }
+PT_VECTORIZE(find_saddles,
+             (const grid *own, bool joins_corners, pt_records *saddles, pt_error **error),
+             (own, joins_corners, saddles, error))
 
 static void cut_runs(const grid *own, pt_strip *cut) {
     EACH_RUN(own->strip, row, run) {
         const uint32_t *cells = own->cells + cell_at(own, row, 0);
-        for (uint32_t x = run->start; x < run->end; x++) {
-            if (row == 0)
-                cut->relief->first_row[x].piece = cells[x] ^ NUMBERED;
-            if (row + 1 == cut->rows)
-                cut->relief->last_row[x].piece = cells[x] ^ NUMBERED;
-            uint32_t *count = &cut->row_runs[cut->rows];
-            if (x == run->start || cells[x] != cells[x - 1]) {
-                cut->pieces[*count] = cells[x] ^ NUMBERED;
-                cut->runs[(*count)++].start = x;
-            }
-            cut->runs[*count - 1].end = x + 1;
+        for (uint32_t x = run->start; x < run->end && row == 0; x++)
+            cut->relief->first_row[x].piece = cells[x] ^ NUMBERED;
+        for (uint32_t x = run->start; x < run->end && row + 1 == cut->rows; x++)
+            cut->relief->last_row[x].piece = cells[x] ^ NUMBERED;
+        for (uint32_t start = run->start, end = start; start < run->end; start = end) {
+            while (end < run->end && cells[end] == cells[start])
+                end++;
+            uint32_t index = cut->row_runs[cut->rows]++;
+            cut->pieces[index] = cells[start] ^ NUMBERED;
+            cut->runs[index] = (pt_row_run){start, end};
         }
         if (row + 1 < cut->rows)
             cut->row_runs[row + 1] = cut->row_runs[cut->rows];
@@ -160,7 +220,10 @@ static void cut_runs(const grid *own, pt_strip *cut) {
 static void find_in_grid(const grid *own, pt_strip *strip, bool joins_corners) {
     pt_error **error = &strip->error;
     pt_relief *relief = strip->relief;
-    strip->piece_count = climb(own, relief);
+    climb(*own);
+    cut_at_rim(own, 0, -1, relief->first_row);
+    cut_at_rim(own, strip->rows - 1, 1, relief->last_row);
+    strip->piece_count = shorten_ways(own);
     relief->peaks = pt_alloc(strip->piece_count, sizeof *relief->peaks, error);
     if (!relief->peaks)
         return;
@@ -181,7 +244,7 @@ bool pt_basins_find(pt_strip *strip, const pt_distances *distances, bool joins_c
     strip->runs = NULL;
     grid own = {&uncut, (ptrdiff_t)width + 2,
                 .heights = pt_distances_of_strip(distances, strip->top, error)};
-    own.cells = pt_alloc((strip->rows + 2) * (size_t)own.pitch, sizeof *own.cells, error);
+    own.cells = pt_alloc_zeroed((strip->rows + 2) * (size_t)own.pitch, sizeof *own.cells, error);
     strip->relief = pt_alloc(1, sizeof *strip->relief, error);
     if (strip->relief)
         *strip->relief = (pt_relief){.saddles.words = 1,

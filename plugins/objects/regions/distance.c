@@ -8,6 +8,7 @@
 #define FARTHEST UINT16_MAX
 
 enum { UPWARDS, DOWNWARDS };
+enum { SHORT_RUN = 96, BLOCK = 16 };
 
 /* Room for one row's work. */
 typedef struct sweep {
@@ -112,12 +113,42 @@ static void spread(uint32_t *row, int64_t first, int64_t end, parabola *lowest) 
             row[x - 1] = (uint32_t)height_at(&lowest[count - 1], x - 1);
 }
 
+/* The same for a short run with background at both ends. Trying every column within reach takes
+ * more steps, but they fill vectors and need no branch. */
+PT_INLINE void spread_short_body(uint32_t *run, size_t length) {
+    int16_t padded[2 * SHORT_RUN + BLOCK] = {0}, *squares = padded + SHORT_RUN / 2;
+    for (size_t x = 0; x < length; x++) {
+        uint32_t clearance = run[x] < SHORT_RUN ? run[x] : SHORT_RUN;
+        squares[x] = (int16_t)(clearance * clearance);
+    }
+    for (size_t first = 0; first < length; first += BLOCK) {
+        int16_t least[BLOCK];
+        memcpy(least, squares + first, sizeof least);
+        for (size_t reach = 1; reach <= (length + 1) / 2; reach++) {
+            const int16_t *left = squares + first - reach, *right = squares + first + reach;
+#pragma GCC unroll 1
+            for (size_t i = 0; i < BLOCK; i++) {
+                int16_t square =
+                    (int16_t)((left[i] < right[i] ? left[i] : right[i]) + (int16_t)(reach * reach));
+                least[i] = (int16_t)(square < least[i] ? square : least[i]);
+            }
+        }
+        for (size_t i = 0; i < pt_min(BLOCK, length - first); i++)
+            run[first + i] = (uint32_t)least[i];
+    }
+}
+PT_VECTORIZE(spread_short, (uint32_t * run, size_t length), (run, length))
+
 static void take_clearances(const sweep *own, int direction, uint32_t *row, parabola *lowest) {
     for (const pt_row_run *run = own->runs; run < own->runs + own->run_count; run++) {
         for (uint32_t x = run->start; x < run->end; x++)
             row[x] =
                 direction == UPWARDS || own->clearances[x] < row[x] ? own->clearances[x] : row[x];
-        if (direction == DOWNWARDS)
+        if (direction == UPWARDS)
+            continue;
+        if (run->end - run->start <= SHORT_RUN && run->start > 0 && run->end < own->width)
+            spread_short(row + run->start, run->end - run->start);
+        else
             spread(row, run->start - (run->start > 0), run->end + (run->end < own->width), lowest);
     }
 }
