@@ -44,9 +44,10 @@ AVX2_INLINE __m256i load_twice(const uint8_t *half) {
 AVX2_INLINE __m256i means_of(__m256i sums, size_t size) {
     if (size == 3)
         return _mm256_mulhrs_epi16(sums, _mm256_set1_epi16((1 << 15) / 9 + 1));
-    __m256i is_odd = _mm256_srli_epi16(sums, 4) & _mm256_set1_epi16(1);
-    return _mm256_srli_epi16(_mm256_add_epi16(_mm256_add_epi16(sums, _mm256_set1_epi16(7)), is_odd),
-                             4);
+    int places = (int)size, almost_half = (1 << (places - 1)) - 1; /* for 4 and 16 terms */
+    __m256i is_odd = _mm256_srli_epi16(sums, places) & _mm256_set1_epi16(1);
+    sums = _mm256_add_epi16(sums, _mm256_set1_epi16((short)almost_half));
+    return _mm256_srli_epi16(_mm256_add_epi16(sums, is_odd), places);
 }
 
 /* Each half of the vector has the results of one set of windows. */
@@ -96,7 +97,9 @@ AVX2_INLINE void pool_as(const pt_small_blocks plan, size_t size, pt_block_run r
 PT_TARGET_AVX2 size_t pt_pool_byte_means(const pt_small_blocks *plan, pt_block_run run) {
     if (run.count < 2 * plan->windows.blocks)
         return 0;
-    if (plan->size == 3)
+    if (plan->size == 2)
+        pool_as(*plan, 2, run);
+    else if (plan->size == 3)
         pool_as(*plan, 3, run);
     else
         pool_as(*plan, 4, run);

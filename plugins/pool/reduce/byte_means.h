@@ -1,4 +1,4 @@
-/* Means of 3 x 3 and 4 x 4 bytes, for small_blocks.c. For x86 with AVX2 only. */
+/* Means of 2 x 2 to 4 x 4 bytes, for small_blocks.c. For x86 with AVX2 only. */
 #ifndef PT_POOL_BYTE_MEANS_H
 #define PT_POOL_BYTE_MEANS_H
 

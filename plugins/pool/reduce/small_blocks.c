@@ -275,7 +275,7 @@ pt_small_blocks pt_small_blocks_for(const pt_reducer *reducer, size_t size, cons
         plan.flip[i] = reducer->flip >> 8 * (i % reducer->sample_bytes);
     if (reducer->is_float && reducer->is_sum && input->format.channels == 1)
         plan.at_once = 4;
-    if (is_byte_mean && (size == 3 || size == 4))
+    if (is_byte_mean && size <= 4)
         plan.windows = pt_byte_windows_for(size, pixel);
     return plan;
 }
