@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "io/deflate/words.h"
+#include "io/deflate/copies.h"
 
 /* Four literals then fit in the writer's 64 bits. */
 enum { LITERAL_LIMIT = 14, DISTANCE_LIMIT = 15, TABLE_LIMIT = 7 };
@@ -11,9 +11,22 @@ typedef struct tally {
     uint32_t literal[PT_LITERAL_SYMBOLS], distance[PT_DISTANCE_SYMBOLS];
 } tally;
 
+/* A code with its extra bits. */
+typedef struct length_code {
+    uint32_t bits, count;
+} length_code;
+
+/* The same is `offset` plus the distance moved up by `shift`. */
+typedef struct distance_code {
+    uint32_t offset;
+    uint8_t shift, count;
+} distance_code;
+
 typedef struct codes {
-    const pt_code_lengths *lengths;
-    uint16_t literal[PT_LITERAL_SYMBOLS], distance[PT_DISTANCE_SYMBOLS];
+    uint8_t literal_bits[PT_LITERAL_SYMBOLS];
+    uint16_t literal[PT_LITERAL_SYMBOLS];
+    length_code length[PT_MAX_MATCH + 1];
+    distance_code distance[PT_DISTANCE_SYMBOLS];
 } codes;
 
 PT_INLINE void add_bits(pt_bit_writer *out, uint64_t bits, unsigned count) {
@@ -41,44 +54,65 @@ void pt_block_store(pt_bit_writer *out, const uint8_t *data, size_t bytes, bool 
     out->to += bytes;
 }
 
-static void count_symbols(tally *counts, const uint8_t *data, const pt_sequence *sequence) {
+/* Of many literals, a quarter gives nearly as good a code. Any byte may then be in the rest. */
+static void count_literals(tally *counts, const uint8_t *data, size_t bytes, bool may_sample) {
     /* Separate tables keep equal neighbours from waiting for each other. */
-    enum { WAYS = 8 };
+    enum { WAYS = 4, SHARE = 4, WHOLE_PIXELS = 24 };
     uint16_t partial[WAYS][256 + 8] = {0};
-    for (;; sequence++) {
-        const uint8_t *end = data + sequence->literals;
-        for (; data + WAYS <= end; data += WAYS)
-            for (size_t way = 0; way < WAYS; way++)
-                partial[way][data[way]]++;
-        for (size_t way = 0; way < WAYS - 1; way++)
-            partial[way][data[way]] += data + way < end;
-        if (!sequence->length)
-            break;
-        pt_coded_value length = pt_length_symbol(sequence->length);
-        pt_coded_value distance = pt_distance_symbol(sequence->distance);
-        counts->literal[length.number]++;
-        counts->distance[distance.number]++;
-        data = end + sequence->length;
+    size_t share = may_sample && bytes > PT_MAX_STORED / 2 ? SHARE : 1, at = 0;
+    for (; at + WHOLE_PIXELS <= bytes; at += share * WHOLE_PIXELS)
+#pragma GCC unroll 24
+        for (size_t i = 0; i < WHOLE_PIXELS; i++)
+            partial[i % WAYS][data[at + i]]++;
+    for (; at < bytes; at++)
+        partial[0][data[at]]++;
+    for (size_t i = 0; i < 256; i++) {
+        counts->literal[i] = share > 1;
+        for (size_t way = 0; way < WAYS; way++)
+            counts->literal[i] += share * partial[way][i];
     }
-    for (size_t way = 0; way < WAYS; way++)
-        for (size_t i = 0; i < 256; i++)
-            counts->literal[i] += partial[way][i];
     counts->literal[PT_END_OF_BLOCK] = 1;
 }
 
-/* For many literals alone, a quarter gives nearly as good a code. Any byte may be in the rest. */
-static void sample_symbols(tally *counts, const uint8_t *data, size_t bytes) {
-    enum { WAYS = 4, SHARE = 4, WHOLE_PIXELS = 24 };
-    uint16_t partial[WAYS][256 + 8] = {0};
-    for (size_t at = 0; at + WHOLE_PIXELS <= bytes; at += (size_t)SHARE * WHOLE_PIXELS)
-        for (size_t i = 0; i < WHOLE_PIXELS; i++)
-            partial[i % WAYS][data[at + i]]++;
-    for (size_t i = 0; i < 256; i++) {
-        counts->literal[i] = 1;
-        for (size_t way = 0; way < WAYS; way++)
-            counts->literal[i] += SHARE * partial[way][i];
+/* Gathering the literals first spares a loop of unforeseeable length between any two matches. */
+static void count_symbols(tally *counts, const uint8_t *data, size_t bytes,
+                          const pt_sequence *sequence) {
+    uint8_t literals[PT_MAX_STORED + STEP], *end = literals;
+    uint32_t lengths[PT_MAX_MATCH + 1] = {0};
+    for (;; sequence++) {
+        size_t i = 0;
+        do
+            copy_step(end + i, data + i);
+        while ((i += STEP) < sequence->literals);
+        end += sequence->literals;
+        if (!sequence->length)
+            break;
+        lengths[sequence->length]++;
+        counts->distance[sequence->distance_symbol]++;
+        data += sequence->literals + sequence->length;
     }
-    counts->literal[PT_END_OF_BLOCK] = 1;
+    for (unsigned length = PT_MIN_MATCH; length <= PT_MAX_MATCH; length++)
+        counts->literal[pt_length_symbol(length).number] += lengths[length];
+    /* A sample may mislead, so the block must be short enough to be stored instead. */
+    count_literals(counts, literals, (size_t)(end - literals), bytes <= PT_MAX_STORED);
+}
+
+static void make_match_codes(codes *code, const pt_code_lengths *lengths) {
+    for (unsigned length = PT_MIN_MATCH; length <= PT_MAX_MATCH; length++) {
+        pt_coded_value symbol = pt_length_symbol(length);
+        unsigned bits = lengths->literal[symbol.number];
+        uint32_t extra = (length - PT_MIN_MATCH) & ((1u << symbol.extra_bits) - 1);
+        code->length[length] =
+            (length_code){code->literal[symbol.number] | extra << bits, bits + symbol.extra_bits};
+    }
+    uint16_t plain[PT_DISTANCE_SYMBOLS];
+    pt_huffman_codes(plain, lengths->distance, PT_DISTANCE_SYMBOLS);
+    for (unsigned i = 0; i < PT_DISTANCE_SYMBOLS; i++) {
+        pt_coded_value base = pt_distance_base(i);
+        unsigned bits = lengths->distance[i];
+        code->distance[i] =
+            (distance_code){plain[i] - (base.number << bits), bits, bits + base.extra_bits};
+    }
 }
 
 static size_t used_symbols(const uint8_t *lengths, size_t symbols) {
@@ -132,17 +166,10 @@ static void write_tables(pt_bit_writer *out, const pt_code_lengths *lengths, boo
     }
 }
 
-PT_INLINE void add_symbol(pt_bit_writer *out, const uint16_t *table, const uint8_t *lengths,
-                          pt_coded_value symbol, unsigned rest) {
-    uint64_t extra = rest & ((1u << symbol.extra_bits) - 1);
-    add_bits(out, table[symbol.number] | extra << lengths[symbol.number],
-             lengths[symbol.number] + symbol.extra_bits);
-}
-
 PT_INLINE void write_symbols_body(pt_bit_writer *writer, const codes *code, const uint8_t *data,
                                   const pt_sequence *sequence) {
     pt_bit_writer out = *writer;
-    const uint8_t *bits = code->lengths->literal, *distance_bits = code->lengths->distance;
+    const uint8_t *bits = code->literal_bits;
     const uint16_t *literal = code->literal;
     for (;; sequence++) {
         const uint8_t *end = data + sequence->literals;
@@ -159,12 +186,13 @@ PT_INLINE void write_symbols_body(pt_bit_writer *writer, const codes *code, cons
             }
             put_bits(&out, joined, three + bits[data[3]]);
         }
-        unsigned length = sequence->length, distance = sequence->distance;
+        unsigned length = sequence->length;
         if (!length)
             break;
-        add_symbol(&out, literal, bits, pt_length_symbol(length), length - 3);
-        add_symbol(&out, code->distance, distance_bits, pt_distance_symbol(distance), distance - 1);
-        flush_bits(&out);
+        const distance_code *distance = &code->distance[sequence->distance_symbol];
+        add_bits(&out, code->length[length].bits, code->length[length].count);
+        put_bits(&out, distance->offset + ((uint32_t)sequence->distance << distance->shift),
+                 distance->count);
         data = end + length;
     }
     put_bits(&out, literal[PT_END_OF_BLOCK], bits[PT_END_OF_BLOCK]);
@@ -179,15 +207,17 @@ PT_VECTORIZE(write_symbols,
 void pt_block_write(pt_bit_writer *out, const uint8_t *data, size_t bytes,
                     const pt_sequence *sequences, bool last, pt_code_lengths *lengths) {
     tally counts = {0};
-    if (!sequences->length && bytes > PT_MAX_STORED / 2)
-        sample_symbols(&counts, data, bytes);
+    if (sequences->length)
+        count_symbols(&counts, data, bytes, sequences);
     else
-        count_symbols(&counts, data, sequences);
+        count_literals(&counts, data, bytes, true);
     pt_huffman_lengths(lengths->literal, counts.literal, PT_LITERAL_SYMBOLS, LITERAL_LIMIT);
     pt_huffman_lengths(lengths->distance, counts.distance, PT_DISTANCE_SYMBOLS, DISTANCE_LIMIT);
-    codes code = {.lengths = lengths};
+    codes code;
+    memcpy(code.literal_bits, lengths->literal, PT_LITERAL_SYMBOLS);
     pt_huffman_codes(code.literal, lengths->literal, PT_LITERAL_SYMBOLS);
-    pt_huffman_codes(code.distance, lengths->distance, PT_DISTANCE_SYMBOLS);
+    if (sequences->length)
+        make_match_codes(&code, lengths);
     pt_bit_writer before = *out;
     write_tables(out, lengths, last);
     write_symbols(out, &code, data, sequences);

@@ -11,6 +11,7 @@ enum {
     PT_LITERAL_SYMBOLS = 286, /* lengths included */
     PT_DISTANCE_SYMBOLS = 30,
     PT_MAX_CODE_BITS = 15,
+    PT_MIN_MATCH = 3,
     PT_MAX_MATCH = 258,
     PT_MAX_DISTANCE = 32768,
     PT_MAX_STORED = 65535, /* and the most literals in a block */
@@ -27,7 +28,7 @@ static const uint8_t pt_run_bits[PT_LENGTH_SYMBOLS] = {
 
 /* Some literals, then a match. A block's last one has a length of 0. */
 typedef struct pt_sequence {
-    uint16_t literals, length, distance;
+    uint16_t literals, length, distance, distance_symbol;
 } pt_sequence;
 
 typedef struct pt_coded_value {
@@ -35,7 +36,7 @@ typedef struct pt_coded_value {
 } pt_coded_value;
 
 static inline pt_coded_value pt_length_symbol(unsigned length) {
-    unsigned rest = length - 3, extra = 29 - (unsigned)__builtin_clz(rest | 4);
+    unsigned rest = length - PT_MIN_MATCH, extra = 29 - (unsigned)__builtin_clz(rest | 4);
     return length == PT_MAX_MATCH ? (pt_coded_value){PT_LITERAL_SYMBOLS - 1, 0}
                                   : (pt_coded_value){257 + 4 * extra + (rest >> extra), extra};
 }
@@ -43,6 +44,12 @@ static inline pt_coded_value pt_length_symbol(unsigned length) {
 static inline pt_coded_value pt_distance_symbol(unsigned distance) {
     unsigned rest = distance - 1, extra = 30 - (unsigned)__builtin_clz(rest | 2);
     return (pt_coded_value){2 * extra + (rest >> extra), extra};
+}
+
+/* The least distance that a symbol stands for, and its extra bits. */
+static inline pt_coded_value pt_distance_base(unsigned symbol) {
+    unsigned extra = symbol < 2 ? 0 : symbol / 2 - 1;
+    return (pt_coded_value){1 + ((symbol - 2 * extra) << extra), extra};
 }
 
 /* The bits of each symbol; 0 if it does not occur. */

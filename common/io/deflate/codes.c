@@ -20,20 +20,20 @@ static pt_entry value_entry(pt_entry least, unsigned extra_bits, unsigned length
            (length + extra_bits);
 }
 
-/* Lengths count from 3, so that they fit a byte. */
+/* Lengths count from the least, so that they fit a byte. */
 static pt_entry entry_of(pt_alphabet alphabet, unsigned symbol, unsigned length) {
     if (alphabet == PT_CODE_LENGTHS)
         return value_entry(symbol, 0, length);
     if (alphabet == PT_DISTANCES) {
-        unsigned extra = symbol < 2 ? 0 : symbol / 2 - 1;
-        return value_entry(1 + ((symbol - 2 * extra) << extra), extra, length);
+        pt_coded_value base = pt_distance_base(symbol);
+        return value_entry(base.number, base.extra_bits, length);
     }
     if (symbol < PT_END_OF_BLOCK)
         return (pt_entry)symbol << PT_ENTRY_LITERALS_SHIFT | 1 << PT_ENTRY_COUNT_SHIFT | length;
     if (symbol == PT_END_OF_BLOCK)
         return PT_ENTRY_RARE | length;
     if (symbol >= PT_LITERAL_SYMBOLS - 1)
-        return symbol < PT_LITERAL_SYMBOLS ? value_entry(PT_MAX_MATCH - 3, 0, length)
+        return symbol < PT_LITERAL_SYMBOLS ? value_entry(PT_MAX_MATCH - PT_MIN_MATCH, 0, length)
                                            : PT_ENTRY_UNKNOWN;
     unsigned rank = symbol - PT_END_OF_BLOCK - 1, extra = rank < 4 ? 0 : rank / 4 - 1;
     return value_entry((rank - 4 * extra) << extra, extra, length);

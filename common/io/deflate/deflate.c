@@ -21,19 +21,15 @@ enum {
     NEW_DISTANCE_BITS = 6,
 };
 
-typedef struct candidate {
-    uint16_t offset, distance;
-} candidate;
-
 typedef struct match {
-    size_t start, length, distance;
+    size_t start, end, distance;
+    unsigned distance_symbol;
     int gain; /* in bits */
 } match;
 
 typedef struct parser {
     pt_deflate_input input;
     size_t stride;
-    uint64_t key_mask;      /* the bytes of a word that a match must have */
     unsigned pause, paused; /* in stretches */
     /* The block being parsed: */
     size_t taken, end; /* bytes before `taken` are in sequences */
@@ -41,8 +37,9 @@ typedef struct parser {
     int64_t gain;
     /* In bits: */
     uint8_t literal_cost[256], length_cost[PT_MAX_MATCH + 1], distance_cost[PT_DISTANCE_SYMBOLS];
-    uint16_t seen[1 << HASH_BITS]; /* the low bits of where each hash last occurred */
-    candidate candidates[SEGMENT_BYTES + 1];
+    uint16_t seen[1 << HASH_BITS];   /* the low bits of where each hash last occurred */
+    uint16_t earlier[SEGMENT_BYTES]; /* what `seen` had for each pixel of a segment, by its byte */
+    uint16_t whole_pixels[PT_MAX_MATCH + 1]; /* each length, rounded up to the stride */
     pt_sequence sequences[PT_MAX_STORED / MIN_MATCH + 1];
 } parser;
 
@@ -55,58 +52,82 @@ size_t pt_deflate_bound(size_t bytes) {
     return bytes + bytes / 512 + pt_min(bytes, PT_MAX_STORED) + PT_KIB;
 }
 
-/* Free of branches, which on noisy data would be guessed wrong half of the time. */
-PT_INLINE size_t find_candidates(parser *self, size_t first, size_t end) {
+/* The bytes of a word that a match must have. */
+PT_INLINE uint64_t key_of(uint64_t word, size_t stride) {
+    return stride == MIN_MATCH ? word << 8 * (WORD - MIN_MATCH) : word;
+}
+
+/* Enters every pixel, also those that a match will cover. */
+PT_INLINE void hash_segment(parser *self, size_t first, size_t end, size_t stride) {
     const uint8_t *data = self->input.data;
-    size_t count = 0, stride = self->stride;
-    uint64_t mask = self->key_mask;
-    for (size_t at = first; at < end; at += stride) {
-        uint64_t key = load_word(data + at) & mask;
-        uint16_t *slot = &self->seen[hash_word(key, HASH_BITS)];
-        size_t distance = (at - *slot - 1) % PT_MAX_DISTANCE + 1;
+    uint16_t *seen = self->seen, *earlier = self->earlier;
+#pragma GCC unroll 4
+    for (size_t at = first; at < end; at += stride, earlier += stride) {
+        uint16_t *slot = seen + hash_word(key_of(load_word(data + at), stride), HASH_BITS);
+        *earlier = *slot;
         *slot = at;
-        self->candidates[count] = (candidate){at - first, distance};
-        count += (load_word(data + at - distance) & mask) == key;
     }
-    return count;
 }
 
 /* Grows a candidate both ways, and sets it against the literals that it would replace. */
 PT_INLINE match weigh(const parser *self, size_t at, size_t distance) {
     const uint8_t *data = self->input.data, *cost = self->literal_cost;
-    size_t back = 0;
+    size_t limit = pt_min(PT_MAX_MATCH, self->end - at) - MIN_MATCH, back = 0;
+    size_t forward = MIN_MATCH + match_length(data + at + MIN_MATCH, distance, limit);
     if (at >= distance + WORD) {
         uint64_t difference = load_word(data + at - WORD) ^ load_word(data + at - WORD - distance);
-        back = pt_min((size_t)__builtin_clzll(difference | 1) / 8, at - self->taken);
+        back = (size_t)__builtin_ctzll(__builtin_bswap64(difference | 1)) / 8;
+        back = pt_min(back, pt_min(at - self->taken, PT_MAX_MATCH - forward));
     }
-    size_t limit = pt_min(PT_MAX_MATCH - back, self->end - at) - MIN_MATCH;
-    size_t length = back + MIN_MATCH + match_length(data + at + MIN_MATCH, distance, limit);
+    size_t length = back + forward;
     /* The first few bytes speak for all. */
-    int sample = 0;
+    unsigned sample = 0, symbol = pt_distance_symbol(distance).number;
     for (size_t i = 0; i < MIN_MATCH; i++)
         sample += cost[data[at + i]];
-    int price =
-        self->length_cost[length] + self->distance_cost[pt_distance_symbol(distance).number];
-    return (match){at - back, length, distance, sample * (int)length / MIN_MATCH - price};
+    int price = self->length_cost[length] + self->distance_cost[symbol];
+    return (match){at - back, at + forward, distance, symbol,
+                   (int)(sample * (unsigned)length / MIN_MATCH) - price};
 }
 
-PT_INLINE void parse_segment(parser *self, size_t first, size_t end) {
+/* Returns where it ends. */
+PT_INLINE size_t take(parser *self, match best) {
+    *self->next++ = (pt_sequence){best.start - self->taken, best.end - best.start, best.distance,
+                                  best.distance_symbol};
+    self->gain += best.gain;
+    return self->taken = best.end;
+}
+
+/* Takes the match if it pays, and returns the next pixel to look at. */
+PT_INLINE size_t try_match(parser *self, size_t at, size_t distance) {
     const uint8_t *data = self->input.data;
-    for (size_t i = 0, count = find_candidates(self, first, end); i < count; i++) {
-        size_t at = first + self->candidates[i].offset;
-        if (at < self->taken)
-            continue;
-        match best = weigh(self, at, self->candidates[i].distance);
-        while (best.gain > 0) {
-            *self->next++ = (pt_sequence){best.start - self->taken, best.length, best.distance};
-            at = self->taken = best.start + best.length;
-            self->gain += best.gain;
-            /* A match of the greatest length usually goes on. */
-            if (best.length < PT_MAX_MATCH || at + WORD > self->end ||
-                load_word(data + at) != load_word(data + at - best.distance))
+    match best = weigh(self, at, distance);
+    if (best.gain <= 0)
+        return at + self->stride;
+    size_t end = take(self, best);
+    if (best.end - best.start < PT_MAX_MATCH)
+        return at + self->whole_pixels[end - at];
+    /* A match of the greatest length usually goes on. */
+    while (best.end - best.start == PT_MAX_MATCH && end + WORD <= self->end &&
+           load_word(data + end) == load_word(data + end - distance) &&
+           (best = weigh(self, end, distance)).gain > 0)
+        end = take(self, best);
+    return at + pt_round_up(end - at, self->stride);
+}
+
+PT_INLINE void parse_segment(parser *self, size_t first, size_t end, size_t stride) {
+    const uint8_t *data = self->input.data;
+    hash_segment(self, first, end, stride);
+    for (size_t at = first; at < end;) {
+        const uint16_t *earlier = self->earlier + (at - first);
+        size_t gap; /* one less than the distance */
+        for (;; earlier += stride) {
+            gap = (at - 1 - *earlier) % PT_MAX_DISTANCE;
+            if (!key_of(load_word(data + at) ^ load_word(data + at - 1 - gap), stride))
                 break;
-            best = weigh(self, at, best.distance);
+            if ((at += stride) >= end)
+                return;
         }
+        at = try_match(self, at, gap + 1);
     }
 }
 
@@ -117,7 +138,13 @@ PT_INLINE void parse_body(parser *self, size_t first, size_t end) {
         size_t row = at / line * line, pixels = row + self->input.first_pixel;
         at = at <= pixels ? pixels : pixels + pt_round_up(at - pixels, self->stride);
         stop = pt_min(pt_min(at + SEGMENT_BYTES, row + line), end - WORD);
-        parse_segment(self, at, stop);
+        /* A constant leaves the loops their registers. */
+        if (self->stride == 3)
+            parse_segment(self, at, stop, 3);
+        else if (self->stride == MIN_MATCH)
+            parse_segment(self, at, stop, MIN_MATCH);
+        else
+            parse_segment(self, at, stop, self->stride);
     }
 }
 
@@ -162,7 +189,7 @@ static void set_costs(parser *self, const pt_code_lengths *lengths) {
     }
     for (unsigned i = 0; i < PT_DISTANCE_SYMBOLS; i++)
         self->distance_cost[i] = (lengths->distance[i] ? lengths->distance[i] : NEW_DISTANCE_BITS) +
-                                 (i < 2 ? 0 : i / 2 - 1);
+                                 pt_distance_base(i).extra_bits;
 }
 
 static void guess_lengths(const pt_deflate_input *input, pt_code_lengths *lengths) {
@@ -178,7 +205,8 @@ size_t pt_deflate(uint8_t *to, const pt_deflate_input *input, void *memory) {
     parser *self = memory;
     self->input = *input;
     self->stride = pt_max(input->pixel_bytes, MIN_STRIDE);
-    self->key_mask = UINT64_MAX >> (self->stride == MIN_MATCH ? 8 * (WORD - MIN_MATCH) : 0);
+    for (size_t length = 0; length <= PT_MAX_MATCH; length++)
+        self->whole_pixels[length] = pt_round_up(length, self->stride);
     self->pause = self->paused = 0;
     memset(self->seen, 0, sizeof self->seen);
     pt_code_lengths lengths;
@@ -192,7 +220,7 @@ size_t pt_deflate(uint8_t *to, const pt_deflate_input *input, void *memory) {
         set_costs(self, &lengths);
         for (size_t at = first; at < self->end; at += STRETCH_BYTES)
             parse_stretch(self, at, pt_min(at + STRETCH_BYTES, self->end));
-        *self->next = (pt_sequence){self->end - self->taken, 0, 0};
+        *self->next = (pt_sequence){self->end - self->taken, 0, 0, 0};
         pt_block_write(&out, input->data + first, self->end - first, self->sequences,
                        input->last && self->end == input->bytes, &lengths);
     }

@@ -169,10 +169,11 @@ static size_t parse_block(searcher *self, size_t at) {
             at++, literals++;
             continue;
         }
-        self->sequences[count++] = (pt_sequence){at - taken, best.length, best.distance};
+        self->sequences[count++] = (pt_sequence){at - taken, best.length, best.distance,
+                                                 pt_distance_symbol(best.distance).number};
         at = taken = at + best.length;
     }
-    self->sequences[count] = (pt_sequence){at - taken, 0, 0};
+    self->sequences[count] = (pt_sequence){at - taken, 0, 0, 0};
     return at;
 }
 

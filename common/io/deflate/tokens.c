@@ -169,7 +169,7 @@ PT_INLINE bool read_other(pt_tokenizer *self, bit_reader *in, token_writer *out,
         }
     }
     unsigned length =
-        3 + (uint8_t)(entry >> PT_ENTRY_VALUE_SHIFT) + pt_entry_extra(entry, in->bits);
+        PT_MIN_MATCH + (uint8_t)(entry >> PT_ENTRY_VALUE_SHIFT) + pt_entry_extra(entry, in->bits);
     skip(in, entry);
     entry = self->distance_table[in->bits % PT_COUNT(self->distance_table)];
     if (__builtin_expect(entry & PT_ENTRY_RARE, 0)) {

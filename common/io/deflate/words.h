@@ -8,6 +8,10 @@
 #include "base/sizes.h"
 #include "io/bytes.h"
 
+#if PT_X86
+#include <emmintrin.h>
+#endif
+
 enum { WORD = 8 };
 
 /* The first byte is the lowest. */
@@ -32,14 +36,27 @@ PT_INLINE size_t hash_word(uint64_t word, unsigned bits) {
     return word * 0x9e3779b97f4a7c15u >> (64 - bits);
 }
 
-/* Reads up to a word past the limit. */
+/* How many of the next 16 bytes are equal. */
+PT_INLINE size_t equal_bytes(const uint8_t *a, const uint8_t *b) {
+#if PT_X86
+    __m128i equal =
+        _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)a), _mm_loadu_si128((const __m128i *)b));
+    return (size_t)__builtin_ctz(~(unsigned)_mm_movemask_epi8(equal));
+#else
+    for (size_t i = 0; i < 2 * WORD; i += WORD)
+        if (load_word(a + i) != load_word(b + i))
+            return i + (size_t)__builtin_ctzll(load_word(a + i) ^ load_word(b + i)) / 8;
+    return 2 * WORD;
+#endif
+}
+
+/* Reads up to 16 bytes past the limit. */
 PT_INLINE size_t match_length(const uint8_t *at, size_t distance, size_t limit) {
-    for (size_t length = 0; length < limit; length += WORD) {
-        uint64_t difference = load_word(at + length) ^ load_word(at + length - distance);
-        if (difference)
-            return pt_min(length + (size_t)__builtin_ctzll(difference) / 8, limit);
-    }
-    return limit;
+    size_t length = 0, equal;
+    do
+        length += equal = equal_bytes(at + length, at + length - distance);
+    while (equal == (size_t)2 * WORD && length < limit);
+    return pt_min(length, limit);
 }
 
 #endif
