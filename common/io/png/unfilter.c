@@ -2,6 +2,14 @@
 
 #include "io/png/filters.h"
 
+PT_INLINE void add_rest(uint8_t *row, const uint8_t *from, const uint8_t *above, size_t i,
+                        size_t bytes, size_t step, pt_png_filter filter) {
+    for (; i < step; i++)
+        row[i] = from[i] + pt_png_predict(filter, 0, above[i], 0);
+    for (; i < bytes; i++)
+        row[i] = from[i] + pt_png_predict(filter, row[i - step], above[i], above[i - step]);
+}
+
 #if PT_X86
 #include <immintrin.h>
 
@@ -69,7 +77,76 @@ PT_TARGET_AVX2 PT_INLINE size_t add_paeth_rows(pt_png_rows rows, size_t count) {
     return i;
 }
 
+/* As paeth_of_bytes in filter.c. */
+PT_TARGET_AVX2 PT_INLINE __m128i add_paeth_bytes(__m128i change, __m128i left, __m128i up,
+                                                 __m128i corner) {
+    __m128i fall = _mm_subs_epu8(corner, _mm_min_epu8(left, up));
+    __m128i rise = _mm_subs_epu8(_mm_max_epu8(left, up), corner);
+    __m128i rises = _mm_cmpeq_epi8(_mm_max_epu8(_mm_adds_epu8(fall, fall), rise), rise);
+    __m128i falls = _mm_cmpeq_epi8(_mm_max_epu8(_mm_adds_epu8(rise, rise), fall), fall);
+    return _mm_sub_epi8(_mm_add_epi8(_mm_add_epi8(corner, change), _mm_and_si128(rises, rise)),
+                        _mm_and_si128(falls, fall));
+}
+
+enum { LANES = PT_PNG_ROWS_AT_ONCE, LANE_BYTES = 4, VECTOR_BYTES = LANES * LANE_BYTES };
+
+PT_TARGET_AVX2 PT_INLINE void transpose_lanes(__m128i v[LANES]) {
+    __m128i a = _mm_unpacklo_epi32(v[0], v[1]), b = _mm_unpackhi_epi32(v[0], v[1]);
+    __m128i c = _mm_unpacklo_epi32(v[2], v[3]), d = _mm_unpackhi_epi32(v[2], v[3]);
+    v[0] = _mm_unpacklo_epi64(a, c);
+    v[1] = _mm_unpackhi_epi64(a, c);
+    v[2] = _mm_unpacklo_epi64(b, d);
+    v[3] = _mm_unpackhi_epi64(b, d);
+}
+
+PT_TARGET_AVX2 PT_INLINE __m128i load_vector(const uint8_t *from) {
+    return _mm_loadu_si128((const __m128i *)from);
+}
+
+/* Each of four rows has a lane, and runs one pixel behind the row above. So one vector holds four
+ * pixels that do not wait for each other. Returns how far the last row came. */
+PT_TARGET_AVX2 static size_t add_paeth_diagonals(pt_png_rows rows) {
+    size_t step = rows.step, at = rows.first + LANES * step;
+    size_t to_skew = rows.to_pitch - step, from_skew = rows.from_pitch - step;
+    uint8_t lefts[VECTOR_BYTES], corners[VECTOR_BYTES], spreads[VECTOR_BYTES],
+        packs[VECTOR_BYTES] = {0};
+    for (size_t y = 0; y < LANES; y++) {
+        uint8_t *row = rows.to + y * rows.to_pitch;
+        const uint8_t *above = y ? row - rows.to_pitch : rows.above;
+        size_t end = at - y * step;
+        add_rest(row, rows.from + y * rows.from_pitch, above, rows.first, end, step, PT_PNG_PAETH);
+        memcpy(lefts + y * LANE_BYTES, row + end - step, LANE_BYTES);
+        memcpy(corners + y * LANE_BYTES, above + end - step, LANE_BYTES);
+        for (size_t i = 0; i < LANE_BYTES; i++) {
+            spreads[y * LANE_BYTES + i] = y * step + i;
+            packs[y * step + i] = y * LANE_BYTES + i;
+        }
+    }
+    __m128i left = load_vector(lefts), corner = load_vector(corners);
+    __m128i spread = load_vector(spreads), pack = load_vector(packs), tile[LANES];
+    for (; at + VECTOR_BYTES <= rows.bytes; at += LANES * step) {
+        __m128i above = _mm_shuffle_epi8(load_vector(rows.above + at), spread);
+        for (size_t y = 0; y < LANES; y++)
+            tile[y] = _mm_shuffle_epi8(load_vector(rows.from + y * from_skew + at), spread);
+        transpose_lanes(tile);
+        for (size_t x = 0; x < LANES; x++) {
+            above = _mm_alignr_epi8(above, above, LANE_BYTES);
+            __m128i up = _mm_alignr_epi8(left, above, VECTOR_BYTES - LANE_BYTES);
+            tile[x] = left = add_paeth_bytes(tile[x], left, up, corner);
+            corner = up;
+        }
+        transpose_lanes(tile);
+        for (size_t y = 0; y < LANES; y++)
+            _mm_storeu_si128((__m128i *)(rows.to + y * to_skew + at),
+                             _mm_shuffle_epi8(tile[y], pack));
+    }
+    return at - (LANES - 1) * step;
+}
+
 PT_TARGET_AVX2 static size_t add_paeth(const pt_png_rows *rows) {
+    if (rows->count == LANES && rows->step <= LANE_BYTES &&
+        rows->bytes - rows->first >= (size_t)4 * VECTOR_BYTES)
+        return add_paeth_diagonals(*rows);
     return rows->count == 1   ? add_paeth_rows(*rows, 1)
            : rows->count == 2 ? add_paeth_rows(*rows, 2)
            : rows->count == 3 ? add_paeth_rows(*rows, 3)
@@ -86,14 +163,6 @@ PT_INLINE void add_up_body(uint8_t *restrict row, const uint8_t *from, const uin
 PT_VECTORIZE(add_up,
              (uint8_t *restrict row, const uint8_t *from, const uint8_t *above, size_t bytes),
              (row, from, above, bytes))
-
-PT_INLINE void add_rest(uint8_t *row, const uint8_t *from, const uint8_t *above, size_t i,
-                        size_t bytes, size_t step, pt_png_filter filter) {
-    for (; i < step; i++)
-        row[i] = from[i] + pt_png_predict(filter, 0, above[i], 0);
-    for (; i < bytes; i++)
-        row[i] = from[i] + pt_png_predict(filter, row[i - step], above[i], above[i - step]);
-}
 
 void pt_png_unfilter(const pt_png_rows *rows, pt_png_filter filter) {
     size_t bytes = rows->bytes, step = rows->step, first = rows->first, done = first;
