@@ -32,8 +32,9 @@ PT_INLINE void sum_clipped_body(const uint64_t *counts, uint32_t bins, uint64_t 
 PT_VECTORIZE(sum_clipped, (const uint64_t *counts, uint32_t bins, uint64_t limit, uint64_t *sum),
              (counts, bins, limit, sum))
 
-/* Tables of 65536 entries outgrow the cache, so they are not written a corner at a time. A tile's
- * entries first replace counts of its own that have been used, and `interleave_cells` follows. */
+/* Tables of integers are not written a corner at a time: 65536 entries outgrow the cache, and
+ * threads would contend for the lines of 256. A tile's entries first replace counts of its own that
+ * have been used, and `interleave_cells` follows. */
 static void store_over_counts(uint64_t *counts, uint32_t first, const float *entries) {
     uint16_t words[BATCH];
     for (size_t i = 0; i < BATCH; i++)
@@ -66,7 +67,7 @@ static void make_entries(void *user, size_t first, size_t end, unsigned worker) 
                 kept += pt_min(counts[start + i], limit);
                 entries[i] = pt_clahe_entry(&rule, &tile, start + i, kept);
             }
-            if (rule.entry_bytes == 2)
+            if (rule.entry_bytes < sizeof(float))
                 store_over_counts(counts, start, entries);
             else
                 pt_clahe_store(&rule, job->table, column, row, plane, start + edges, entries,
@@ -75,14 +76,18 @@ static void make_entries(void *user, size_t first, size_t end, unsigned worker) 
     }
 }
 
-PT_INLINE void interleave_body(const uint16_t *const corners[4], size_t bins,
-                               uint16_t *restrict sets) {
-    for (size_t bin = 0; bin < bins; bin++)
+PT_INLINE void interleave_body(const uint16_t *const corners[4], size_t bins, size_t entry_bytes,
+                               void *restrict sets) {
+    for (size_t bin = 0; bin < bins && entry_bytes == 1; bin++)
         for (size_t corner = 0; corner < 4; corner++)
-            sets[4 * bin + corner] = corners[corner][bin];
+            ((uint8_t *)sets)[4 * bin + corner] = (uint8_t)corners[corner][bin];
+    for (size_t bin = 0; bin < bins && entry_bytes == 2; bin++)
+        for (size_t corner = 0; corner < 4; corner++)
+            ((uint16_t *)sets)[4 * bin + corner] = corners[corner][bin];
 }
-PT_VECTORIZE(interleave, (const uint16_t *const corners[4], size_t bins, uint16_t *sets),
-             (corners, bins, sets))
+PT_VECTORIZE(interleave,
+             (const uint16_t *const corners[4], size_t bins, size_t entry_bytes, void *sets),
+             (corners, bins, entry_bytes, sets))
 
 /* The items are the planes of each cell. */
 static void interleave_cells(void *user, size_t first, size_t end, unsigned worker) {
@@ -98,7 +103,8 @@ static void interleave_cells(void *user, size_t first, size_t end, unsigned work
             size_t curve = (row * rule->columns + column) * rule->planes + plane;
             corners[corner] = (const uint16_t *)(job->counts + curve * rule->bins);
         }
-        interleave(corners, rule->bins, (uint16_t *)job->table + 4 * item * rule->bins);
+        interleave(corners, rule->bins, rule->entry_bytes,
+                   (uint8_t *)job->table + 4 * item * rule->bins * rule->entry_bytes);
     }
 }
 
@@ -107,8 +113,8 @@ static void make_on_host(pt_context *context, table_job job) {
     size_t tiles = (size_t)rule->columns * rule->rows;
     size_t cells = (size_t)(rule->columns + 1) * (rule->rows + 1);
     pt_parallel_ranges(context, tiles * rule->planes, 64 * (size_t)rule->bins, make_entries, &job);
-    if (rule->entry_bytes == 2)
-        pt_parallel_ranges(context, cells * rule->planes, 8 * (size_t)rule->bins, interleave_cells,
+    if (rule->entry_bytes < sizeof(float))
+        pt_parallel_ranges(context, cells * rule->planes, 16 * (size_t)rule->bins, interleave_cells,
                            &job);
 }
 
