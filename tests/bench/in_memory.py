@@ -255,7 +255,7 @@ def pooling(device):
 def color(device):
     photograph = Data(width=6000, height=4000, channels=3)
     yield partial(color_row, device, "equalize", photograph, 0.77)
-    yield partial(color_row, device, "clahe", photograph)
+    yield partial(color_row, device, "clahe", photograph, 0.77)
 
 
 def unflattering(device):
