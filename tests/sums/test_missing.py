@@ -8,21 +8,9 @@ import pytest
 import tifffile
 from PIL import Image
 
+from nodata_files import load, save
 from oracles import read_image
 from paths import CASES
-
-GDAL_NODATA = 42113
-
-
-def save(path, pixels, nodata):
-    photometric = "rgb" if pixels.ndim == 3 else "minisblack"
-    tags = [(GDAL_NODATA, "s", 0, str(nodata), True)]
-    tifffile.imwrite(path, pixels, photometric=photometric, extratags=tags)
-
-
-def load(path):
-    with tifffile.TiffFile(path) as file:
-        return file.asarray(), float(file.pages[0].tags[GDAL_NODATA].value)
 
 
 def table(done):
@@ -50,7 +38,7 @@ def test_only_an_empty_block_is_nodata(pixtally, tmp_path):
 
 def test_colours_are_nodata_only_together(pixtally, tmp_path):
     pixels = [[255, 0, 0], [0, 255, 255], [255, 255, 255], [255, 9, 9], [255] * 3, [255] * 3]
-    save(tmp_path / "in.tif", np.array([pixels], "u1"), 255)
+    save(tmp_path / "in.tif", np.array([pixels], "u1"), 255, "rgb")
     pixtally("max-pool", "in.tif", "-o", "out.tif")
     assert load(tmp_path / "out.tif")[0].tolist() == [[[255, 255, 254], [255, 9, 9], [255] * 3]]
 
@@ -169,3 +157,9 @@ def test_what_is_stored_in_gaps_changes_nothing_valid(pixtally, tmp_path, comman
             results.append(np.where(result[..., 3:] == 0, 0, result))
     assert results[1].any() or (gaps, command) == ("alpha", "min-pool --size 3")
     assert np.array_equal(*results)
+
+
+def test_a_reader_takes_nan_for_the_no_data_value(pixtally, tmp_path):
+    save(tmp_path / "in.tif", np.array([[1, np.nan]], "f4"))
+    pixtally("convert", "--nodata", "nan", "in.tif", "-o", "out.tif")
+    assert np.isnan(load(tmp_path / "out.tif")[1])

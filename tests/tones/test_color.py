@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from oracles import read_image
+from oracles import read_image, shares
 from paths import IMAGES
 
 PHOTO = read_image(IMAGES / "coffee.png")[::2, ::2]
@@ -19,14 +19,6 @@ KINDS = {
     "huge floats": (PHOTO * 1e30).astype("f4"),
     "doubles about 0": PHOTO / 127.5 - 1,
 }
-
-
-def shares(image):
-    """From 0 for black to 1 for white."""
-    if image.dtype.kind == "f":
-        return image
-    limits = np.iinfo(image.dtype)
-    return (image.astype(float) - limits.min) / (limits.max - limits.min)
 
 
 def hsv(image):

@@ -5,19 +5,12 @@ import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 
+from nodata_files import load, save
 from oracles import read_image
 from paths import CASES
 
-NODATA_TAG = 42113
 COLLAR = CASES / "nodata-collar.tif"
 COMMANDS = ["equalize", "clahe --tiles 3", "stretch", "stretch --depth 8", "match-histogram"]
-
-
-def save(path, image, nodata=None, **options):
-    tags = [] if nodata is None else [(NODATA_TAG, "s", 0, str(nodata), True)]
-    options.setdefault("photometric", "minisblack")
-    layout = {"planarconfig": "contig"} if image.ndim == 3 else {}
-    tifffile.imwrite(path, image, extratags=tags, metadata=None, **layout, **options)
 
 
 def save_12_bits(path):
@@ -29,13 +22,6 @@ def save_12_bits(path):
         file.pages[0].tags["BitsPerSample"].overwrite(12)
         file.pages[0].tags["ImageWidth"].overwrite(len(values))
     return values
-
-
-def load(path):
-    """The samples, and the no-data value or None."""
-    with tifffile.TiffFile(path) as file:
-        tag = file.pages[0].tags.get(NODATA_TAG)
-        return file.asarray(), tag and float(tag.value)
 
 
 def is_nodata(image, nodata):

@@ -7,7 +7,7 @@ import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 
-from oracles import read_image
+from oracles import read_image, shares
 from paths import BUILD, CASES, IMAGES
 
 HOT = np.load(CASES / "hot-pixel.npy")
@@ -46,13 +46,6 @@ def ranks(image):
 def equalized(image):
     above = ranks(image) - np.sum(image == image.min())
     return above / above.max()
-
-
-def shares(image):
-    if image.dtype.kind == "f":
-        return image
-    limits = np.iinfo(image.dtype)
-    return (image.astype(float) - limits.min) / (limits.max - limits.min)
 
 
 @pytest.mark.parametrize("kind", OUTLIERS)
