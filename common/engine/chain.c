@@ -15,6 +15,7 @@ void pt_chain_free(pt_chain **handle) {
         pt_filter_free(chain->filters[i]);
     for (char **setting = chain->settings; setting && *setting; setting += 2)
         pt_free(setting[1]);
+    pt_filter_free(chain->converter);
     pt_free(chain->settings);
     pt_free(chain->filters);
     pt_free(chain);
@@ -61,7 +62,8 @@ pt_filter *pt_chain_add(pt_chain *chain, const char *name, pt_error **error) {
     const pt_descriptor *descriptor = find_descriptor(chain, name, error);
     if (!descriptor || !may_follow(chain, descriptor, error))
         return NULL;
-    return append(chain, pt_filter_new(descriptor, error), error);
+    pt_filter *filter = append(chain, pt_filter_new(descriptor, error), error);
+    return filter && pt_chain_renew_converter(chain, error) ? filter : NULL;
 }
 
 pt_chain *pt_chain_copy(const pt_chain *chain, pt_error **error) {
@@ -72,6 +74,12 @@ pt_chain *pt_chain_copy(const pt_chain *chain, pt_error **error) {
     for (char **setting = chain->settings; copy && setting && *setting; setting += 2)
         if (!pt_chain_set(copy, setting[0], setting[1], error))
             pt_chain_free(&copy);
+    if (copy && chain->converter) {
+        pt_filter_free(copy->converter);
+        copy->converter = pt_filter_copy(chain->converter, error);
+        if (!copy->converter)
+            pt_chain_free(&copy);
+    }
     return copy;
 }
 

@@ -1,5 +1,7 @@
 /* From the filters that a chain names to those that compute: the parts of composed filters, and the
  * conversion that the chain's own options ask for. */
+#include <glib.h>
+
 #include "engine/builtin.h"
 #include "engine/filter.h"
 
@@ -80,23 +82,45 @@ static bool add_stage(pt_stages *stages, pt_stage stage, pt_error **error) {
     return true;
 }
 
-enum { LAST_FILTER, CONVERTER };
-
 /* The last filter takes such an option itself if it can, which spares a rounding. */
-static bool convert_with(pt_stages *stages, const pt_filter *last, const char *key,
-                         const char *value, pt_error **error) {
-    if (last && !pt_filter_is(last, PT_FILTER_MAKES_IMAGE))
+static bool last_filter_takes(const pt_chain *chain, const char *key, const char *value) {
+    const pt_param *own =
+        chain->length ? pt_option_find(chain->filters[chain->length - 1]->descriptor->params, key)
+                      : NULL;
+    return own && pt_value_parse(own, value, &(pt_value){0}, NULL);
+}
+
+/* The chain keeps this filter, so that a profile is read once for all runs. */
+bool pt_chain_renew_converter(pt_chain *chain, pt_error **error) {
+    g_clear_pointer(&chain->converter, pt_filter_free);
+    for (const pt_param *const *option = pt_chain_options(PT_CHAIN_SAMPLES); *option; option++) {
+        const char *key = (*option)->key, *value = pt_chain_get(chain, key);
+        if (!value || last_filter_takes(chain, key, value))
+            continue;
+        if (!chain->converter)
+            chain->converter = pt_filter_new(pt_builtin_find(PT_CONVERTER), error);
+        if (!chain->converter || !pt_filter_set(chain->converter, key, value, error))
+            return false;
+    }
+    return true;
+}
+
+static bool offer_to_last_filter(pt_stages *stages, const pt_chain *chain, const char *key,
+                                 pt_error **error) {
+    const char *value = pt_chain_get(chain, key);
+    if (!value || !chain->length)
+        return true;
+    const pt_filter *last = chain->filters[chain->length - 1];
+    if (!pt_filter_is(last, PT_FILTER_MAKES_IMAGE))
         return pt_fail(error, PT_ERROR_ARGUMENT,
                        "{{%s}} is for an image, but %s makes a table; put " PT_CONVERTER
                        " with {{%s}} before it",
                        key, last->descriptor->name, key);
-    const pt_param *own = last ? pt_option_find(last->descriptor->params, key) : NULL;
-    bool takes_it = own && pt_value_parse(own, value, &(pt_value){0}, NULL);
-    pt_filter **made = &stages->made[takes_it ? LAST_FILTER : CONVERTER];
-    if (!*made)
-        *made = takes_it ? pt_filter_copy(last, error)
-                         : pt_filter_new(pt_builtin_find(PT_CONVERTER), error);
-    return *made && pt_filter_set(*made, key, value, error);
+    if (!last_filter_takes(chain, key, value))
+        return true;
+    if (!stages->last)
+        stages->last = pt_filter_copy(last, error);
+    return stages->last && pt_filter_set(stages->last, key, value, error);
 }
 
 static bool add_filter(pt_stages *stages, pt_filter *filter, size_t place, pt_error **error) {
@@ -107,24 +131,20 @@ static bool add_filter(pt_stages *stages, pt_filter *filter, size_t place, pt_er
 bool pt_chain_expand(const pt_chain *chain, pt_stages *stages, pt_error **error) {
     *stages = (pt_stages){0};
     size_t last = chain->length ? chain->length - 1 : 0;
-    for (const pt_param *const *option = pt_chain_options(PT_CHAIN_SAMPLES);
-         chain->settings && *option; option++) {
-        const char *value = pt_chain_get(chain, (*option)->key);
-        if (value &&
-            !convert_with(stages, pt_chain_filter(chain, last), (*option)->key, value, error))
+    for (const pt_param *const *option = pt_chain_options(PT_CHAIN_SAMPLES); *option; option++)
+        if (!offer_to_last_filter(stages, chain, (*option)->key, error))
             return false;
-    }
     for (size_t i = 0; i < chain->length; i++) {
-        pt_filter *changed = i == last ? stages->made[LAST_FILTER] : NULL;
+        pt_filter *changed = i == last ? stages->last : NULL;
         if (!add_filter(stages, changed ? changed : chain->filters[i], i, error))
             return false;
     }
-    return !stages->made[CONVERTER] || add_filter(stages, stages->made[CONVERTER], last, error);
+    return !chain->converter || add_filter(stages, chain->converter, last, error);
 }
 
 void pt_stages_clear(pt_stages *stages) {
-    pt_filter_free(stages->made[LAST_FILTER]);
-    pt_filter_free(stages->made[CONVERTER]);
+    pt_filter_free(stages->last);
+
     pt_free(stages->list);
     *stages = (pt_stages){0};
 }

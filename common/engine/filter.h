@@ -35,6 +35,7 @@ struct pt_chain {
     size_t length;
     const pt_filter *whole; /* the filter whose parts these are, while they are being added */
     char **settings;        /* its own options, as in base/value.h */
+    pt_filter *converter;   /* for those of them that the last filter does not take; or NULL */
 };
 
 pt_filter *pt_filter_new(const pt_descriptor *descriptor, pt_error **error);
@@ -55,6 +56,9 @@ static inline bool pt_filter_is(const pt_filter *filter, uint32_t flag) {
 /* compose.c: has a composed filter name its parts, and prepares them. */
 pt_chain *pt_filter_compose(const pt_filter *filter, pt_error **error);
 
+/* compose.c: call it whenever the chain's last filter or its PT_CHAIN_SAMPLES options change. */
+bool pt_chain_renew_converter(pt_chain *chain, pt_error **error);
+
 /* A filter that computes, as opposed to one that is composed. */
 typedef struct pt_stage {
     const pt_filter *filter;
@@ -66,7 +70,7 @@ typedef struct pt_stage {
 typedef struct pt_stages {
     pt_stage *list;
     size_t count;
-    pt_filter *made[2]; /* for the conversion */
+    pt_filter *last; /* a copy of the last filter, if that takes some of the chain's options */
 } pt_stages;
 
 /* compose.c: prepares the chain too. Clear `stages` whatever the result. */

@@ -93,23 +93,12 @@ static size_t unset(pt_chain *chain, const char *key) {
     return kept;
 }
 
-bool pt_chain_set(pt_chain *chain, const char *key, const char *value, pt_error **error) {
-    PT_DEFAULT_FLOAT_MODE;
-    const pt_param *option = NULL;
-    const pt_param *const *const *groups = ALL_GROUPS;
-    for (size_t i = 0; !option && groups[i]; i++)
-        option = pt_option_find(groups[i], key);
-    if (!option)
-        return pt_fail(error, PT_ERROR_ARGUMENT, "a chain has no option {{%s}}", key);
-    if (!value) {
-        unset(chain, key);
-        return true;
-    }
+static bool set(pt_chain *chain, const pt_param *option, const char *value, pt_error **error) {
     char *text =
         pt_value_parse(option, value, &(pt_value){0}, error) ? pt_print(error, "%s", value) : NULL;
     if (!text)
         return false;
-    size_t count = unset(chain, key);
+    size_t count = unset(chain, option->key);
     char **settings = pt_resize(chain->settings, count + 3, sizeof *settings, error);
     if (!settings) {
         pt_free(text);
@@ -120,6 +109,22 @@ bool pt_chain_set(pt_chain *chain, const char *key, const char *value, pt_error 
     settings[count + 2] = NULL;
     chain->settings = settings;
     return true;
+}
+
+bool pt_chain_set(pt_chain *chain, const char *key, const char *value, pt_error **error) {
+    PT_DEFAULT_FLOAT_MODE;
+    const pt_param *option = NULL;
+    const pt_param *const *const *groups = ALL_GROUPS;
+    for (size_t i = 0; !option && groups[i]; i++)
+        option = pt_option_find(groups[i], key);
+    if (!option)
+        return pt_fail(error, PT_ERROR_ARGUMENT, "a chain has no option {{%s}}", key);
+    if (!value)
+        unset(chain, key);
+    else if (!set(chain, option, value, error))
+        return false;
+    return !pt_option_find(pt_chain_options(PT_CHAIN_SAMPLES), key) ||
+           pt_chain_renew_converter(chain, error);
 }
 
 static const pt_descriptor *take_name(void *chain, const char *name, pt_error **error) {

@@ -221,3 +221,16 @@ def test_a_background_looks_the_same_under_any_profile(pixtally, work, mode, pro
     shown = ImageCms.profileToProfile(Image.open("b.tif"), io.BytesIO(profile),
                                       ImageCms.createProfile("sRGB"), outputMode="RGB")
     assert np.abs(np.subtract(shown.getpixel((0, 0)), code)).max() <= tolerance
+
+
+def test_a_batch_reads_its_profile_once(pixtally):
+    """A pipe would be empty the second time."""
+    Path("wide.icc").write_bytes(WIDE)
+    for name in "a.png", "b.png":
+        Image.fromarray(COLORS).save(name)
+    command = ["invert", "a.png", "b.png", "--profile"]
+    pixtally(*command, "wide.icc", "-o", "file/")
+    pixtally(*command, "/dev/stdin", "-o", "pipe/", input=WIDE, text=False)
+    for name in "a.png", "b.png":
+        assert Image.open(f"pipe/{name}").info["icc_profile"] == WIDE
+        assert Path("pipe", name).read_bytes() == Path("file", name).read_bytes()

@@ -6,6 +6,7 @@ import pickle
 import cv2
 import numpy as np
 import pytest
+from PIL import ImageCms
 
 import pixtally as pt
 from oracles import max_pool, read_image
@@ -45,6 +46,15 @@ def test_a_changed_file_is_read_again(tmp_path):
         (tmp_path / "b.json").write_text(json.dumps([dict(x=x, y=0, width=1, height=1)]))
         covered = pt.redact(CELL, boxes=tmp_path / "b.json", style="fill", margin=0)
         assert np.flatnonzero(covered != CELL).tolist() == [x]
+
+
+def test_a_changed_profile_is_read_again(tmp_path):
+    path = tmp_path / "a.icc"
+    path.write_bytes(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    assert pt.invert(CELL, profile=path).meaning.profile == path.read_bytes()
+    path.write_text("no profile")
+    with pytest.raises(pt.Error, match="not an ICC profile"):
+        pt.invert(CELL, profile=path)
 
 
 def test_a_job_writes_the_command_lines_bytes(pixtally, tmp_path):

@@ -57,6 +57,7 @@ PyObject *core_describe_chain(PyObject *Py_UNUSED(module), PyObject *arguments) 
     PyObject *steps = PyList_New(0);
     for (size_t i = 0; steps && i < pt_chain_length(chain); i++)
         append_item(&steps, describe_step(pt_chain_filter(chain, i)));
-    return Py_BuildValue("NNz", steps, PyBool_FromLong(pt_chain_spans_frames(chain)),
-                         pt_chain_get(chain, "input-axes"));
+    return Py_BuildValue("NNzN", steps, PyBool_FromLong(pt_chain_spans_frames(chain)),
+                         pt_chain_get(chain, "input-axes"),
+                         new_text(pt_chain_get(chain, "profile")));
 }

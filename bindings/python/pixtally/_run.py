@@ -28,7 +28,7 @@ class Program:
     def __init__(self, text: bytes, settings: tuple[Setting, ...]) -> None:
         self.text, self.settings = text, settings
         self.handle = _core.chain(text, settings)
-        steps, self.spans_frames, self.input_axes = _core.describe_chain(self.handle)
+        steps, self.spans_frames, self.input_axes, profile = _core.describe_chain(self.handle)
         self.filters = [FILTERS[name] for name, _ in steps]
         self.name = " then ".join(about.name for about in self.filters)
         self.generates = bool(self.filters and self.filters[0].flags & _core.FILTER_GENERATES)
@@ -42,6 +42,7 @@ class Program:
             if value
         ]
         self.names = [value for option, value in values if option.kind == "text"]
+        self.names += [profile] if profile else []
         self.table_files = [
             option.name
             for option, value in values
