@@ -27,7 +27,8 @@ bool pt_census_collapses(const pt_census *census) {
     return census->ones & census->zeros && !results_differ(census);
 }
 
-bool pt_census_is_open(const pt_census *census, const pt_conversion *rule) {
+/* False once no further sample can make the conversion a bad one. */
+static bool is_open(const pt_census *census, const pt_conversion *rule) {
     if (pt_type_is_float(rule->to) || (rule->to == rule->from && rule->ratio == 1))
         return false;
     bool may_clamp = pt_type_is_signed(rule->from) ||
@@ -75,7 +76,7 @@ static void add_rows(void *user, size_t first, size_t end, unsigned worker) {
     census_job *job = user;
     const pt_band *band = job->band;
     pt_census own = {0}, *total = job->total;
-    for (size_t y = first; y < end && pt_census_is_open(&own, job->rule); y++)
+    for (size_t y = first; y < end && is_open(&own, job->rule); y++)
         add_row(job->rule, pt_band_row(band, band->top + y), band->format.width, &own);
     pthread_mutex_lock(&job->lock);
     total->counted += own.counted;
@@ -105,7 +106,7 @@ static void launch(pt_queue *queue, const pt_conversion *rule, const pt_band *ba
 }
 
 static void add_band(pt_queue *queue, const pt_conversion *rule, pt_band band, pt_census *census) {
-    if (!band.rows || pt_queue_failed(queue) || !pt_census_is_open(census, rule))
+    if (!band.rows || pt_queue_failed(queue) || !is_open(census, rule))
         return;
     if (pt_queue_device(queue)) {
         launch(queue, rule, &band, census);

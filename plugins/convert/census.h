@@ -4,9 +4,6 @@
 
 #include "primitives/convert/convert.h"
 
-/* False once no further sample can make the conversion a bad one. */
-bool pt_census_is_open(const pt_census *census, const pt_conversion *rule);
-
 /* Adds the band's samples, or as many as it takes to close the census. Waits for the queue. */
 void pt_census_take(pt_queue *queue, const pt_conversion *rule, const pt_band *band,
                     pt_census *census);

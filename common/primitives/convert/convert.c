@@ -198,8 +198,3 @@ void pt_convert_by(pt_queue *queue, const pt_conversion *rule, const pt_band *to
                            4 * to->format.width * to->format.channels, convert_rows, &job);
     pt_convert_amend_band(queue, rule, to, from);
 }
-
-void pt_convert(pt_queue *queue, const pt_band *to, const pt_band *from) {
-    pt_conversion rule = pt_conversion_make(&to->format, &from->format, NULL, false);
-    pt_convert_by(queue, &rule, to, from);
-}

@@ -18,18 +18,12 @@ bool pt_conversion_copies(const pt_conversion *rule);
 /* Makes the no-data value, the white level and the wish to be packed those of the result. */
 void pt_conversion_describe(const pt_conversion *rule, pt_meaning *meaning);
 
-/* What the rule makes of one valid sample, no-data aside. */
-double pt_conversion_apply(const pt_conversion *rule, double sample);
-
 /* Whether a sample of that type can be the value, once a float has rounded it. */
 bool pt_type_can_hold(pt_type type, double value);
 
 /* The bands hold the same rows. Anything but a plain copy needs PT_CONVERT_NEEDS of a device. */
 void pt_convert_by(pt_queue *queue, const pt_conversion *rule, const pt_band *to,
                    const pt_band *from);
-
-/* The same for samples without a meaning. */
-void pt_convert(pt_queue *queue, const pt_band *to, const pt_band *from);
 
 #define PT_CONVERT_NEEDS (PT_FEATURE_FP64 | PT_FEATURE_DENORMALS)
 

@@ -13,7 +13,8 @@ bool pt_type_can_hold(pt_type type, double value) {
     return value == floor(value) && value >= lowest_of(type) && value <= pt_type_maximum(type);
 }
 
-double pt_conversion_apply(const pt_conversion *rule, double sample) {
+/* What the rule makes of one valid sample, no-data aside. */
+static double apply(const pt_conversion *rule, double sample) {
     return rule->to == PT_F64   ? sample * rule->ratio
            : rule->to == PT_F32 ? pt_convert_to_float(rule, sample)
                                 : pt_convert_to_whole(rule, sample);
@@ -40,7 +41,7 @@ static void add_nodata(pt_conversion *rule, const pt_meaning *meaning) {
     rule->mask_is_lost = meaning->flags & PT_MEANING_MASK && rule->has_alpha && !rule->keeps_alpha;
     rule->nodata = rule->from == PT_F32 ? (float)meaning->nodata : meaning->nodata;
     bool stays = rule->to == rule->from && rule->ratio == 1;
-    rule->new_nodata = stays ? rule->nodata : pt_conversion_apply(rule, rule->nodata);
+    rule->new_nodata = stays ? rule->nodata : apply(rule, rule->nodata);
     if (isinf(rule->new_nodata) && isfinite(rule->nodata))
         rule->new_nodata = copysign(FLT_MAX, rule->nodata);
     rule->instead = level_inward(rule);
