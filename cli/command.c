@@ -32,7 +32,7 @@ void cli_command_register(const cli_command *command) {
     commands = g_slist_insert_sorted(commands, (void *)command, by_name);
 }
 
-const cli_command *cli_command_find(const char *name) {
+static const cli_command *find_command(const char *name) {
     const cli_command wanted = {.about.name = name};
     const GSList *link = g_slist_find_custom(commands, &wanted, by_name);
     return link ? link->data : NULL;
@@ -49,7 +49,7 @@ const pt_descriptor *cli_about_at(size_t index) {
 }
 
 const cli_command *cli_command_of(const pt_descriptor *about) {
-    const cli_command *command = cli_command_find(about->name);
+    const cli_command *command = find_command(about->name);
     return command && &command->about == about ? command : NULL;
 }
 
@@ -59,7 +59,7 @@ unsigned cli_groups_of(const pt_descriptor *about) {
 }
 
 const pt_descriptor *cli_about_find(const char *name, pt_error **error) {
-    const cli_command *command = cli_command_find(name);
+    const cli_command *command = find_command(name);
     const pt_descriptor *about = command ? &command->about : pt_descriptor_find(name, NULL);
     if (about)
         return about;

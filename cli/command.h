@@ -30,9 +30,6 @@ void cli_command_register(const cli_command *command);
         cli_command_register(&(command));                                                          \
     }
 
-/* NULL if there is none. */
-const cli_command *cli_command_find(const char *name);
-
 /* The filters and then the other commands, each by name; NULL past the end. */
 const pt_descriptor *cli_about_at(size_t index);
 

@@ -1,10 +1,8 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <pixtally/files.h>
 #include <stdio.h>
 #include <unistd.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 #include "base/sizes.h"
 #include "command.h"
@@ -28,10 +26,8 @@ static void occupy_closed_streams(void) {
 
 /* Each file of a batch would otherwise return its buffers to the system, and fault them in anew. */
 static void keep_freed_memory(void) {
-#ifdef __GLIBC__
     mallopt(M_MMAP_THRESHOLD, 2 * PT_MIB);
     mallopt(M_TRIM_THRESHOLD, 12 * PT_MIB);
-#endif
 }
 
 /* GLib aborts when one of its own small allocations fails. */

@@ -7,9 +7,9 @@ support_deps = [
   cc.find_library('dl', required: false),
 ]
 support_lib = static_library('support',
-  'base/color_transform.c', 'base/escape.c', 'base/lcms.c', 'base/library.c', 'base/meaning.c',
-  'base/os.c', 'base/profile.c', 'base/text.c', 'base/turned_copy.c', 'base/value.c',
-  'base/words.c',
+  'base/color_transform.c', 'base/error_file.c', 'base/escape.c', 'base/lcms.c', 'base/library.c',
+  'base/meaning.c', 'base/os.c', 'base/os_input.c', 'base/profile.c', 'base/text.c',
+  'base/turned_copy.c', 'base/value.c', 'base/whole_file.c', 'base/words.c',
   include_directories: includes,
   dependencies: support_deps,
   gnu_symbol_visibility: 'hidden',
@@ -39,8 +39,7 @@ xxhash_headers = dependency('libxxhash', include_type: 'system').partial_depende
 core_deps = [support_dep, dependency('expat'), cairo_headers, xxhash_headers]
 core_sources = files(
   'base/copy.c', 'base/error.c', 'base/fault.c', 'base/format.c', 'base/memory.c', 'base/message.c',
-  'base/simd.c',
-  'base/spill.c', 'base/whole_file.c', 'base/workers.c',
+  'base/simd.c', 'base/spill.c', 'base/workers.c',
 ) + run_command(find_files,
   'common/opencl/*.c', 'common/runtime/*.c', 'common/primitives/**/*.c', 'common/engine/*.c',
   'common/plot/*.c',

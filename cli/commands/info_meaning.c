@@ -1,7 +1,6 @@
 #include "info_meaning.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/meaning.h"
@@ -13,14 +12,6 @@ static char *axis_letters(const pt_format *format, const pt_meaning *meaning) {
     for (uint32_t axis = 0; axis < meaning->axis_count; axis++)
         g_string_append_c(letters, meaning->axes[axis].letter);
     return g_string_free(g_string_append(letters, format->channels > 1 ? "YXS" : "YX"), false);
-}
-
-static double pixel_width(const pt_meaning *meaning) {
-    return hypot(meaning->to_world.xx, meaning->to_world.yx);
-}
-
-static double pixel_height(const pt_meaning *meaning) {
-    return hypot(meaning->to_world.xy, meaning->to_world.yy);
 }
 
 static void add_axes(json_t *page, const pt_format *format, const pt_meaning *meaning) {
@@ -56,9 +47,10 @@ void cli_add_meaning(json_t *page, const pt_format *format, const pt_meaning *me
     if (meaning->axis_count)
         add_axes(page, format, meaning);
     if (pt_transform_is_known(*to))
-        json_object_set_new(
-            page, "pixel_size",
-            list_numbers((double[]){pixel_width(meaning), pixel_height(meaning)}, 2));
+        json_object_set_new(page, "pixel_size",
+                            list_numbers((double[]){pt_transform_x_scale(meaning->to_world),
+                                                    pt_transform_y_scale(meaning->to_world)},
+                                         2));
     if (*meaning->unit)
         json_object_set_new(page, "unit", pt_json_text(meaning->unit));
     if (meaning->flags & PT_MEANING_PLACED)
@@ -93,8 +85,9 @@ void cli_append_meaning(GString *line, const pt_format *format, const pt_meaning
                                axis + 1 < meaning->axis_count ? ", " : ")");
     }
     if (pt_transform_is_known(meaning->to_world)) {
-        g_string_append_printf(line, ", pixel size %.6g x %.6g%s", pixel_width(meaning),
-                               pixel_height(meaning), *meaning->unit ? " " : "");
+        g_string_append_printf(line, ", pixel size %.6g x %.6g%s",
+                               pt_transform_x_scale(meaning->to_world),
+                               pt_transform_y_scale(meaning->to_world), *meaning->unit ? " " : "");
         pt_append_printable(line, meaning->unit);
     }
     if (meaning->flags & PT_MEANING_PLACED) {

@@ -7,6 +7,7 @@
 
 #include "base/lcms.h"
 #include "base/sizes.h"
+#include "shared/any_sample.h"
 
 enum { MOST_COLORS = 4, RUN_PIXELS = 256 };
 
@@ -64,33 +65,6 @@ void pt_color_transform_close(pt_color_transform *self) {
     self->handle = NULL;
 }
 
-#define FOR_EACH_TYPE(X)                                                                           \
-    X(PT_U8, uint8_t)                                                                              \
-    X(PT_I8, int8_t)                                                                               \
-    X(PT_U16, uint16_t)                                                                            \
-    X(PT_I16, int16_t)                                                                             \
-    X(PT_U32, uint32_t)                                                                            \
-    X(PT_I32, int32_t) X(PT_U64, uint64_t) X(PT_I64, int64_t) X(PT_F32, float) X(PT_F64, double)
-
-static double load(pt_type type, const void *samples, size_t index) {
-#define LOAD(NAME, T)                                                                              \
-    case NAME:                                                                                     \
-        return (double)((const T *)samples)[index];
-    switch (type) { FOR_EACH_TYPE(LOAD) }
-    return 0;
-}
-
-static void store(pt_type type, void *samples, size_t index, double value) {
-    /* The largest 64-bit integers round up as doubles. */
-    if (!pt_type_is_float(type) && value >= 0x1p63)
-        value = nextafter(value, 0);
-#define STORE(NAME, T)                                                                             \
-    case NAME:                                                                                     \
-        ((T *)samples)[index] = (T)value;                                                          \
-        break;
-    switch (type) { FOR_EACH_TYPE(STORE) }
-}
-
 static bool is_nodata(const pt_color_transform *self, double value) {
     return self->has_nodata && (value == self->nodata || (isnan(value) && isnan(self->nodata)));
 }
@@ -101,7 +75,7 @@ static bool load_pixel(const pt_color_transform *self, uint16_t *colors, const v
     size_t count = count_colors(self->from.color), missing = 0, outside = 0;
     double shares[MOST_COLORS] = {0};
     for (size_t c = 0; c < count; c++) {
-        double value = load(self->from.type, row, x * self->from.channels + c);
+        double value = pt_sample_load(row, self->from.type, x * self->from.channels + c);
         missing += is_nodata(self, value);
         shares[c] = fmin(fmax(value / self->white, 0), 1);
         outside += shares[c] != value / self->white;
@@ -120,16 +94,16 @@ static void store_pixel(const pt_color_transform *self, void *row, size_t x, con
     size_t count = count_colors(self->to.color), first = x * self->to.channels, missing = 0;
     for (size_t c = 0; c < count; c++) {
         double value = colors[c] * self->white / UINT16_MAX;
-        store(type, row, first + c,
-              !is_valid                ? self->nodata
-              : pt_type_is_float(type) ? value
-                                       : rint(value));
-        missing += is_nodata(self, load(type, row, first + c));
+        pt_sample_store(row, type, first + c,
+                        !is_valid                ? self->nodata
+                        : pt_type_is_float(type) ? value
+                                                 : rint(value));
+        missing += is_nodata(self, pt_sample_load(row, type, first + c));
     }
     /* A valid pixel that lands on the no-data value moves one step off it. */
     double step = pt_type_is_float(type) ? self->white / UINT16_MAX : 1;
     if (is_valid && missing == count)
-        store(type, row, first, self->nodata + (self->nodata > 0 ? -step : step));
+        pt_sample_store(row, type, first, self->nodata + (self->nodata > 0 ? -step : step));
 }
 
 static size_t convert_run(const pt_color_transform *self, void *to, const void *from, size_t first,

@@ -1,17 +1,13 @@
-#include <pixtally/error.h>
+#include "base/error.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/message.h"
 
-struct pt_error {
-    pt_status status;
-    const char *message;
-};
-
 /* Stands in when there is no memory for the real one. */
-static pt_error out_of_memory = {PT_ERROR_MEMORY, "out of memory"};
+static pt_error out_of_memory = {PT_ERROR_MEMORY, "out of memory", .is_static = true};
 
 PT_PRINTF(3, 0)
 static pt_error *make_error(pt_status status, const char *tail, const char *format,
@@ -31,7 +27,7 @@ static pt_error *make_error(pt_status status, const char *tail, const char *form
     for (size_t i = 0; i < head; i++)
         if ((unsigned char)message[i] < ' ' || message[i] == 0x7f)
             message[i] = message[i] == '\n' || message[i] == '\t' ? ' ' : '?';
-    *error = (pt_error){status, message};
+    *error = (pt_error){.status = status, .message = message};
     return error;
 }
 
@@ -46,8 +42,10 @@ const char *pt_error_message(const pt_error *error) {
 void pt_error_free(pt_error **error) {
     if (!error)
         return;
-    if (*error != &out_of_memory)
+    if (*error && !(*error)->is_static) {
+        free((*error)->file);
         free(*error);
+    }
     *error = NULL;
 }
 
@@ -72,7 +70,9 @@ bool pt_error_prefix(pt_error **error, const char *format, ...) {
     va_start(values, format);
     pt_error *longer = make_error((*error)->status, (*error)->message, format, values);
     va_end(values);
-    if (longer != &out_of_memory) {
+    if (!longer->is_static) {
+        if (!(*error)->is_static)
+            longer->file = g_steal_pointer(&(*error)->file);
         pt_error_free(error);
         *error = longer;
     }

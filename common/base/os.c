@@ -64,11 +64,9 @@ static uint64_t group_limit(const char *name) {
 
 unsigned pt_os_processors(void) {
     uint64_t count = g_get_num_processors(), quota[2], period[2];
-#ifdef __linux__
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         count = (uint64_t)CPU_COUNT(&allowed);
-#endif
     if (read_numbers("/cpu", "cpu.cfs_quota_us", quota) &&
         read_numbers("/cpu", "cpu.cfs_period_us", period) && period[0])
         count = pt_min(count, pt_divide_up(quota[0], period[0]));
@@ -135,9 +133,7 @@ void *pt_os_map(size_t bytes) {
     if (before)
         munmap(area, before);
     munmap(area + before + length, slack - before);
-#ifdef MADV_HUGEPAGE
     madvise(area + before, length, MADV_HUGEPAGE);
-#endif
     return area + before;
 }
 
@@ -161,19 +157,14 @@ void pt_os_prefault(void *memory, size_t bytes) {
 }
 
 bool pt_os_may_have_gpu(void) {
-#ifdef __linux__
     static const char *const nodes[] = {"/dev/nvidiactl", "/dev/dri", "/dev/kfd", "/dev/dxg",
                                         "/dev/mali0"};
     for (size_t i = 0; i < PT_COUNT(nodes); i++)
         if (access(nodes[i], F_OK) == 0)
             return true;
     return false;
-#else
-    return true;
-#endif
 }
 
-#ifdef __GLIBC__
 // NOLINTBEGIN(bugprone-reserved-identifier): glibc's own names
 int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *library);
 extern void *__dso_handle;
@@ -182,12 +173,9 @@ extern void *__dso_handle;
 static void call(void *function) {
     ((void (*)(void))function)();
 }
-#endif
 
 void pt_os_before_exit(void (*function)(void)) {
     atexit(function);
-#ifdef __GLIBC__
     /* exit() runs its thread's destructors ahead of every handler. */
     __cxa_thread_atexit_impl(call, (void *)function, &__dso_handle);
-#endif
 }

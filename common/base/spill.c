@@ -20,11 +20,9 @@ static bool fail(pt_error **error, const char *action, int cause) {
 }
 
 static int open_nameless(pt_error **error) {
-#ifdef O_TMPFILE
     int nameless = open(g_get_tmp_dir(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (nameless >= 0)
         return nameless;
-#endif
     char *path = pt_print(error, "%s/pixtally-XXXXXX", g_get_tmp_dir());
     int descriptor = path ? mkostemp(path, O_CLOEXEC) : -1;
     if (descriptor >= 0)

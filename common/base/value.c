@@ -154,13 +154,6 @@ bool pt_settings_check(const char *const *settings, const pt_param *const *const
     return true;
 }
 
-const char *pt_setting_at(const char *const *settings, const char *key, size_t index) {
-    for (; settings && *settings; settings += 2)
-        if (strcmp(settings[0], key) == 0 && !index--)
-            return settings[1];
-    return NULL;
-}
-
 const char *pt_setting(const char *const *settings, const char *key) {
     const char *value = NULL;
     for (; settings && *settings; settings += 2)
@@ -179,4 +172,12 @@ double pt_setting_number(const char *const *settings, const char *key) {
     const char *value = pt_setting(settings, key);
     double number;
     return value && pt_parse_real(value, &number) ? number : 0;
+}
+
+void pt_meaning_override_nodata(pt_meaning *meaning, const pt_value *nodata) {
+    if (!nodata->count)
+        meaning->flags &= ~(uint32_t)(PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN);
+    else if (!(meaning->flags & PT_MEANING_NODATA))
+        meaning->flags |= PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN;
+    meaning->nodata = nodata->numbers[0];
 }

@@ -2,6 +2,7 @@
 #ifndef PT_BASE_VALUE_H
 #define PT_BASE_VALUE_H
 
+#include <pixtally/meaning.h>
 #include <pixtally/plugin.h>
 
 /* An entry for a list of options: PT_OPTION("json", PT_PARAM_BOOL, NULL, .help = "..."). */
@@ -26,14 +27,14 @@ typedef struct pt_value {
 
 bool pt_value_parse(const pt_param *param, const char *text, pt_value *value, pt_error **error);
 
+/* Puts the value of a PT_PARAM_NODATA in the place of an input's own. */
+void pt_meaning_override_nodata(pt_meaning *meaning, const pt_value *nodata);
+
 /* Settings are keys and values in turn, ending with a NULL key. NULL stands for none. */
 
 /* `lists` ends with NULL, and each key must be in one of them. */
 bool pt_settings_check(const char *const *settings, const pt_param *const *const *lists,
                        pt_error **error);
-
-/* Each value of a key that may be repeated; NULL past the end. */
-const char *pt_setting_at(const char *const *settings, const char *key, size_t index);
 
 /* The last value: NULL, false or 0 if there is none. */
 const char *pt_setting(const char *const *settings, const char *key);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/adopt.h"
+#include "base/error.h"
 #include "base/meaning.h"
 #include "base/os.h"
 #include "engine/filter.h"
@@ -120,7 +121,7 @@ bool pt_feed_open(pt_feed *feed, uint64_t index, pt_error **error) {
     if (check_frame(feed, error) && take_meaning(feed, error))
         return true;
     pt_feed_close(feed);
-    return feed->input.name && pt_error_prefix(error, "%s: ", feed->input.name);
+    return feed->input.name && pt_error_name_file(error, feed->input.name);
 }
 
 bool pt_feed_draft(pt_feed *feed, uint32_t most, pt_transform *to_draft, pt_error **error) {
@@ -308,9 +309,11 @@ static void rewind_frame(pt_source *source) {
         return;
     pt_format before = source->format;
     open_frame(source, feed->index);
-    if (!pt_format_equal(&before, &source->format))
-        pt_fail(&feed->queue->error, PT_ERROR_DATA, "%s changed while it was being read",
-                feed->input.name ? feed->input.name : "the input");
+    if (feed->queue->error || pt_format_equal(&before, &source->format))
+        return;
+    pt_fail(&feed->queue->error, PT_ERROR_DATA, "%s changed while it was being read",
+            feed->input.name ? feed->input.name : "the input");
+    pt_error_record_file(&feed->queue->error, feed->input.name);
 }
 
 void pt_feed_init(pt_feed *feed, pt_context *context, const pt_input *input) {

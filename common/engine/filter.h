@@ -84,9 +84,6 @@ typedef struct pt_planning {
     const void *state; /* what the next plan is to see */
 } pt_planning;
 
-/* plan.c: puts the value of a PT_PARAM_NODATA in the place of an input's own. */
-void pt_meaning_override_nodata(pt_meaning *meaning, const pt_value *nodata);
-
 /* plan.c: checks the input, which is NULL for a generator, and has the prepared filter plan for it.
  * `meaning` may be NULL. */
 bool pt_filter_plan(const pt_filter *filter, const pt_format *input, const pt_meaning *meaning,

@@ -97,7 +97,8 @@ static void consider_opening(pt_run_state *run, const demand *work) {
         opens = context->eager || pt_devices_may_include_gpu();
         context->automatic.state = opens ? PT_AUTO_OPENING : PT_AUTO_NONE;
     }
-    /* Frames begun on the CPU meanwhile would slow the opening, and outlast it. */
+    /* This run waits for the device. On the CPU it would take cores from the driver's start, and
+     * still be at work when the device is ready. */
     bool waits = context->wait && context->automatic.state == PT_AUTO_OPENING;
     pthread_mutex_unlock(&context->lock);
     if (waits || (opens && !pt_context_start_background(context, open_automatic)))

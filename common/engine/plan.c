@@ -60,14 +60,6 @@ static void settle_meaning(const pt_filter *filter, const pt_format *input, pt_p
                                            meaning->profile != planning->input_meaning.profile});
 }
 
-void pt_meaning_override_nodata(pt_meaning *meaning, const pt_value *nodata) {
-    if (!nodata->count)
-        meaning->flags &= ~(uint32_t)(PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN);
-    else if (!(meaning->flags & PT_MEANING_NODATA))
-        meaning->flags |= PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN;
-    meaning->nodata = nodata->numbers[0];
-}
-
 bool pt_filter_plan(const pt_filter *filter, const pt_format *input, const pt_meaning *meaning,
                     uint64_t frames, pt_planning *planning, pt_error **error) {
     const pt_descriptor *descriptor = filter->descriptor;

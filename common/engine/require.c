@@ -1,17 +1,17 @@
 /* Filters that must find something in each file, such as redact. */
 #include "engine/run.h"
 
-#include "base/message.h"
+#include "base/error.h"
 
 /* The run keeps one for each file, by the input frame that the file starts at. */
 typedef struct requirement {
     int64_t first_frame;
     bool met;
-    char *message;
+    pt_error *failure;
 } requirement;
 
 static void free_requirement(void *data) {
-    g_free(((requirement *)data)->message);
+    pt_error_free(&((requirement *)data)->failure);
     g_free(data);
 }
 
@@ -35,16 +35,15 @@ void pt_step_require(pt_step *step, bool met, const char *format, ...) {
         g_hash_table_insert(run->requirements, &known->first_frame, known);
     }
     known->met |= met;
-    if (known->met || known->message)
+    if (known->met || known->failure)
         return;
-    char text[1024];
     va_list values;
     va_start(values, format);
-    pt_format_message(text, sizeof text, format, values);
+    pt_fail_with_list(&known->failure, PT_ERROR_DATA, format, values);
     va_end(values);
-    known->message =
-        g_strdup_printf("%s%s%s: %s", provenance->file ? provenance->file : "",
-                        provenance->file ? ": " : "", step->whole->descriptor->name, text);
+    pt_error_prefix(&known->failure, "%s: ", step->whole->descriptor->name);
+    if (provenance->file)
+        pt_error_name_file(&known->failure, provenance->file);
 }
 
 static gboolean is_unmet(void *key, void *known, void *user) {
@@ -70,7 +69,7 @@ void pt_run_check_requirements(pt_run_state *run, const pt_source *source, uint6
         known =
             g_hash_table_lookup(run->requirements, &(int64_t){first_frame_of(&source->provenance)});
     if (known && !known->met)
-        pt_fail(&run->queue->error, PT_ERROR_DATA, "%s", known->message);
+        pt_error_copy(&run->queue->error, known->failure);
 }
 
 void pt_run_forget_requirements(pt_run_state *run) {

@@ -1,4 +1,5 @@
 /* Taking one filter through its calls, as the next step pulls rows from it. */
+#include "base/error.h"
 #include "engine/run.h"
 
 #include <inttypes.h>
@@ -13,12 +14,12 @@ static bool name_input(const pt_run_state *run, pt_error **error) {
     if (feed->is_open && feed->frame.file) {
         if (feed->frame.pages > 1)
             pt_error_prefix(error, "page %" PRIu64 ": ", feed->frame.page);
-        return pt_error_prefix(error, "%s: ", feed->frame.file);
+        return pt_error_name_file(error, feed->frame.file);
     }
     if (feed->source.frames > 1)
         pt_error_prefix(error, "%s %" PRIu64 ": ", feed->input.name ? "page" : "frame",
                         feed->index);
-    return feed->input.name && pt_error_prefix(error, "%s: ", feed->input.name);
+    return feed->input.name && pt_error_name_file(error, feed->input.name);
 }
 
 /* Brackets a call into the filter, to time it and to say whose error it is. */
@@ -146,7 +147,7 @@ static void check_alike(pt_step *step) {
             next->channels == 1 ? "" : "s", pt_type_name(next->type), first->width, first->height,
             first->channels, pt_type_name(first->type));
     if (step->run->feed.input.name)
-        pt_error_prefix(pt_step_error(step), "%s: ", step->run->feed.input.name);
+        pt_error_name_file(pt_step_error(step), step->run->feed.input.name);
 }
 
 static bool take_draft(pt_step *step) {

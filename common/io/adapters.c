@@ -6,7 +6,6 @@
 
 #include "base/color_transform.h"
 #include "base/sizes.h"
-#include "base/turned_copy.h"
 #include "io/samples.h"
 
 #define INK_BYTES PT_MIB
@@ -123,23 +122,29 @@ pt_rows *pt_rows_as_rgb(pt_context *context, pt_rows *rows, pt_page *page, pt_er
     return &self->base;
 }
 
+pt_turned_copy pt_turn_plan_copy(pt_turn turn, const uint8_t *stored, size_t pitch,
+                                 size_t pixel_bytes, uint64_t columns, uint64_t rows,
+                                 uint64_t first) {
+    const uint8_t *corner = stored + (turn.reverse_columns ? (columns - 1) * pixel_bytes : 0) +
+                            (turn.reverse_rows ? (rows - 1) * pitch : 0);
+    ptrdiff_t next_column = (turn.reverse_columns ? -1 : 1) * (ptrdiff_t)pixel_bytes;
+    ptrdiff_t next_row = (turn.reverse_rows ? -1 : 1) * (ptrdiff_t)pitch;
+    ptrdiff_t down = turn.transposed ? next_column : next_row;
+    return (pt_turned_copy){.from = corner + (ptrdiff_t)first * down,
+                            .across = turn.transposed ? next_row : next_column,
+                            .down = down,
+                            .width = turn.transposed ? rows : columns,
+                            .pixel_bytes = pixel_bytes};
+}
+
 /* Makes `count` lines, from `first` on, of what `rows` stored rows turn into. */
 static void turn_lines(const adapter *self, const uint8_t *stored, uint64_t rows, uint64_t first,
                        uint64_t count, uint8_t *to, size_t pitch) {
-    const pt_turn turn = self->turn;
-    ptrdiff_t size = (ptrdiff_t)pt_format_pixel_bytes(&self->from);
-    ptrdiff_t row_bytes = (ptrdiff_t)pt_format_row_bytes(&self->from);
-    const uint8_t *corner = stored + (turn.reverse_columns ? row_bytes - size : 0) +
-                            (turn.reverse_rows ? (rows - 1) * row_bytes : 0);
-    ptrdiff_t across = turn.reverse_columns ? -size : size;
-    ptrdiff_t down = turn.reverse_rows ? -row_bytes : row_bytes;
-    pt_turned_copy copy = {.to_pitch = (ptrdiff_t)pitch,
-                           .across = turn.transposed ? down : across,
-                           .down = turn.transposed ? across : down,
-                           .width = turn.transposed ? rows : self->from.width,
-                           .pixel_bytes = size};
+    size_t size = pt_format_pixel_bytes(&self->from);
+    pt_turned_copy copy = pt_turn_plan_copy(self->turn, stored, pt_format_row_bytes(&self->from),
+                                            size, self->from.width, rows, first);
     copy.to = to;
-    copy.from = corner + (ptrdiff_t)first * copy.down;
+    copy.to_pitch = (ptrdiff_t)pitch;
     pt_parallel_ranges(self->context, count, copy.width * size / 4, pt_copy_turned_rows, &copy);
 }
 

@@ -3,6 +3,7 @@
 #ifndef PT_IO_ADAPTERS_H
 #define PT_IO_ADAPTERS_H
 
+#include "base/turned_copy.h"
 #include "io/codec.h"
 
 /* CMYK becomes sRGB by the page's profile, which is then taken from it. Without one that can be
@@ -15,6 +16,12 @@ typedef struct pt_turn {
 } pt_turn;
 
 pt_turn pt_turn_of(uint32_t orientation);
+
+/* The copy that makes the turned picture from its row `first` on, out of `columns` x `rows` stored
+ * pixels. The caller sets where it goes. */
+pt_turned_copy pt_turn_plan_copy(pt_turn turn, const uint8_t *stored, size_t pitch,
+                                 size_t pixel_bytes, uint64_t columns, uint64_t rows,
+                                 uint64_t first);
 
 /* Applies an EXIF orientation from 2 to 8. */
 pt_rows *pt_rows_upright(pt_context *context, pt_rows *rows, pt_format *format,

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#include "base/os_file.h"
+#include "base/error.h"
+#include "base/os_output.h"
 #include "base/sizes.h"
 
 #define BUFFER_BYTES (64 * PT_KIB)
@@ -34,7 +35,7 @@ pt_file *pt_file_create(const char *path, pt_error **error) {
         if (file->output)
             return file;
     }
-    pt_error_prefix(error, "%s: ", pt_file_name(path));
+    pt_error_name_file(error, pt_file_name(path));
     pt_file_close(&file);
     return NULL;
 }
@@ -103,7 +104,7 @@ bool pt_file_patch(pt_file *file, uint64_t offset, const void *data, size_t byte
 }
 
 bool pt_file_write(pt_file *file, const void *data, size_t bytes, pt_error **error) {
-    return pt_file_append(file, data, bytes, error) || pt_error_prefix(error, "%s: ", file->name);
+    return pt_file_append(file, data, bytes, error) || pt_error_name_file(error, file->name);
 }
 
 static bool send_held(pt_file *file, pt_error **error) {
@@ -120,7 +121,7 @@ bool pt_file_commit(pt_file *file, pt_error **error) {
     bool done = check_usable(file, error) && flush(file, error) && send_held(file, error) &&
                 pt_os_output_commit(file->output, error);
     file->committed = true;
-    return done || pt_error_prefix(error, "%s: ", file->name);
+    return done || pt_error_name_file(error, file->name);
 }
 
 void pt_file_close(pt_file **handle) {

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "base/os_file.h"
+#include "base/os_input.h"
 #include "base/sizes.h"
 #include "io/tasks.h"
 

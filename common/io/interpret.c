@@ -51,7 +51,7 @@ void pt_page_interpret(pt_page *page, const pt_stack *stack, const pt_codec *cod
         meaning->flags |= PT_MEANING_NODATA;
     meaning->axis_count = stack->axis_count;
     memcpy(meaning->axes, stack->axes, sizeof meaning->axes);
-    read_pixel_size(page, stack, strcmp(codec->name, pt_tiff_codec.name) == 0);
+    read_pixel_size(page, stack, codec == &pt_tiff_codec);
     pt_geo_read(fields, meaning);
     int z = pt_meaning_find_axis(meaning, 'Z');
     if (z >= 0 && stack->unit[0])

@@ -34,7 +34,7 @@ foreach name, library : loaded_on_use
 endforeach
 
 io_lib = static_library('io',
-  '../base/os_file.c',
+  '../base/os_output.c',
   run_command(find_files, 'common/io/**/*.c', 'common/jobs/**/*.c', absent_codecs,
     check: true).stdout().split(),
   report_page, perceptual_kernel,

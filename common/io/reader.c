@@ -4,10 +4,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include <pixtally/chain.h>
+
 #include "base/adopt.h"
+#include "base/error.h"
 #include "base/float_mode.h"
 #include "base/meaning.h"
 #include "base/text.h"
+#include "base/value.h"
 #include "io/adapters.h"
 #include "io/identity.h"
 #include "io/interpret.h"
@@ -25,8 +29,8 @@ struct pt_reader {
     uint64_t first_page;
     bool page_chosen, upright, rgb, keeps_inks, reread;
     pt_stack stack; /* the file's with the caller's axes; it owns nothing */
-    bool replaces_nodata, has_nodata;
-    double nodata;
+    bool replaces_nodata;
+    pt_value nodata;
     pt_side_notes notes;
     pt_reader *mask; /* from a file beside it */
 };
@@ -39,17 +43,13 @@ typedef struct cursor {
 } cursor;
 
 static bool name_error(const pt_reader *reader, pt_error **error) {
-    pt_error_prefix(error, "%s: ", reader->name);
+    pt_error_name_file(error, reader->name);
     return false;
 }
 
 static void replace_nodata(const pt_reader *reader, pt_page *page) {
-    pt_meaning *meaning = &page->meaning;
-    if (!reader->has_nodata)
-        meaning->flags &= ~(uint32_t)PT_MEANING_NODATA;
-    else if (!(meaning->flags & PT_MEANING_NODATA))
-        meaning->flags |= PT_MEANING_NODATA | PT_MEANING_NODATA_GIVEN;
-    meaning->nodata = pt_nodata_round(reader->nodata, page->format.type);
+    pt_meaning_override_nodata(&page->meaning, &reader->nodata);
+    page->meaning.nodata = pt_nodata_round(page->meaning.nodata, page->format.type);
     page->nodata_replaced = true;
 }
 
@@ -116,7 +116,7 @@ static pt_rows *open_page(const pt_reader *reader, uint64_t frame, pt_page *page
     uint64_t index = reader->first_page + frame;
     const pt_error *partial = reader->page_chosen ? NULL : reader->contents.partial;
     if (partial) {
-        pt_fail(error, pt_error_status(partial), "%s", pt_error_message(partial));
+        pt_error_copy(error, partial);
         return NULL;
     }
     if (frame < reader->input.frames && index < reader->contents.pages)
@@ -227,7 +227,7 @@ pt_reader *pt_reader_from_source(pt_context *context, pt_infile *source, const c
     }
     if (!reader || !reader->codec ||
         (reader->codec->scan && !reader->codec->scan(&reader->contents, error))) {
-        pt_error_prefix(error, "%s: ", name);
+        pt_error_name_file(error, name);
         pt_reader_close(&reader);
         return NULL;
     }
@@ -319,19 +319,20 @@ static bool set_axes(pt_reader *reader, const char *value, pt_error **error) {
 }
 
 static bool set_nodata(pt_reader *reader, const char *value, pt_error **error) {
-    bool is_number = value && g_ascii_strcasecmp(value, "none") != 0;
-    if (is_number && !pt_parse_real(value, &reader->nodata))
-        return pt_fail(error, PT_ERROR_ARGUMENT, "{{nodata}} is a number or none, not '%s'", value);
+    const pt_param *option = pt_option_find(pt_chain_options(PT_CHAIN_READING), "nodata");
+    pt_value nodata = {0};
+    if (value && !pt_value_parse(option, value, &nodata, error))
+        return false;
     reader->replaces_nodata = value != NULL;
-    reader->has_nodata = is_number;
+    reader->nodata = nodata;
     return true;
 }
 
 static bool set_flag(bool *flag, const char *key, const char *value, pt_error **error) {
-    bool on = false;
-    if (value && !pt_parse_bool(value, &on))
-        return pt_fail(error, PT_ERROR_ARGUMENT, "%s is true or false, not '%s'", key, value);
-    *flag = on;
+    pt_value on = {0};
+    if (value && !pt_value_parse(PT_OPTION(key, PT_PARAM_BOOL, NULL), value, &on, error))
+        return false;
+    *flag = on.whole;
     return true;
 }
 

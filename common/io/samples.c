@@ -5,6 +5,7 @@
 
 #include "base/simd.h"
 #include "io/bytes.h"
+#include "shared/any_sample.h"
 
 pt_type pt_integer_type(unsigned bits, bool is_signed) {
     static const pt_type types[][2] = {
@@ -152,13 +153,6 @@ static int64_t with_sign(uint64_t value, size_t bits) {
     return (int64_t)(value << (64 - bits)) >> (64 - bits);
 }
 
-/* For the types that have no exact integer path. */
-static double get_real(const void *samples, pt_type type, size_t i) {
-    if (pt_type_is_float(type))
-        return type == PT_F32 ? ((const float *)samples)[i] : ((const double *)samples)[i];
-    return (double)with_sign(get(samples, pt_type_size(type), i), 8 * pt_type_size(type));
-}
-
 static void set_real(void *samples, pt_type type, size_t i, double value) {
     if (type == PT_F32) {
         ((float *)samples)[i] = (float)value;
@@ -203,7 +197,7 @@ void pt_alpha_to_bits(uint8_t *to, const void *pixels, const pt_format *format, 
     bool is_signed = pt_type_is_signed(format->type);
     memset(to, 0, (count + 7) / 8);
     for (size_t x = 0, i = format->channels - 1; x < count; x++, i += format->channels)
-        if (is_signed ? get_real(pixels, format->type, i) > 0 : get(pixels, size, i) > 0)
+        if (is_signed ? pt_sample_load(pixels, format->type, i) > 0 : get(pixels, size, i) > 0)
             to[x / 8] |= 0x80 >> x % 8;
 }
 
@@ -224,7 +218,7 @@ void pt_invert_first_channel(void *pixels, const pt_format *format, size_t count
     uint64_t ones = all_ones(pt_type_is_signed(format->type) ? 8 * size : bits);
     if (pt_type_is_float(format->type)) {
         for (size_t i = 0; i < count * step; i += step)
-            set_real(pixels, format->type, i, 1 - get_real(pixels, format->type, i));
+            set_real(pixels, format->type, i, 1 - pt_sample_load(pixels, format->type, i));
     } else if (step == 1 && ones == all_ones(8 * size)) {
         for (size_t i = 0; i < count * size; i++)
             ((uint8_t *)pixels)[i] ^= 0xff;
@@ -247,9 +241,9 @@ void pt_unpremultiply(void *pixels, const pt_format *format, size_t count) {
                 set(pixels, size, i, value < alpha ? rescale(value, white, alpha, size) : white);
             }
         } else {
-            double alpha = get_real(pixels, type, first + last) / pt_type_maximum(type);
+            double alpha = pt_sample_load(pixels, type, first + last) / pt_type_maximum(type);
             for (size_t i = first; alpha > 0 && i < first + last; i++)
-                set_real(pixels, type, i, get_real(pixels, type, i) / alpha);
+                set_real(pixels, type, i, pt_sample_load(pixels, type, i) / alpha);
         }
     }
 }
@@ -269,8 +263,8 @@ void pt_cmyk_to_rgb(void *to, const void *from, const pt_format *format, size_t 
                             size));
             else
                 set_real(to, type, out + c,
-                         (top - get_real(from, type, in + c)) *
-                             (top - get_real(from, type, in + 3)) / top);
+                         (top - pt_sample_load(from, type, in + c)) *
+                             (top - pt_sample_load(from, type, in + 3)) / top);
         }
         if (format->alpha)
             memcpy((uint8_t *)to + (out + 3) * size, (const uint8_t *)from + (in + 4) * size, size);

@@ -4,10 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <pixtally/chain.h>
+
 #include "base/text.h"
+#include "base/value.h"
 #include "io/derive.h"
 
-enum { DEFAULT_QUALITY = 90, MAX_TILE_SIZE = 8192 };
+enum { DEFAULT_QUALITY = 90 };
 
 pt_writer_settings pt_writer_settings_default(pt_context *context) {
     return (pt_writer_settings){.encoding = {.context = context, .quality = DEFAULT_QUALITY}};
@@ -58,37 +61,19 @@ static bool set_compression(pt_encoding *encoding, const pt_codec *codec, const 
     return true;
 }
 
-static bool set_quality(pt_encoding *encoding, const char *value, pt_error **error) {
-    int64_t quality = DEFAULT_QUALITY;
-    if (value && (!pt_parse_int(value, &quality) || quality < 1 || quality > 100))
-        return pt_fail(error, PT_ERROR_ARGUMENT, "{{quality}} runs from 1 to 100, not '%s'", value);
-    encoding->quality = (int)quality;
-    encoding->quality_given = value != NULL;
-    return true;
-}
-
-static bool set_tile_size(pt_encoding *encoding, const char *value, pt_error **error) {
-    int64_t size = 0;
-    if (value &&
-        (!pt_parse_int(value, &size) || size < 0 || size > MAX_TILE_SIZE || size % PT_TILE_UNIT))
+static bool set_tile_size(pt_encoding *encoding, int64_t size, bool is_given, pt_error **error) {
+    if (size % PT_TILE_UNIT)
         return pt_fail(error, PT_ERROR_ARGUMENT,
-                       "{{tile-size}} is a multiple of %d up to %d, or 0 for strips; not '%s'",
-                       PT_TILE_UNIT, MAX_TILE_SIZE, value);
+                       "{{tile-size}} is a multiple of %d, or 0 for strips; not %d", PT_TILE_UNIT,
+                       (int)size);
     encoding->tile_size = (uint32_t)size;
-    encoding->tile_size_given = value != NULL;
+    encoding->tile_size_given = is_given;
     return true;
-}
-
-static bool set_pyramid(pt_encoding *encoding, const char *value, pt_error **error) {
-    encoding->pyramid = value ? pt_pyramid_by_name(value) : PT_PYRAMID_UNSET;
-    return !value || encoding->pyramid ||
-           pt_fail(error, PT_ERROR_ARGUMENT,
-                   "{{pyramid}} takes mean, max, min, nearest or none; not '%s'", value);
 }
 
 static bool check_tiles(const pt_encoding *encoding, const pt_codec *codec, pt_error **error) {
     bool has_levels = encoding->pyramid > PT_PYRAMID_NONE;
-    if ((has_levels || encoding->tile_size) && codec != pt_codec_by_name("tiff"))
+    if ((has_levels || encoding->tile_size) && codec != &pt_tiff_codec)
         return pt_fail(error, PT_ERROR_ARGUMENT,
                        has_levels ? "%s cannot hold a {{pyramid}}; write TIFF"
                                   : "%s has no tiles; write TIFF, or leave out {{tile-size}}",
@@ -97,27 +82,33 @@ static bool check_tiles(const pt_encoding *encoding, const pt_codec *codec, pt_e
            pt_fail(error, PT_ERROR_ARGUMENT, "a {{pyramid}} is tiled; leave out {{tile-size=0}}");
 }
 
-static bool set_flag(bool *flag, const char *key, const char *value, pt_error **error) {
-    return pt_parse_bool(value ? value : "false", flag) ||
-           pt_fail(error, PT_ERROR_ARGUMENT, "%s is true or false, not '%s'", key, value);
-}
-
 bool pt_writer_settings_set(pt_writer_settings *settings, const pt_codec *codec, const char *key,
                             const char *value, pt_error **error) {
     pt_encoding *encoding = &settings->encoding;
+    const pt_param *option = pt_option_find(pt_chain_options(PT_CHAIN_ENCODING), key);
+    pt_value parsed = {0};
+    if (!option)
+        return pt_fail(error, PT_ERROR_ARGUMENT, "a writer has no setting '%s'", key);
+    if (value && !pt_value_parse(option, value, &parsed, error))
+        return false;
     if (strcmp(key, "compression") == 0)
         return set_compression(encoding, codec, value, error);
-    if (strcmp(key, "quality") == 0)
-        return set_quality(encoding, value, error);
-    if (strcmp(key, "tile-size") == 0)
-        return set_tile_size(encoding, value, error) && check_tiles(encoding, codec, error);
-    if (strcmp(key, "pyramid") == 0)
-        return set_pyramid(encoding, value, error) && check_tiles(encoding, codec, error);
     if (strcmp(key, "drop") == 0)
         return pt_drops_parse(value, &encoding->drops, error);
-    if (strcmp(key, "strip") == 0)
-        return set_flag(&settings->strip, key, value, error);
-    if (strcmp(key, "keep-time") == 0)
-        return set_flag(&settings->keep_time, key, value, error);
-    return pt_fail(error, PT_ERROR_ARGUMENT, "a writer has no setting '%s'", key);
+    if (strcmp(key, "tile-size") == 0)
+        return set_tile_size(encoding, parsed.whole, value != NULL, error) &&
+               check_tiles(encoding, codec, error);
+    if (strcmp(key, "pyramid") == 0) {
+        encoding->pyramid = value ? pt_pyramid_by_name(value) : PT_PYRAMID_UNSET;
+        return check_tiles(encoding, codec, error);
+    }
+    if (strcmp(key, "quality") == 0) {
+        encoding->quality = value ? (int)parsed.whole : DEFAULT_QUALITY;
+        encoding->quality_given = value != NULL;
+    } else if (strcmp(key, "strip") == 0) {
+        settings->strip = parsed.whole;
+    } else if (strcmp(key, "keep-time") == 0) {
+        settings->keep_time = parsed.whole;
+    }
+    return true;
 }

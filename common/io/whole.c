@@ -67,17 +67,8 @@ static pt_turned_copy plan_copy(const pt_whole_rows *self, uint64_t top) {
     size_t pixel_bytes = (3 + format->alpha) * pt_type_size(format->type);
     uint64_t columns = turn.transposed ? format->height : format->width;
     uint64_t rows = turn.transposed ? format->width : format->height;
-    const uint8_t *corner = self->decoded.pixels +
-                            (turn.reverse_columns ? (columns - 1) * pixel_bytes : 0) +
-                            (turn.reverse_rows ? (rows - 1) * self->decoded.pitch : 0);
-    ptrdiff_t next_column = (turn.reverse_columns ? -1 : 1) * (ptrdiff_t)pixel_bytes;
-    ptrdiff_t next_row = (turn.reverse_rows ? -1 : 1) * (ptrdiff_t)self->decoded.pitch;
-    ptrdiff_t down = turn.transposed ? next_column : next_row;
-    return (pt_turned_copy){.from = corner + (ptrdiff_t)top * down,
-                            .across = turn.transposed ? next_row : next_column,
-                            .down = down,
-                            .width = format->width,
-                            .pixel_bytes = pixel_bytes};
+    return pt_turn_plan_copy(turn, self->decoded.pixels, self->decoded.pitch, pixel_bytes, columns,
+                             rows, top);
 }
 
 static void copy_rows(void *user, size_t first, size_t end, unsigned worker) {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/adopt.h"
+#include "base/error.h"
 #include "base/meaning.h"
 #include "io/derive.h"
 #include "io/file.h"
@@ -26,7 +27,7 @@ struct pt_writer {
 };
 
 static bool name_error(const pt_writer *writer, pt_error **error) {
-    return pt_error_prefix(error, "%s: ", pt_file_name(writer->path));
+    return pt_error_name_file(error, pt_file_name(writer->path));
 }
 
 /* After one failed step, nothing may be committed. */
@@ -90,16 +91,12 @@ static pt_encoding choose_encoding(const pt_writer *writer, const pt_page *sourc
     return encoding;
 }
 
-static bool is_named(const pt_codec *codec, const char *name) {
-    return strcmp(codec->name, name) == 0;
-}
-
 static bool loses_metadata(const pt_codec *to, const pt_codec *from, const pt_metadata *metadata) {
     bool has_fields = pt_fields_count(&metadata->fields);
-    bool has_no_texts = is_named(to, "webp") || is_named(to, "avif");
+    bool has_no_texts = to == &pt_webp_codec || to == &pt_avif_codec;
     return to != from && (metadata->jpeg_segments.size || (has_no_texts && metadata->texts.size) ||
-                          (has_fields && is_named(from, "tiff")) ||
-                          (is_named(to, "npy") && (has_fields || metadata->texts.size ||
+                          (has_fields && from == &pt_tiff_codec) ||
+                          (to == &pt_npy_codec && (has_fields || metadata->texts.size ||
                                                    metadata->xmp.size || metadata->profile.size)));
 }
 
@@ -141,7 +138,7 @@ static bool check_replacement(const pt_writer *writer, const pt_encoding *encodi
 
 /* An array claims no colour space, so it cannot claim a wrong one. */
 static bool check_color(const pt_codec *codec, const pt_metadata *metadata, pt_error **error) {
-    return !pt_color_needs_png(metadata) || codec->has_code_points || is_named(codec, "npy") ||
+    return !pt_color_needs_png(metadata) || codec->has_code_points || codec == &pt_npy_codec ||
            pt_fail(error, PT_ERROR_UNSUPPORTED,
                    "%s cannot name the input's HDR or wide-gamut colour space (cICP); write PNG or "
                    "AVIF, or give {{profile=srgb}} or {{drop=profile}}",
@@ -321,7 +318,7 @@ pt_writer *pt_writer_open(pt_context *context, const char *path, const char *cod
         if (writer->path)
             return writer;
     }
-    pt_error_prefix(error, "%s: ", pt_file_name(path));
+    pt_error_name_file(error, pt_file_name(path));
     pt_writer_close(&writer);
     return NULL;
 }

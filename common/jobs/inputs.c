@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "base/value.h"
 #include "jobs/paths.h"
@@ -178,9 +179,11 @@ bool pt_inputs_summarize(const pt_inputs *inputs, size_t failed, size_t skipped,
 }
 
 bool pt_input_check_format(const pt_named_input *input, pt_error **error) {
-    return !input->is_foreign ||
-           pt_fail(error, PT_ERROR_UNSUPPORTED, "%s: images of this format (.%s) cannot be read",
-                   input->path, pt_path_extension(input->path));
+    if (!input->is_foreign)
+        return true;
+    pt_fail(error, PT_ERROR_UNSUPPORTED, "images of this format (.%s) cannot be read",
+            pt_path_extension(input->path));
+    return pt_error_name_file(error, input->path);
 }
 
 pt_reader *pt_open_image(pt_context *context, const char *path, const char *const *settings,
@@ -192,4 +195,17 @@ pt_reader *pt_open_image(pt_context *context, const char *path, const char *cons
             pt_reader_close(&reader);
     }
     return reader;
+}
+
+pt_reader *pt_open_side_image(pt_context *context, const char *key, const char *path,
+                              const char *page, pt_error **error) {
+    pt_reader *reader = pt_reader_open(context, path, error);
+    if (reader && pt_reader_set(reader, "reread", "true", error) &&
+        pt_reader_set(reader, "upright", "true", error) &&
+        (!page || pt_reader_input(reader)->frames == 1 ||
+         pt_reader_set(reader, "page", page, error)))
+        return reader;
+    pt_reader_close(&reader);
+    pt_error_prefix(error, "{{%s}}: ", key);
+    return NULL;
 }

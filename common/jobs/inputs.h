@@ -57,10 +57,12 @@ bool pt_input_check_format(const pt_named_input *input, pt_error **error);
 pt_reader *pt_open_image(pt_context *context, const char *path, const char *const *settings,
                          pt_error **error);
 
+/* Opens the image of the option `key`, such as a mask. It is shown upright, as is the picture that
+ * it goes with. `page` is NULL, or the one to take if it has several. */
+pt_reader *pt_open_side_image(pt_context *context, const char *key, const char *path,
+                              const char *page, pt_error **error);
+
 /* name_list.c: the names in a file, for g_strfreev. */
 char **pt_read_name_list(const char *path, bool zero_ended, pt_error **error);
-
-/* name_list.c: any other list that people type, without its byte-order mark. For g_free. */
-char *pt_read_text(const char *path, pt_error **error);
 
 #endif

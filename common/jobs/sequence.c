@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/adopt.h"
+#include "base/error.h"
 #include "jobs/paths.h"
 
 typedef struct member {
@@ -40,7 +41,8 @@ static void drop_user(member *file) {
 static bool open_member(pt_sequence *sequence, member *file, pt_error **error) {
     file->reader = sequence->files.open(sequence->files.user, file->about.index, error);
     if (file->reader && file->pages && file->pages != pt_reader_input(file->reader)->frames) {
-        pt_fail(error, PT_ERROR_IO, "%s: the file changed while it was in use", file->about.name);
+        pt_fail(error, PT_ERROR_IO, "the file changed while it was in use");
+        pt_error_name_file(error, file->about.name);
         pt_reader_close(&file->reader);
     }
     return file->reader != NULL;
@@ -162,11 +164,12 @@ static bool have_one_shape(const pt_sequence_file *a, const pt_sequence_file *b)
 static bool follow_leader(member *file, const pt_sequence *leader, pt_error **error) {
     const pt_sequence_file *leading = &leader->members[file->about.index].about;
     file->about.frames = leading->frames;
-    return file->pages == 1 || file->pages == leading->frames ||
-           pt_fail(error, PT_ERROR_ARGUMENT,
-                   "%s has %" PRIu64 " pages and %s %" PRIu64
-                   "; give it one image, or one for each page",
-                   file->about.name, file->pages, leading->name, leading->frames);
+    if (file->pages == 1 || file->pages == leading->frames)
+        return true;
+    pt_fail(error, PT_ERROR_ARGUMENT,
+            "%s has %" PRIu64 " pages and %s %" PRIu64 "; give it one image, or one for each page",
+            file->about.name, file->pages, leading->name, leading->frames);
+    return pt_error_record_file(error, leading->name);
 }
 
 static bool add_member(pt_sequence *sequence, size_t index, pt_error **error) {
@@ -237,11 +240,12 @@ const char *pt_sequence_latest(const pt_sequence *sequence) {
 bool pt_sequence_check_foldable(const pt_sequence *sequence, pt_error **error) {
     for (size_t i = 0; sequence->odd && i < sequence->files.count; i++) {
         const pt_sequence_file *file = &sequence->members[i].about;
-        if (file->axis_count > 1 || (file->axis_count && file->axes->letter == 'C'))
-            return pt_fail(
-                error, PT_ERROR_DATA,
-                "%s and %s are stacks of different shapes, so they cannot be folded into one",
-                sequence->members->about.name, sequence->odd->about.name);
+        if (file->axis_count > 1 || (file->axis_count && file->axes->letter == 'C')) {
+            pt_fail(error, PT_ERROR_DATA,
+                    "%s and %s are stacks of different shapes, so they cannot be folded into one",
+                    sequence->members->about.name, sequence->odd->about.name);
+            return pt_error_record_file(error, sequence->odd->about.name);
+        }
     }
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "base/value.h"
 #include "jobs/paths.h"
 
@@ -53,19 +54,10 @@ bool pt_side_inputs_list(pt_job *job, pt_error **error) {
            pt_fail(error, PT_ERROR_ARGUMENT, "standard input (-) can be read only once");
 }
 
-/* It is shown upright, as is the picture that it goes with. */
 static pt_reader *open_image(const pt_job *job, const pt_side_input *side, const char *path,
                              pt_error **error) {
-    const char *page = pt_chain_get(job->given, "page");
-    pt_reader *reader = pt_reader_open(job->context, path, error);
-    if (reader && pt_reader_set(reader, "reread", "true", error) &&
-        pt_reader_set(reader, "upright", "true", error) &&
-        (!page || pt_reader_input(reader)->frames == 1 ||
-         pt_reader_set(reader, "page", page, error)))
-        return reader;
-    pt_reader_close(&reader);
-    pt_error_prefix(error, "{{%s}}: ", side->param->key);
-    return NULL;
+    return pt_open_side_image(job->context, side->param->key, path,
+                              pt_chain_get(job->given, "page"), error);
 }
 
 bool pt_side_inputs_attach(pt_job *job, pt_error **error) {
@@ -94,9 +86,9 @@ static bool find_among(const pt_side_input *side, const pt_named_input *input,
             continue;
         if (*found)
             return pt_fail(error, PT_ERROR_ARGUMENT,
-                           "%s: both %s and %s could be its {{%s}}; remove one, or give a template "
+                           "both %s and %s could be its {{%s}}; remove one, or give a template "
                            "with the extension",
-                           input->path, *found, path, side->param->key);
+                           *found, path, side->param->key);
         *found = g_steal_pointer(&path);
     }
     return true;
@@ -112,14 +104,17 @@ char *pt_side_input_path(const pt_side_input *side, const pt_named_input *input,
     if (!pt_pattern_takes_extension(side->pattern) || g_file_test(namesake, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&namesake);
     g_autofree char *found = NULL;
+    bool is_clear = true;
     for (int capitals = 0; !found && capitals < 2; capitals++)
-        if (!find_among(side, input, is_image ? images : tables, capitals, &found, error))
-            return NULL;
+        is_clear = find_among(side, input, is_image ? images : tables, capitals, &found, error);
+    if (found && is_clear)
+        return g_steal_pointer(&found);
     if (!found)
         pt_fail(error, PT_ERROR_IO,
-                "%s: it has no {{%s}}: there is no %s, with this extension or another", input->path,
+                "it has no {{%s}}: there is no %s, with this extension or another",
                 side->param->key, namesake);
-    return g_steal_pointer(&found);
+    pt_error_name_file(error, input->path);
+    return NULL;
 }
 
 /* One image parameter's files for the inputs of a task. */

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "base/value.h"
 #include "io/codec.h"
@@ -225,11 +226,13 @@ bool pt_target_check_replaceable(const pt_target *target, const pt_named_input *
         return true;
     g_autofree char *path = pt_pattern_path(target->pattern, input, own, 0);
     g_autofree char *output = pt_path_resolve(path), *original = pt_path_resolve(input->path);
-    return strcmp(output, original) != 0 ||
-           pt_fail(error, PT_ERROR_UNSUPPORTED,
-                   "%s: %s can only be read, so it cannot be changed in place; write to another "
-                   "folder, or give {{format}} for a new file beside it",
-                   input->path, pt_codec_by_name(own)->title);
+    if (strcmp(output, original) != 0)
+        return true;
+    pt_fail(error, PT_ERROR_UNSUPPORTED,
+            "%s can only be read, so it cannot be changed in place; write to another "
+            "folder, or give {{format}} for a new file beside it",
+            pt_codec_by_name(own)->title);
+    return pt_error_name_file(error, input->path);
 }
 
 bool pt_target_exists(const pt_job *job, const pt_target *target, const pt_named_input *input) {
@@ -292,8 +295,6 @@ bool pt_target_write_table(const pt_job *job, const pt_target *target, pt_rowset
 bool pt_target_write_document(const pt_job *job, const pt_target *target, const void *bytes,
                               size_t size, const pt_named_input *input, pt_error **error) {
     g_autofree char *path = pt_target_path(job, target, input);
-    pt_file *file = pt_target_make_room(target, path, error) ? pt_file_create(path, error) : NULL;
-    bool done = file && pt_file_write(file, bytes, size, error) && pt_file_commit(file, error);
-    pt_file_close(&file);
-    return done;
+    return pt_target_make_room(target, path, error) &&
+           pt_write_whole_file(path, bytes, size, error);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "io/reader.h"
 #include "jobs/destination.h"
 #include "jobs/journal.h"
@@ -215,23 +216,16 @@ static bool write_results(task *self, pt_error **error) {
     return pt_destination_commit(&self->destination, error);
 }
 
-static bool starts_with_input(const task *self, const char *message) {
-    for (size_t i = 0; i < self->files; i++) {
-        const char *path = input_of(self, i)->path;
-        if (g_str_has_prefix(message, path) && message[strlen(path)] == ':')
-            return true;
-    }
-    return false;
-}
-
+/* An error that is about no input, such as an output's, gets the name of the one in hand. */
 static void name_input(const task *self, pt_error **error) {
-    if (starts_with_input(self, pt_error_message(*error)))
-        return;
+    for (size_t i = 0; i < self->files; i++)
+        if (pt_error_is_about(*error, input_of(self, i)->path))
+            return;
     const char *path = self->files == 1 ? input_of(self, 0)->path
                        : self->sequence ? pt_sequence_latest(self->sequence)
                                         : NULL;
-    if (path && !pt_path_is_standard(path) && !strstr(pt_error_message(*error), path))
-        pt_error_prefix(error, "%s: ", path);
+    if (path && !pt_path_is_standard(path))
+        pt_error_name_file(error, path);
 }
 
 bool pt_job_run_task(pt_job *job, const pt_task_order *order, pt_error **error) {

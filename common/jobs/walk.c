@@ -42,12 +42,12 @@ static int natural_order(const void *left, const void *right) {
 
 bool pt_is_foreign_image(const char *path) {
     static const char *const extensions[] = {
-        "apng", "arw",  "avif", "bmp",  "cr2",  "cr3", "czi", "dcm", "dds",  "dib", "dng", "exr",
-        "fit",  "fits", "gif",  "heic", "heif", "hif", "ico", "j2k", "jp2",  "jxl", "lif", "lsm",
-        "mpo",  "nd2",  "ndpi", "nef",  "orf",  "pam", "pbm", "pcx", "pef",  "pfm", "pgm", "pnm",
-        "ppm",  "psd",  "qoi",  "raf",  "rw2",  "srw", "svs", "tga", "webp", "xcf", "xpm", NULL};
+        "apng", "arw",  "bmp", "cr2", "cr3", "czi", "dcm", "dds", "dib", "dng", "exr",
+        "fit",  "fits", "gif", "ico", "j2k", "jp2", "jxl", "lif", "lsm", "mpo", "nd2",
+        "ndpi", "nef",  "orf", "pam", "pbm", "pcx", "pef", "pfm", "pgm", "pnm", "ppm",
+        "psd",  "qoi",  "raf", "rw2", "srw", "svs", "tga", "xcf", "xpm", NULL};
     g_autofree char *extension = g_ascii_strdown(pt_path_extension(path), -1);
-    return g_strv_contains(extensions, extension) && !pt_codec_find(extension);
+    return g_strv_contains(extensions, extension);
 }
 
 /* 0 for what is not worth a word. A broken link counts, so that it is reported. */

@@ -1,4 +1,5 @@
 /* From a device's name to an open device. */
+#include "base/error.h"
 #include "runtime/context.h"
 
 #include "opencl/drivers.h"
@@ -15,8 +16,7 @@ static bool find_devices(pt_context *context, pt_error **error) {
         }
     }
     pthread_mutex_unlock(&context->discovery);
-    return context->devices || pt_fail(error, pt_error_status(context->no_devices), "%s",
-                                       pt_error_message(context->no_devices));
+    return context->devices || pt_error_copy(error, context->no_devices);
 }
 
 bool pt_context_count_devices(pt_context *context, size_t *count, pt_error **error) {

@@ -1,6 +1,7 @@
 /* A context's life and settings. */
 #include "runtime/context.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 #include "base/os.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "base/value.h"
 #include "runtime/queue.h"
 
 const char *pt_version(void) {
@@ -68,49 +70,50 @@ void pt_context_free(pt_context **handle) {
     *handle = NULL;
 }
 
-static bool set_count(const char *key, const char *value, int64_t low, int64_t high,
-                      uint64_t *count, pt_error **error) {
-    int64_t number;
-    if (pt_parse_int(value, &number) && number >= low && number <= high) {
-        *count = (uint64_t)number;
-        return true;
-    }
-    if (high == INT64_MAX)
-        return pt_fail(error, PT_ERROR_ARGUMENT, "%s must be a whole number from %d up, not '%s'",
-                       key, (int)low, value);
-    return pt_fail(error, PT_ERROR_ARGUMENT, "%s must be a whole number from %d to %d, not '%s'",
-                   key, (int)low, (int)high, value);
+static const pt_param *const settings[] = {
+    PT_OPTION("device", PT_PARAM_TEXT, NULL),
+    PT_OPTION("memory", PT_PARAM_TEXT, NULL),
+    PT_OPTION("threads", PT_PARAM_INT, NULL, .minimum = 1, .maximum = PT_MAX_THREADS),
+    PT_OPTION("limit-pixels", PT_PARAM_INT, NULL, .minimum = 1, .maximum = DBL_MAX),
+    PT_OPTION("band-rows", PT_PARAM_INT, NULL, .maximum = INT32_MAX),
+    PT_OPTION("expected-frames", PT_PARAM_INT, NULL, .maximum = DBL_MAX),
+    PT_OPTION("wait", PT_PARAM_BOOL, NULL),
+    NULL,
+};
+
+static bool set_memory(pt_context *context, const char *value, pt_error **error) {
+    uint64_t bytes;
+    if (!pt_parse_bytes(value, &bytes) || bytes < PT_MIB)
+        return pt_fail(error, PT_ERROR_ARGUMENT,
+                       "{{memory}} must be a size from 1M up, such as 128M or 4G, not '%s'", value);
+    context->memory = bytes;
+    return true;
 }
 
 bool pt_context_set(pt_context *context, const char *key, const char *value, pt_error **error) {
-    uint64_t number = 0;
+    const pt_param *setting = pt_option_find(settings, key);
+    pt_value parsed;
+    if (!setting)
+        return pt_fail(error, PT_ERROR_ARGUMENT, "unknown setting '%s'", key);
     if (!value)
-        return pt_fail(error, PT_ERROR_ARGUMENT, "%s needs a value", key);
+        return pt_fail(error, PT_ERROR_ARGUMENT, "{{%s}} needs a value", key);
+    if (!pt_value_parse(setting, value, &parsed, error))
+        return false;
     if (strcmp(key, "device") == 0)
         return set_device(context, value, error);
-    if (strcmp(key, "limit-pixels") == 0)
-        return set_count(key, value, 1, INT64_MAX, &context->limit_pixels, error);
-    if (strcmp(key, "band-rows") == 0)
-        return set_count(key, value, 0, INT32_MAX, &context->band_rows, error);
-    if (strcmp(key, "expected-frames") == 0)
-        return set_count(key, value, 0, INT64_MAX, &context->expected_frames, error);
-    if (strcmp(key, "wait") == 0)
-        return pt_parse_bool(value, &context->wait) ||
-               pt_fail(error, PT_ERROR_ARGUMENT, "wait must be true or false, not '%s'", value);
-    if (strcmp(key, "threads") == 0) {
-        if (!set_count(key, value, 1, PT_MAX_THREADS, &number, error))
-            return false;
-        context->threads = (unsigned)number;
-        return true;
-    }
-    if (strcmp(key, "memory") == 0) {
-        if (!pt_parse_bytes(value, &number) || number < PT_MIB)
-            return pt_fail(error, PT_ERROR_ARGUMENT,
-                           "memory must be a size from 1M up, such as 128M or 4G, not '%s'", value);
-        context->memory = number;
-        return true;
-    }
-    return pt_fail(error, PT_ERROR_ARGUMENT, "unknown setting '%s'", key);
+    if (strcmp(key, "memory") == 0)
+        return set_memory(context, value, error);
+    if (strcmp(key, "threads") == 0)
+        context->threads = (unsigned)parsed.whole;
+    else if (strcmp(key, "limit-pixels") == 0)
+        context->limit_pixels = (uint64_t)parsed.whole;
+    else if (strcmp(key, "band-rows") == 0)
+        context->band_rows = (uint64_t)parsed.whole;
+    else if (strcmp(key, "expected-frames") == 0)
+        context->expected_frames = (uint64_t)parsed.whole;
+    else
+        context->wait = parsed.whole;
+    return true;
 }
 
 void pt_context_set_log(pt_context *context, pt_log_function log, void *user) {

@@ -1,6 +1,8 @@
 /* A queue's life. Closed queues wait, with their kernels and buffers, for the next user. */
 #include "runtime/queue.h"
 
+#include "base/error.h"
+
 #define KEPT_CONSTANTS 16
 
 static void destroy(pt_queue *queue) {
@@ -90,8 +92,7 @@ void pt_queues_destroy(pt_queue **idle) {
 bool pt_queue_finish(pt_queue *queue, pt_error **error) {
     if (queue->commands)
         pt_commands_finish(queue->commands, queue->context->profile, queue->context->profile_user);
-    return !queue->error ||
-           pt_fail(error, pt_error_status(queue->error), "%s", pt_error_message(queue->error));
+    return !queue->error || pt_error_copy(error, queue->error);
 }
 
 bool pt_queue_failed(const pt_queue *queue) {

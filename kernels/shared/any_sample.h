@@ -1,4 +1,4 @@
-/* Single samples of any type, as doubles. Types are numbered as in pt_type. */
+/* Single samples of any type, as floats or doubles. Types are numbered as in pt_type. */
 #ifndef PT_SHARED_ANY_SAMPLE_H
 #define PT_SHARED_ANY_SAMPLE_H
 
@@ -6,24 +6,36 @@
 
 #define PT_FIRST_FLOAT_TYPE 8
 
+/* clang-format off */
+#define PT_RETURN_INTEGER_SAMPLE(as)                              \
+    case 0: return (as)((PT_GLOBAL const uint8_t *)row)[at];      \
+    case 1: return (as)((PT_GLOBAL const int8_t *)row)[at];       \
+    case 2: return (as)((PT_GLOBAL const uint16_t *)row)[at];     \
+    case 3: return (as)((PT_GLOBAL const int16_t *)row)[at];      \
+    case 4: return (as)((PT_GLOBAL const uint32_t *)row)[at];     \
+    case 5: return (as)((PT_GLOBAL const int32_t *)row)[at];      \
+    case 6: return (as)((PT_GLOBAL const uint64_t *)row)[at];     \
+    case 7: return (as)((PT_GLOBAL const int64_t *)row)[at]
+/* clang-format on */
+
+/* It rounds once, and needs no doubles but for samples that are. */
+PT_SHARED float pt_sample_load_float(PT_GLOBAL const void *row, uint32_t type, size_t at) {
+    switch (type) {
+        PT_RETURN_INTEGER_SAMPLE(float);
+#if PT_HAS_DOUBLES
+    case 9:
+        return (float)((PT_GLOBAL const double *)row)[at];
+#endif
+    default:
+        return ((PT_GLOBAL const float *)row)[at];
+    }
+}
+
+#if PT_HAS_DOUBLES
+
 PT_SHARED double pt_sample_load(PT_GLOBAL const void *row, uint32_t type, size_t at) {
     switch (type) {
-    case 0:
-        return ((PT_GLOBAL const uint8_t *)row)[at];
-    case 1:
-        return ((PT_GLOBAL const int8_t *)row)[at];
-    case 2:
-        return ((PT_GLOBAL const uint16_t *)row)[at];
-    case 3:
-        return ((PT_GLOBAL const int16_t *)row)[at];
-    case 4:
-        return ((PT_GLOBAL const uint32_t *)row)[at];
-    case 5:
-        return ((PT_GLOBAL const int32_t *)row)[at];
-    case 6:
-        return (double)((PT_GLOBAL const uint64_t *)row)[at];
-    case 7:
-        return (double)((PT_GLOBAL const int64_t *)row)[at];
+        PT_RETURN_INTEGER_SAMPLE(double);
     case 8:
         return ((PT_GLOBAL const float *)row)[at];
     default:
@@ -49,5 +61,7 @@ PT_SHARED void pt_sample_store(PT_GLOBAL void *row, uint32_t type, size_t at, do
     else
         ((PT_GLOBAL uint64_t *)row)[at] = pt_canonical_bits(value);
 }
+
+#endif
 
 #endif

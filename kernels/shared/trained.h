@@ -2,6 +2,7 @@
 #ifndef PT_SHARED_TRAINED_H
 #define PT_SHARED_TRAINED_H
 
+#include "shared/any_sample.h"
 #include "shared/luma.h"
 
 /* Planes hold levels of 12 bits, so that a weighted sum of nine fits into 16. */
@@ -51,33 +52,6 @@ typedef struct trained_source {
     float origin, gain, base;
 } trained_source;
 
-PT_SHARED float trained_sample(PT_GLOBAL const void *row, uint32_t type, size_t at) {
-    switch (type) {
-    case 0:
-        return ((PT_GLOBAL const uint8_t *)row)[at];
-    case 1:
-        return ((PT_GLOBAL const int8_t *)row)[at];
-    case 2:
-        return ((PT_GLOBAL const uint16_t *)row)[at];
-    case 3:
-        return ((PT_GLOBAL const int16_t *)row)[at];
-    case 4:
-        return (float)((PT_GLOBAL const uint32_t *)row)[at];
-    case 5:
-        return (float)((PT_GLOBAL const int32_t *)row)[at];
-    case 6:
-        return (float)((PT_GLOBAL const uint64_t *)row)[at];
-    case 7:
-        return (float)((PT_GLOBAL const int64_t *)row)[at];
-#if !defined(__OPENCL_VERSION__) || HAS_FP64
-    case 9:
-        return (float)((PT_GLOBAL const double *)row)[at];
-#endif
-    default:
-        return ((PT_GLOBAL const float *)row)[at];
-    }
-}
-
 /* A channel's value at pixel `x`, or NaN if that is no-data, fully transparent or not finite. */
 PT_SHARED float trained_amount(trained_input input, PT_GLOBAL const void *row, size_t x,
                                uint32_t channel) {
@@ -85,21 +59,22 @@ PT_SHARED float trained_amount(trained_input input, PT_GLOBAL const void *row, s
     float amount;
     uint32_t missing;
     if (channel >= TRAINED_LUMA && input.colors == 3) {
-        float red = trained_sample(row, input.type, at);
-        float green = trained_sample(row, input.type, at + 1);
-        float blue = trained_sample(row, input.type, at + 2);
+        float red = pt_sample_load_float(row, input.type, at);
+        float green = pt_sample_load_float(row, input.type, at + 1);
+        float blue = pt_sample_load_float(row, input.type, at + 2);
         amount = channel == TRAINED_LUMA ? pt_luma_float(red, green, blue)
                                          : (channel == TRAINED_RED_GREEN ? red : blue) - green;
         missing = (red == input.nodata) & (green == input.nodata) & (blue == input.nodata);
     } else {
-        amount = trained_sample(row, input.type, at + (channel >= TRAINED_LUMA ? 0 : channel));
+        amount =
+            pt_sample_load_float(row, input.type, at + (channel >= TRAINED_LUMA ? 0 : channel));
         missing = amount == input.nodata;
         if (input.colors > 1 && input.whole_pixels)
             for (uint32_t color = 0; color < input.colors; color++)
-                missing &= trained_sample(row, input.type, at + color) == input.nodata;
+                missing &= pt_sample_load_float(row, input.type, at + color) == input.nodata;
     }
     if (input.channels > input.colors)
-        missing |= trained_sample(row, input.type, at + input.colors) == 0;
+        missing |= pt_sample_load_float(row, input.type, at + input.colors) == 0;
     missing |= (pt_float_bits(amount) & 0x7f800000U) == 0x7f800000U;
     return pt_bits_float(missing ? PT_NAN_BITS : pt_float_bits(amount));
 }

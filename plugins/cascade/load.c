@@ -85,7 +85,7 @@ cascade_model *cascade_model_load(const char *preset_or_path, pt_error **error) 
         return NULL;
     }
     size_t bytes;
-    char *json = pt_read_whole_file(preset_or_path, MAX_MODEL_MIB, &bytes, error);
+    char *json = pt_read_text_file(preset_or_path, MAX_MODEL_MIB, &bytes, error);
     if (!json) {
         pt_error_prefix(error, "%s: ", preset_or_path);
         return NULL;

@@ -137,11 +137,9 @@ static cascade_model *read_model(json_t *root, const char *name, pt_error **erro
 
 cascade_model *cascade_model_parse(const char *name, const char *json, size_t bytes,
                                    pt_error **error) {
-    /* Some editors start a file with a byte order mark. */
-    size_t mark = bytes >= 3 && memcmp(json, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     json_error_t problem;
-    json_t *root = json_loadb(json + mark, bytes - mark,
-                              JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &problem);
+    json_t *root =
+        json_loadb(json, bytes, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &problem);
     if (!root) {
         pt_fail(error, PT_ERROR_DATA, "%s: line %d, column %d: not a JSON model: %s", name,
                 problem.line, problem.column, problem.text);

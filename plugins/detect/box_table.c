@@ -128,37 +128,14 @@ static bool take_row(void *user, const pt_box_row *row, pt_error **error) {
     return true;
 }
 
-/* The text is taken as it is, as file names are, unless a byte-order mark says that it is UTF-16.
- */
-static char *read_text(const char *path, pt_error **error) {
-    size_t size = 0;
-    char *bytes = pt_read_whole_file(path, MAX_TABLE_MIB, &size, error), *text = NULL;
-    if (!bytes)
-        return NULL;
-    bool is_utf16 =
-        size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0);
-    char *converted =
-        is_utf16 ? g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL) : NULL;
-    const char *source = is_utf16 ? converted : bytes;
-    if (!source || memchr(source, '\0', size))
-        pt_fail(error, PT_ERROR_DATA, "it is not text; save it as CSV in UTF-8");
-    else
-        text = pt_print(error, "%.*s", (int)size, source);
-    g_free(converted);
-    pt_free(bytes);
-    return text;
-}
-
 pt_box_table *pt_box_table_load(const char *path, pt_error **error) {
-    static const char utf8_mark[] = "\xef\xbb\xbf";
+
     pt_box_table *table = pt_alloc_zeroed(1, sizeof *table, error);
     if (!table)
         return NULL;
     table->path = pt_print(error, "%s", path);
-    char *text = table->path ? read_text(path, error) : NULL;
-    bool read =
-        text && pt_box_rows_read(text + (g_str_has_prefix(text, utf8_mark) ? strlen(utf8_mark) : 0),
-                                 take_row, table, error);
+    char *text = table->path ? pt_read_text_file(path, MAX_TABLE_MIB, NULL, error) : NULL;
+    bool read = text && pt_box_rows_read(text, take_row, table, error);
     pt_free(text);
     if (read)
         return table;

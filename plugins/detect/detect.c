@@ -66,7 +66,7 @@ const pt_descriptor pt_builtin_detect = {
             "detectMultiScale. Those models miss tilted and dim faces, which the slower model "
             "faces finds.",
     .params = params,
-    .flags = PT_FILTER_UPRIGHT | PT_FILTER_NAMES_FILES | PT_FILTER_NOT_ON_LAYERS,
+    .flags = PT_FILTER_NAMES_FILES | PT_FILTER_NOT_ON_LAYERS,
     .types = PT_TYPES_COMMON,
     .max_channels = 4,
     .table = "boxes",

@@ -83,7 +83,7 @@ static uint32_t nodata_channels(const rows *part, const void *pixel) {
     pt_presence rule = part->covers->nodata;
     uint32_t matches = 0;
     for (uint32_t channel = 0; rule.compared >> channel; channel++)
-        matches |= pt_matches_nodata(rule, pt_sample_as_float(pixel, channel, part->format->type))
+        matches |= pt_matches_nodata(rule, pt_sample_load_float(pixel, part->format->type, channel))
                    << channel;
     return rule.needs_all && matches != rule.compared ? 0 : matches;
 }
@@ -94,9 +94,9 @@ static void measure_pixel(const rows *part, const void *pixel, pt_cell_sums *tot
     uint32_t last = format->channels - 1, missing = nodata_channels(part, pixel);
     if (missing && missing == part->covers->nodata.compared)
         return;
-    double alpha = format->alpha ? pt_sample_as_float(pixel, last, format->type) : 1;
+    double alpha = format->alpha ? pt_sample_load_float(pixel, format->type, last) : 1;
     for (uint32_t channel = 0; channel <= last; channel++) {
-        double sample = pt_sample_as_float(pixel, channel, format->type);
+        double sample = pt_sample_load_float(pixel, format->type, channel);
         double weight = channel == last && format->alpha ? 1 : alpha;
         if (isnan(sample) || !(weight > 0) || missing >> channel & 1)
             continue;

@@ -186,7 +186,7 @@ const pt_descriptor pt_builtin_redact = {
         "is found is not written, and any other loses its thumbnails and location. Small and "
         "partly hidden faces are missed, so look at each result: this is no promise of anonymity.",
     .params = params,
-    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_UPRIGHT | PT_FILTER_CONCEALS,
+    .flags = PT_FILTER_MAKES_IMAGE | PT_FILTER_CONCEALS,
     .types = PT_TYPES_COMMON,
     .max_channels = 4,
     .state_size = sizeof(redaction),

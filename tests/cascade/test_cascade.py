@@ -235,3 +235,12 @@ def test_a_tile_past_the_budget_is_refused(pixtally, tmp_path):
     options = ["--model", "far.json", "--device", "cpu", "in.npy", "--memory"]
     assert "--memory" in pixtally("cascade", *options, "8M", status=2).stderr
     assert pixtally("cascade", *options, "64M").stdout.split()[-1] == "0"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_model_as_windows_saves_it(pixtally, tmp_path, encoding):
+    model = {"stages": [{"threshold": 100, "taps": [{}]}]}
+    (tmp_path / "m.json").write_text(json.dumps(model, indent=1), encoding, newline="\r\n")
+    np.save(tmp_path / "in.npy", np.array([[100, 101]], "u1"))
+    pixtally("cascade", "--model", "m.json", "in.npy", "-o", "out.npy")
+    assert np.load(tmp_path / "out.npy").tolist() == [[0, 255]]

@@ -112,6 +112,7 @@ def test_a_retry_puts_a_listed_file_where_it_was(pixtally, picture, tree, tmp_pa
         b"a.png\n   \n\t\nb c.png",
         b'  a.png \r\n"b c.png"\r\n',
         "a.png\r\nb c.png\r\n".encode("utf-16"),
+        "a.png\r\nb c.png\r\n".encode("utf-32"),
     ],
 )
 def test_a_list_as_people_save_it(pixtally, picture, tree, tmp_path, content):
@@ -119,6 +120,15 @@ def test_a_list_as_people_save_it(pixtally, picture, tree, tmp_path, content):
     (tmp_path / "list").write_bytes(content)
     pixtally("convert", "--files-from", "list", "-o", "out/")
     assert sorted(tree("out")) == ["a.png", "b c.png"]
+
+
+def test_no_name_after_a_zero_byte_is_lost(pixtally, picture, tree, tmp_path):
+    picture("a.png"), picture("b.png")
+    (tmp_path / "list").write_bytes("a.png\0b.png\0".encode("utf-16"))
+    command = "convert --files-from list -o out/".split()
+    assert "add --null" in pixtally(*command, status=2).stderr
+    pixtally(*command, "--null")
+    assert sorted(tree("out")) == ["a.png", "b.png"]
 
 
 @pytest.mark.parametrize("name", ["/dev/stdout", "-", "all.log"])

@@ -90,3 +90,13 @@ def test_one_curve_takes_one_reference(pixtally, picture):
     picture("in/a.png"), picture("in/b.png"), picture("refs/a.png"), picture("refs/b.png")
     done = pixtally(*"match-histogram --across --reference refs/ in -o out/".split(), status=2)
     assert "--reference must be one image" in done.stderr
+
+
+def test_a_failure_names_its_input_once(pixtally, picture, tmp_path):
+    """The input's name is part of its mask's in one case, and is shown otherwise in the second."""
+    picture("in/1.png")
+    (tmp_path / "in/1.png-mask").write_text("no image")
+    command = ["equalize", "in/1.png", "--mask", "{dir}/{stem}.png-mask", "-o", "out.png"]
+    assert "pixtally: in/1.png: --mask: in/1.png-mask: not" in pixtally(*command, status=2).stderr
+    (tmp_path / "a\tb.png").write_text("no image")
+    assert pixtally("equalize", "a\tb.png", "-o", "out.png", status=2).stderr.count("b.png") == 1

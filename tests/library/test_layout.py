@@ -12,7 +12,7 @@ from paths import PIXTALLY, ROOT
 HOSTS = ["cli", "plugins/gegl", "bindings"]
 # Each room of common/ may include itself, the public headers, and these.
 BELOW = {
-    "base": [],
+    "base": ["kernels"],
     "opencl": ["base"],
     "runtime": ["opencl", "base"],
     "primitives": ["runtime", "base", "kernels"],

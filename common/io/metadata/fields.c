@@ -137,10 +137,6 @@ void pt_fields_remove(pt_fields *fields, uint32_t key) {
     remove_range(fields, key, key + 1);
 }
 
-void pt_fields_remove_group(pt_fields *fields, pt_group group) {
-    remove_range(fields, PT_KEY(group, 0), PT_KEY(group + 1, 0));
-}
-
 void pt_fields_clear(pt_fields *fields) {
     pt_bytes_clear(&fields->list);
     pt_bytes_clear(&fields->values);

@@ -60,7 +60,7 @@ bool pt_fields_set_number(pt_fields *fields, uint32_t key, pt_field_type type, d
 bool pt_fields_set_text(pt_fields *fields, uint32_t key, const char *text, pt_error **error);
 
 void pt_fields_remove(pt_fields *fields, uint32_t key);
-void pt_fields_remove_group(pt_fields *fields, pt_group group);
+
 void pt_fields_clear(pt_fields *fields);
 
 #endif

@@ -30,7 +30,7 @@ typedef struct cursor {
     pt_layout layout;
     uint64_t line;
     double *targets[PT_MAX_COLUMNS]; /* for each of this file's columns */
-    pt_rows parts[MAX_PARTS];
+    pt_row_batch parts[MAX_PARTS];
 } cursor;
 
 static bool name_file(const cursor *stream, pt_error **error) {
@@ -91,7 +91,7 @@ static bool aim_columns(cursor *stream, double *const *columns, pt_error **error
 }
 
 /* Takes whole records from the window, at most `room` of them; false if there is none. */
-static bool take_part(cursor *stream, size_t room, pt_rows *part) {
+static bool take_part(cursor *stream, size_t room, pt_row_batch *part) {
     pt_text_window *window = &stream->window;
     const char *text = window->text;
     if (text == window->end)
@@ -107,7 +107,7 @@ static bool take_part(cursor *stream, size_t room, pt_rows *part) {
         size_t lines = pt_count_lines(text, end);
         if (lines > room && reach)
             continue;
-        *part = (pt_rows){.text = text, .end = end, .line = stream->line};
+        *part = (pt_row_batch){.text = text, .end = end, .line = stream->line};
         part->room = reach ? lines : 1;
         stream->line += lines;
         window->text = end;
@@ -118,14 +118,14 @@ static bool take_part(cursor *stream, size_t room, pt_rows *part) {
 static void parse_part(void *user, size_t index, unsigned worker) {
     (void)worker;
     cursor *stream = user;
-    pt_rows_parse(&stream->parts[index], &stream->layout, stream->targets);
+    pt_row_batch_parse(&stream->parts[index], &stream->layout, stream->targets);
 }
 
 /* Parses what the window holds, or else moves it on. */
 static bool read_window(cursor *stream, size_t capacity, size_t *count, pt_error **error) {
     size_t parts = 0;
     for (size_t promised = *count; parts < MAX_PARTS && promised < capacity; parts++) {
-        pt_rows *part = &stream->parts[parts];
+        pt_row_batch *part = &stream->parts[parts];
         if (!take_part(stream, capacity - promised, part))
             break;
         part->first = promised;
@@ -137,7 +137,7 @@ static bool read_window(cursor *stream, size_t capacity, size_t *count, pt_error
 
     pt_parallel_for(stream->reader->context, parts, parse_part, stream);
     bool ok = true;
-    for (pt_rows *part = stream->parts; part < stream->parts + parts; part++) {
+    for (pt_row_batch *part = stream->parts; part < stream->parts + parts; part++) {
         ok &= pt_error_move(error, &part->error);
         /* Close the gaps that blank rows left. */
         for (uint32_t i = 0; part->first != *count && i < stream->layout.columns; i++)

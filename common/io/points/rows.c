@@ -91,7 +91,7 @@ static bool holds_point(const char *at, const char *end, const pt_layout *layout
     return kind == PT_HASH_ROW;
 }
 
-void pt_rows_parse(pt_rows *rows, const pt_layout *layout, double *const *columns) {
+void pt_row_batch_parse(pt_row_batch *rows, const pt_layout *layout, double *const *columns) {
     char delimiter = layout->delimiter, mark = '.';
     bool plain = true, any_wanted = false;
     if (layout->notation.point != PT_MARK_DECIMAL) {

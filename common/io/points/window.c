@@ -6,17 +6,9 @@
 #include <pixtally/host.h>
 
 #include "base/sizes.h"
+#include "base/whole_file.h"
 
 enum { HEAD_BYTES = 4096, MARK_BYTES = 4 };
-
-/* The marks of UTF-32 come first, as one of them starts like that of UTF-16. */
-static const struct {
-    const char *mark;
-    size_t bytes;
-    const char *encoding; /* NULL for UTF-8 */
-} marks[] = {{"\xff\xfe\0\0", 4, "UTF-32LE"}, {"\0\0\xfe\xff", 4, "UTF-32BE"},
-             {"\xff\xfe", 2, "UTF-16LE"},     {"\xfe\xff", 2, "UTF-16BE"},
-             {"\xef\xbb\xbf", 3, NULL},       {"", 0, NULL}};
 
 static bool read_on(pt_text_window *window, void *data, size_t bytes, size_t *got,
                     pt_error **error) {
@@ -64,22 +56,21 @@ static bool fill(pt_text_window *window, pt_error **error) {
 /* The text is UTF-8 unless a byte-order mark says otherwise. */
 static bool read_mark(pt_text_window *window, pt_error **error) {
     char head[MARK_BYTES];
-    size_t got, i = 0;
+    size_t got;
     if (!read_on(window, head, sizeof head, &got, error))
         return false;
-    while (marks[i].bytes > got || memcmp(head, marks[i].mark, marks[i].bytes) != 0)
-        i++;
-    size_t rest = got - marks[i].bytes;
-    if (!marks[i].encoding) {
-        memcpy(window->bytes, head + marks[i].bytes, window->filled = rest);
+    pt_byte_order_mark mark = pt_byte_order_mark_of(head, got);
+    size_t rest = got - mark.size;
+    if (!mark.encoding) {
+        memcpy(window->bytes, head + mark.size, window->filled = rest);
         return true;
     }
-    memcpy(window->waiting, head + marks[i].bytes, window->waiting_bytes = rest);
-    window->converter = iconv_open("UTF-8", marks[i].encoding);
+    memcpy(window->waiting, head + mark.size, window->waiting_bytes = rest);
+    window->converter = iconv_open("UTF-8", mark.encoding);
     if ((intptr_t)window->converter == -1)
         return pt_fail(error, PT_ERROR_UNSUPPORTED,
-                       "this system cannot convert %s; save it as UTF-8", marks[i].encoding);
-    window->encoding = marks[i].encoding;
+                       "this system cannot convert %s; save it as UTF-8", mark.encoding);
+    window->encoding = mark.encoding;
     return true;
 }
 

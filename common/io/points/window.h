@@ -5,7 +5,7 @@
 
 #include <iconv.h>
 
-#include "base/os_file.h"
+#include "base/os_input.h"
 
 #define PT_TEXT_WINDOW_BYTES ((size_t)2 << 20)
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/os_file.h"
+#include "base/os_input.h"
 #include "io/sidecars/sidecars.h"
 
 enum { SUFFIX_SIZE = 16 };

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/meaning.h"
-#include "base/os_file.h"
+#include "base/os_input.h"
 #include "io/metadata/geo.h"
 #include "io/metadata/xml.h"
 #include "io/sidecars/sidecars.h"

@@ -1,4 +1,4 @@
-/* libtiff, which the registry loads before it hands out the TIFF codec. Calls keep their usual
+/* libtiff, which is loaded when a TIFF file is first opened or created. Calls keep their usual
  * names but go through pointers, so a function that is newly used must be added to both lists here.
  */
 #ifndef PT_IO_TIFF_LIBRARY_H
@@ -81,22 +81,6 @@ extern pt_library pt_libtiff;
 #define TIFFSetField pt_libtiff_calls.TIFFSetField_address
 #define TIFFSetSubDirectory pt_libtiff_calls.TIFFSetSubDirectory_address
 #define TIFFTileRowSize64 pt_libtiff_calls.TIFFTileRowSize64_address
-#define TIFFWriteEncodedStrip pt_libtiff_calls.TIFFWriteEncodedStrip_address
-#define TIFFOpenOptionsSetErrorHandlerExtR                                                         \
-    pt_libtiff_calls.TIFFOpenOptionsSetErrorHandlerExtR_address
-#define TIFFOpenOptionsSetMaxSingleMemAlloc                                                        \
-    pt_libtiff_calls.TIFFOpenOptionsSetMaxSingleMemAlloc_address
-#define TIFFOpenOptionsSetWarningHandlerExtR                                                       \
-    pt_libtiff_calls.TIFFOpenOptionsSetWarningHandlerExtR_address
-#define TIFFRGBAImageBegin pt_libtiff_calls.TIFFRGBAImageBegin_address
-#define TIFFRGBAImageEnd pt_libtiff_calls.TIFFRGBAImageEnd_address
-#define TIFFRGBAImageGet pt_libtiff_calls.TIFFRGBAImageGet_address
-#define TIFFReadEncodedStrip pt_libtiff_calls.TIFFReadEncodedStrip_address
-#define TIFFReadEncodedTile pt_libtiff_calls.TIFFReadEncodedTile_address
-#define TIFFReadScanline pt_libtiff_calls.TIFFReadScanline_address
-#define TIFFReverseBits pt_libtiff_calls.TIFFReverseBits_address
-#define TIFFSetField pt_libtiff_calls.TIFFSetField_address
-#define TIFFSetSubDirectory pt_libtiff_calls.TIFFSetSubDirectory_address
 #define TIFFWriteEncodedStrip pt_libtiff_calls.TIFFWriteEncodedStrip_address
 
 #endif

@@ -149,7 +149,7 @@ static void read_levels(pt_tiff_origin *origin, bool wants_copy) {
 bool pt_tiff_origin_read(pt_tiff_origin *origin, const pt_encoding *encoding, pt_error **error) {
     const pt_page *page = encoding->source_page;
     *origin = (pt_tiff_origin){0};
-    if (encoding->source_codec != pt_codec_by_name("tiff") ||
+    if (encoding->source_codec != &pt_tiff_codec ||
         (!page->tiled && !page->levels && strcmp(page->compression, "none") == 0))
         return true;
     origin->contents = encoding->source;

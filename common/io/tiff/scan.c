@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "io/tiff/levels.h"
+#include "io/tiff/library.h"
 #include "io/tiff/page.h"
 
 enum { CANON_MARK_AT = 8 };
@@ -199,7 +200,8 @@ static bool settle_stack(const scanner *self, pt_error **error) {
 bool pt_tiff_scan(pt_contents *contents, pt_error **error) {
     scanner self = {.contents = contents};
     uint64_t first;
-    if (!pt_layout_read(contents->source, &self.layout, &first, error))
+    if (!pt_library_load(&pt_libtiff, pt_tiff_codec.title, error) ||
+        !pt_layout_read(contents->source, &self.layout, &first, error))
         return false;
     if (!first)
         return pt_tiff_fail(error, "it has no pages");

@@ -8,6 +8,7 @@
 #include "io/file.h"
 #include "io/metadata/drop.h"
 #include "io/packer/packer.h"
+#include "io/tiff/library.h"
 #include "io/tiff/tiles.h"
 
 typedef struct tiff_encoder {
@@ -281,7 +282,9 @@ static void close_encoder(pt_encoder *base) {
 }
 
 pt_encoder *pt_tiff_create(pt_error **error) {
-    tiff_encoder *self = pt_alloc(1, sizeof *self, error);
+    tiff_encoder *self = pt_library_load(&pt_libtiff, pt_tiff_codec.title, error)
+                             ? pt_alloc(1, sizeof *self, error)
+                             : NULL;
     if (!self)
         return NULL;
     *self = (tiff_encoder){.base = {begin, write_rows, end_page, finish, close_encoder}};

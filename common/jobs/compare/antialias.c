@@ -122,9 +122,9 @@ typedef struct spot {
 
 /* Only its order matters. Green counts double, and opacity as one more colour. */
 PT_INLINE double brightness(pt_type type, const pt_format *format, const uint8_t *pixel) {
-    double sum = format->color == PT_RGB ? compare_sample(type, pixel, 1) : 0;
+    double sum = format->color == PT_RGB ? pt_sample_load(pixel, type, 1) : 0;
     for (uint32_t c = 0; c < format->channels; c++)
-        sum += compare_sample(type, pixel, c);
+        sum += pt_sample_load(pixel, type, c);
     return sum;
 }
 
@@ -151,13 +151,13 @@ PT_INLINE bool are_mixtures(pt_type type, const spot *at) {
         for (int side = 0; side < COMPARE_SIDES; side++) {
             for (int i = 0; i < at->around->count; i++) {
                 double value =
-                    compare_sample(type, at->pixels[side] + at->around->steps[i] * at->bytes, c);
+                    pt_sample_load(at->pixels[side] + at->around->steps[i] * at->bytes, type, c);
                 low = value < low ? value : low;
                 high = value > high ? value : high;
             }
         }
         for (int side = 0; side < COMPARE_SIDES; side++) {
-            double own = compare_sample(type, at->pixels[side], c);
+            double own = pt_sample_load(at->pixels[side], type, c);
             if (!(own >= low && own <= high))
                 return false;
         }

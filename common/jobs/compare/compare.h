@@ -118,7 +118,7 @@ const char *compare_status_name(pt_verdict status);
 /* json.c */
 json_t *compare_box_json(compare_box box);
 json_t *compare_finding_json(const compare_entry *entry, const compare_finding *finding);
-json_t *compare_entry_json(const compare_entry *entry);
+
 json_t *compare_json(const pt_comparison *run);
 
 /* markdown.c */

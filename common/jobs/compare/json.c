@@ -76,7 +76,7 @@ json_t *compare_finding_json(const compare_entry *entry, const compare_finding *
     return about;
 }
 
-json_t *compare_entry_json(const compare_entry *entry) {
+static json_t *entry_json(const compare_entry *entry) {
     json_t *about =
         json_pack("{so ss sb so}", "name", pt_json_text(entry->name), "status",
                   compare_status_name(entry->status), "equal", entry->status == PT_VERDICT_EQUAL,
@@ -95,13 +95,13 @@ json_t *compare_entry_json(const compare_entry *entry) {
 
 json_t *compare_json(const pt_comparison *run) {
     if (!run->trees)
-        return compare_entry_json(compare_entry_at(run, 0));
+        return entry_json(compare_entry_at(run, 0));
     json_t *counts = json_object(), *files = json_array();
     for (pt_verdict status = 0; status <= PT_VERDICT_ERROR; status++)
         json_object_set_new(counts, compare_status_name(status),
                             json_integer((json_int_t)run->counts[status]));
     for (size_t i = 0; i < run->entries->len; i++)
-        json_array_append_new(files, compare_entry_json(compare_entry_at(run, i)));
+        json_array_append_new(files, entry_json(compare_entry_at(run, i)));
     return json_pack("{sb so so}", "equal", run->counts[PT_VERDICT_EQUAL] == run->entries->len,
                      "counts", counts, "files", files);
 }

@@ -43,17 +43,6 @@ static bool have_same_bytes(char *const *paths) {
     return same;
 }
 
-static bool open_mask(trial *work) {
-    pt_reader *reader = pt_reader_open(work->run->context, work->entry->mask, &work->error);
-    const char *page = pt_setting(work->run->settings, "page");
-    work->pair.mask_reader = reader;
-    return (reader && pt_reader_set(reader, "upright", "true", &work->error) &&
-            pt_reader_set(reader, "reread", "true", &work->error) &&
-            (!page || pt_reader_input(reader)->frames == 1 ||
-             pt_reader_set(reader, "page", page, &work->error))) ||
-           pt_error_prefix(&work->error, "{{ignore-mask}}: ");
-}
-
 static bool open_readers(trial *work) {
     const char *const *settings = work->run->settings;
     compare_entry *entry = work->entry;
@@ -72,7 +61,10 @@ static bool open_readers(trial *work) {
     work->pair.twins = entry->exists[0] && entry->exists[1] && have_same_bytes(entry->paths);
     work->draws_at_once =
         work->diff && !work->run->trees && entry->pages[0] == 1 && entry->pages[1] == 1;
-    return !entry->mask || open_mask(work);
+    if (entry->mask)
+        work->pair.mask_reader = pt_open_side_image(work->run->context, "ignore-mask", entry->mask,
+                                                    pt_setting(settings, "page"), &work->error);
+    return !entry->mask || work->pair.mask_reader;
 }
 
 /* Pages without a counterpart differ everywhere, but must still be readable. */

@@ -166,7 +166,7 @@ compare_extent compare_extent_of(const compare_census *census) {
 /* How far a sample lies beyond black or white, in levels. */
 static double overshoot(const compare_shading *shading, const uint8_t *row, size_t index) {
     double level =
-        compare_sample(shading->format.type, row, index) * shading->scale + shading->shift;
+        pt_sample_load(row, shading->format.type, index) * shading->scale + shading->shift;
     return level > WHITE ? level - WHITE : level >= BLACK ? 0 : level;
 }
 

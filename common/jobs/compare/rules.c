@@ -3,10 +3,14 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include <pixtally/host.h>
+
 #include "base/text.h"
+#include "base/whole_file.h"
 #include "base/words.h"
 #include "jobs/compare/options.h"
-#include "jobs/inputs.h"
+
+enum { MAX_RULES_MIB = 64 };
 
 static bool read_allowance(const char *text, compare_rules *rules, pt_error **error) {
     rules->allowance_is_percent = g_str_has_suffix(text, "%");
@@ -152,9 +156,11 @@ bool compare_rule_book_read(compare_rule_book *book, const char *const *settings
     if (!path)
         return book->base.perceptual || book->base.sensitivity == 1 ||
                pt_fail(error, PT_ERROR_ARGUMENT, "{{sensitivity}} goes with {{perceptual}}");
-    g_autofree char *text = pt_read_text(path, error), *folder = g_path_get_dirname(path);
-    return text && (compare_rule_book_parse(book, text, folder, error) ||
-                    pt_error_prefix(error, "%s: ", path));
+    g_autofree char *folder = g_path_get_dirname(path);
+    char *text = pt_read_text_file(path, MAX_RULES_MIB, NULL, error);
+    bool read = text && compare_rule_book_parse(book, text, folder, error);
+    pt_free(text);
+    return read || pt_error_prefix(error, "%s: ", path);
 }
 
 void compare_rule_book_clear(compare_rule_book *book) {

@@ -35,6 +35,12 @@ bool compare_form_of(const pt_format *a, const pt_format *b, compare_form *form)
     return true;
 }
 
+/* clang-format off */
+#define COMPARE_TYPES(X) \
+    X(PT_U8, uint8_t) X(PT_I8, int8_t) X(PT_U16, uint16_t) X(PT_I16, int16_t) X(PT_U32, uint32_t) \
+    X(PT_I32, int32_t) X(PT_U64, uint64_t) X(PT_I64, int64_t) X(PT_F32, float) X(PT_F64, double)
+/* clang-format on */
+
 /* A long double holds 64-bit integers, where it is wider than a double. */
 PT_INLINE long double load(pt_type type, const void *row, size_t index) {
     switch (type) {
@@ -154,15 +160,15 @@ PT_INLINE void shade_as(pt_type type, compare_shading shading, const void *pixel
     for (size_t at = 0; at < count * format->channels; at += format->channels, rgba += 4) {
         for (uint32_t c = 0; c < 3; c++)
             rgba[c] =
-                to_byte(compare_sample(type, pixels, at + (colors < 3 ? 0 : c)) * shading.scale +
+                to_byte(pt_sample_load(pixels, type, at + (colors < 3 ? 0 : c)) * shading.scale +
                         shading.shift);
         if (format->color == PT_CMYK) {
-            int black = to_byte(compare_sample(type, pixels, at + 3) * shading.alpha_scale);
+            int black = to_byte(pt_sample_load(pixels, type, at + 3) * shading.alpha_scale);
             for (int c = 0; c < 3; c++)
                 rgba[c] = (255 - rgba[c]) * (255 - black) / 255;
         }
         rgba[3] = format->alpha
-                      ? to_byte(compare_sample(type, pixels, at + colors) * shading.alpha_scale)
+                      ? to_byte(pt_sample_load(pixels, type, at + colors) * shading.alpha_scale)
                       : 255;
     }
 }

@@ -5,6 +5,7 @@
 #include <pixtally/format.h>
 
 #include "base/simd.h"
+#include "shared/any_sample.h"
 
 typedef struct compare_form {
     pt_format format;
@@ -16,22 +17,6 @@ bool compare_form_of(const pt_format *a, const pt_format *b, compare_form *form)
 
 /* Converts one row. */
 void compare_widen(const pt_format *from, const void *row, const compare_form *to, void *wide);
-
-/* clang-format off */
-#define COMPARE_TYPES(X) \
-    X(PT_U8, uint8_t) X(PT_I8, int8_t) X(PT_U16, uint16_t) X(PT_I16, int16_t) X(PT_U32, uint32_t) \
-    X(PT_I32, int32_t) X(PT_U64, uint64_t) X(PT_I64, int64_t) X(PT_F32, float) X(PT_F64, double)
-/* clang-format on */
-
-PT_INLINE double compare_sample(pt_type type, const void *row, size_t index) {
-    switch (type) {
-#define COMPARE_LOAD(name, sample)                                                                 \
-    case name:                                                                                     \
-        return (double)((const sample *)row)[index];
-        COMPARE_TYPES(COMPARE_LOAD)
-    }
-    return 0;
-}
 
 /* The values shown as black and white, as shares of the type's white. */
 typedef struct compare_range {

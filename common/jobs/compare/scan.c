@@ -44,8 +44,8 @@ static void mark_masked(const pt_format *format, const uint8_t *row, uint8_t *ma
     for (size_t x = 0, at = 0; x < format->width; x++, at += format->channels) {
         bool selected = false;
         for (uint32_t c = 0; c < colors; c++)
-            selected |= compare_sample(format->type, row, at + c) != 0;
-        if (selected && (!format->alpha || compare_sample(format->type, row, at + colors) != 0))
+            selected |= pt_sample_load(row, format->type, at + c) != 0;
+        if (selected && (!format->alpha || pt_sample_load(row, format->type, at + colors) != 0))
             marks[x] = COMPARE_MARK_IGNORED;
     }
 }
@@ -248,7 +248,7 @@ static bool widen_range(void *user, const compare_bands *bands, uint64_t first, 
     double low = INFINITY, high = -INFINITY, white = pt_type_maximum(format->type);
     for (size_t i = 0; i < (end - first) * format->width; i++) {
         for (uint32_t c = 0; c < format->channels - format->alpha; c++) {
-            double value = compare_sample(format->type, pixels, i * format->channels + c);
+            double value = pt_sample_load(pixels, format->type, i * format->channels + c);
             low = value < low && isfinite(value) ? value : low;
             high = value > high && isfinite(value) ? value : high;
         }

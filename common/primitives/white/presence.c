@@ -18,16 +18,16 @@ PT_INLINE void flag_pixels(uint8_t *restrict flags, const void *restrict pixels,
                            pt_presence rule, pt_type type, size_t channels) {
     if (!rule.compared) {
         for (size_t x = 0; x < count; x++)
-            flags[x] = pt_sample_as_float(pixels, (x + 1) * channels - 1, type) != 0;
+            flags[x] = pt_sample_load_float(pixels, type, (x + 1) * channels - 1) != 0;
         return;
     }
     for (size_t x = 0; x < count; x++) {
         uint32_t matches = 0;
         for (size_t c = 0; c < channels; c++)
-            matches |= pt_matches_nodata(rule, pt_sample_as_float(pixels, x * channels + c, type))
+            matches |= pt_matches_nodata(rule, pt_sample_load_float(pixels, type, x * channels + c))
                        << c;
         flags[x] = (uint8_t)pt_pixel_is_present(
-            rule, matches, pt_sample_as_float(pixels, (x + 1) * channels - 1, type));
+            rule, matches, pt_sample_load_float(pixels, type, (x + 1) * channels - 1));
     }
 }
 

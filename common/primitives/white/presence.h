@@ -5,6 +5,7 @@
 
 #include <pixtally/meaning.h>
 
+#include "shared/any_sample.h"
 #include "shared/presence.h"
 
 /* Bands have no-data sample by sample, so `bands` has a bit for each band that the caller reads. */
@@ -13,12 +14,5 @@ pt_presence pt_presence_of(const pt_format *format, const pt_meaning *meaning, u
 /* Stores 1 for each pixel that is present, and 0 for any other. */
 void pt_presence_flags(uint8_t *flags, const void *pixels, size_t count, const pt_format *format,
                        pt_presence rule);
-
-PT_SHARED float pt_sample_as_float(const void *samples, size_t index, pt_type type) {
-    return type == PT_U8    ? (float)((const uint8_t *)samples)[index]
-           : type == PT_U16 ? (float)((const uint16_t *)samples)[index]
-           : type == PT_I16 ? (float)((const int16_t *)samples)[index]
-                            : ((const float *)samples)[index];
-}
 
 #endif

@@ -67,7 +67,7 @@ static void encode_row(reading *self, const void *pixels) {
             continue;
         if (self->format.alpha)
             opacity = self->opacity_scale *
-                      trained_sample(pixels, input.type, x * input.channels + input.colors);
+                      pt_sample_load_float(pixels, input.type, x * input.channels + input.colors);
         unsigned level = opacity > OPAQUE ? OPAQUE : opacity > 1 ? (unsigned)opacity : 1;
         tone shade = luma > self->half_white ? TONE_LIGHT : luma > 0 ? TONE_DARK : TONE_ZERO;
         self->codes_seen[shade] |= (uint64_t)1 << level;

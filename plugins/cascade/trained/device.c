@@ -105,12 +105,6 @@ static void add_round(const trained_device *device, trained_round *round, tables
     }
 }
 
-static pt_buffer *upload(pt_queue *queue, const void *data, size_t bytes) {
-    pt_buffer *buffer = pt_buffer_new(queue, bytes);
-    pt_buffer_write(queue, buffer, 0, data, bytes);
-    return buffer;
-}
-
 static void free_slice(trained_device *device) {
     pt_buffer **buffers[] = {&device->probes, &device->nodes, &device->planes, &device->lists[0],
                              &device->lists[1]};
@@ -133,8 +127,9 @@ static void make_room(trained_device *device, trained_slice slice) {
         add_round(device, &device->rounds[i], made);
     device->rounds[0].presence = fit->has_gaps ? fit->model->plane_count * slice.plane_step : 0;
     device->probes =
-        upload(queue, made->probes, pt_max(made->probe_count, 1) * sizeof *made->probes);
-    device->nodes = upload(queue, made->nodes, fit->model->tree_count * sizeof *made->nodes);
+        pt_buffer_from(queue, made->probes, pt_max(made->probe_count, 1) * sizeof *made->probes);
+    device->nodes =
+        pt_buffer_from(queue, made->nodes, fit->model->tree_count * sizeof *made->nodes);
     pt_free(made);
     device->planes =
         pt_buffer_new(queue, (size_t)plane_count(fit) * slice.plane_step * sizeof(int16_t));
@@ -171,8 +166,9 @@ trained_device *trained_device_new(pt_queue *queue, const trained_fit *fit, doub
         stages[i] = model->stages[i];
         stages[i].exits = trained_exits_of(model, i, sensitivity);
     }
-    device->stages = upload(queue, stages, model->stage_count * sizeof *stages);
-    device->sources = upload(queue, fit->sources, model->source_count * sizeof *fit->sources);
+    device->stages = pt_buffer_from(queue, stages, model->stage_count * sizeof *stages);
+    device->sources =
+        pt_buffer_from(queue, fit->sources, model->source_count * sizeof *fit->sources);
     device->lengths = pt_buffer_new(queue, (TRAINED_MAX_STAGES + 1) * sizeof(uint32_t));
     device->tally = pt_buffer_new(queue, sizeof(trained_tally));
     pt_buffer_zero(queue, device->tally, 0, sizeof(trained_tally));

@@ -20,7 +20,7 @@ typedef struct luma_job {
 PT_INLINE void narrow(uint8_t *restrict bytes, const void *restrict samples, size_t count,
                       pt_type type, float scale) {
     for (size_t i = 0; i < count; i++)
-        bytes[i] = (uint8_t)pt_scaled_byte(pt_sample_as_float(samples, i, type), scale);
+        bytes[i] = (uint8_t)pt_scaled_byte(pt_sample_load_float(samples, type, i), scale);
 }
 
 PT_INLINE void convert_chunk_body(uint8_t *luma, const void *pixels, size_t count,

@@ -1,4 +1,4 @@
-#include "base/os_file.h"
+#include "base/os_output.h"
 
 #include <pixtally/host.h>
 
@@ -14,128 +14,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "base/sizes.h"
+#include "base/os_descriptor.h"
 
-enum { MAX_LINKS = 40, NAME_ATTEMPTS = 100, PIPE_BYTES = 1 << 20 };
-
-static bool fail(pt_error **error, const char *action, int cause) {
-    return pt_fail(error, PT_ERROR_IO, "cannot %s: %s", action, g_strerror(cause));
-}
-
-/* An inherited descriptor may be non-blocking. */
-static bool should_retry(int descriptor, short events) {
-    if (errno != EAGAIN)
-        return errno == EINTR;
-    poll(&(struct pollfd){.fd = descriptor, .events = events}, 1, -1);
-    return true;
-}
-
-static void widen_pipe(int descriptor) {
-#ifdef F_SETPIPE_SZ
-    fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
-#else
-    (void)descriptor;
-#endif
-}
-
-bool pt_os_input_open(pt_os_input *input, const char *path, pt_error **error) {
-    int descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
-                                            : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    *input = (pt_os_input){.descriptor = descriptor};
-    struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status) != 0)
-        return fail(error, "open", errno);
-    if (S_ISDIR(status.st_mode))
-        return fail(error, "open", EISDIR);
-    off_t start = S_ISREG(status.st_mode) ? lseek(descriptor, 0, SEEK_CUR) : -1;
-    if (start >= 0 && start < status.st_size)
-        *input = (pt_os_input){descriptor, true, start, status.st_size - start, status};
-    else
-        widen_pipe(descriptor);
-    return true;
-}
-
-static bool same_time(struct timespec a, struct timespec b) {
-    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
-}
-
-static const char *descriptor_path(int descriptor, char path[32]) {
-    snprintf(path, 32, "/proc/self/fd/%d", descriptor);
-    return path;
-}
-
-/* Another link may have been made meanwhile, so the count of links does not tell. */
-static bool has_lost_its_name(int descriptor) {
-    char path[32];
-    g_autofree char *name = g_file_read_link(descriptor_path(descriptor, path), NULL);
-    return name && g_str_has_suffix(name, " (deleted)");
-}
-
-/* A writer can put the modification time back, but not the change time. That also moves with the
- * links and permissions, as when another file takes this one's name, which does no harm. */
-static bool check_unchanged(const pt_os_input *input, pt_error **error) {
-    const struct stat *then = &input->opened;
-    struct stat now;
-    if (fstat(input->descriptor, &now) != 0)
-        return fail(error, "read", errno);
-    bool explained = now.st_nlink != then->st_nlink || now.st_mode != then->st_mode ||
-                     now.st_uid != then->st_uid || now.st_gid != then->st_gid;
-    return (now.st_size == then->st_size && same_time(now.st_mtim, then->st_mtim) &&
-            (explained || same_time(now.st_ctim, then->st_ctim) ||
-             has_lost_its_name(input->descriptor))) ||
-           pt_fail(error, PT_ERROR_IO, "the file changed while it was being read");
-}
-
-bool pt_os_input_read(const pt_os_input *input, uint64_t offset, void *data, size_t bytes,
-                      size_t *got, pt_error **error) {
-    if (input->seekable)
-        bytes = offset < input->size ? pt_min(bytes, input->size - offset) : 0;
-    for (*got = 0; *got < bytes;) {
-        char *to = (char *)data + *got;
-        ssize_t count = input->seekable ? pread(input->descriptor, to, bytes - *got,
-                                                (off_t)(input->start + offset + *got))
-                                        : read(input->descriptor, to, bytes - *got);
-        if (count == 0)
-            break;
-        if (count > 0)
-            *got += (size_t)count;
-        else if (!should_retry(input->descriptor, POLLIN))
-            return fail(error, "read", errno);
-    }
-    return !input->seekable || check_unchanged(input, error);
-}
-
-void pt_os_input_close(pt_os_input *input) {
-    if (input->descriptor >= 0)
-        close(input->descriptor);
-    input->descriptor = -1;
-}
-
-bool pt_os_input_size(const char *path, uint64_t *size) {
-    struct stat status;
-    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    *size = (uint64_t)status.st_size;
-    return true;
-}
-
-void *pt_os_view(int descriptor, uint64_t bytes) {
-    void *view = mmap(NULL, bytes, PROT_READ, MAP_SHARED, descriptor, 0);
-    return view == MAP_FAILED ? NULL : view; // NOLINT(performance-no-int-to-ptr): the system's own
-}
-
-void pt_os_view_trim(void *view, uint64_t bytes) {
-    madvise(view, bytes, MADV_DONTNEED);
-}
-
-void pt_os_view_close(void *view, uint64_t bytes) {
-    munmap(view, bytes);
-}
+enum { MAX_LINKS = 40, NAME_ATTEMPTS = 100 };
 
 struct pt_os_output {
     pt_os_output *next; /* among the named ones */
@@ -196,7 +82,7 @@ static bool join_path(char to[PATH_MAX], const char *sibling, const char *name) 
 
 static bool link_nameless(const pt_os_output *output, const char *name) {
     char path[32];
-    return linkat(AT_FDCWD, descriptor_path(output->descriptor, path), AT_FDCWD, name,
+    return linkat(AT_FDCWD, pt_os_descriptor_path(output->descriptor, path), AT_FDCWD, name,
                   AT_SYMLINK_FOLLOW) == 0;
 }
 
@@ -276,15 +162,14 @@ static bool put_in_place(pt_os_output *output) {
 
 /* A file without a name leaves no litter even if the process is killed outright. */
 static bool create_nameless(pt_os_output *output) {
-#ifdef O_TMPFILE
     char path[PATH_MAX];
     if (join_path(path, output->path, "."))
         output->descriptor = open(path, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-    if (output->descriptor >= 0 && access(descriptor_path(output->descriptor, path), F_OK) != 0) {
+    if (output->descriptor >= 0 &&
+        access(pt_os_descriptor_path(output->descriptor, path), F_OK) != 0) {
         close(output->descriptor);
         output->descriptor = -1;
     }
-#endif
     return output->descriptor >= 0;
 }
 
@@ -383,7 +268,7 @@ static bool open_output(pt_os_output *output, const char *path) {
                              : inherited >= 0 ? open_descriptor(output->path, inherited)
                                               : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
         if (output->descriptor >= 0)
-            widen_pipe(output->descriptor);
+            pt_os_widen_pipe(output->descriptor);
         return output->descriptor >= 0;
     }
     /* Renaming would get around a write-protected file. */
@@ -408,7 +293,7 @@ pt_os_output *pt_os_output_create(const char *path, pt_error **error) {
         if (errno == ENOENT)
             pt_fail(error, PT_ERROR_IO, "cannot create: its folder does not exist");
         else
-            fail(error, "create", errno);
+            pt_os_fail(error, "create", errno);
         pt_os_output_close(&output);
     }
     return output;
@@ -427,8 +312,8 @@ bool pt_os_output_write(pt_os_output *output, uint64_t offset, const void *data,
                            : pwrite(output->descriptor, from, bytes - done, (off_t)(offset + done));
         if (count > 0)
             done += (size_t)count;
-        else if (count == 0 || !should_retry(output->descriptor, POLLOUT))
-            return fail(error, "write", count ? errno : ENOSPC);
+        else if (count == 0 || !pt_os_should_retry(output->descriptor, POLLOUT))
+            return pt_os_fail(error, "write", count ? errno : ENOSPC);
     }
     return true;
 }
@@ -436,7 +321,7 @@ bool pt_os_output_write(pt_os_output *output, uint64_t offset, const void *data,
 bool pt_os_output_take_time(pt_os_output *output, const char *path, pt_error **error) {
     struct stat model;
     if (stat(path, &model) != 0)
-        return fail(error, "read the input's time", errno);
+        return pt_os_fail(error, "read the input's time", errno);
     output->dated = true;
     output->modified = model.st_mtim;
     return true;
@@ -457,13 +342,13 @@ bool pt_os_output_commit(pt_os_output *output, pt_error **error) {
         return true;
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, output->modified};
     if (output->dated && futimens(output->descriptor, times) != 0)
-        return fail(error, "set its time", errno);
+        return pt_os_fail(error, "set its time", errno);
     /* A crash could otherwise keep the renaming but not the data. A new file has nothing to lose.
      */
     bool replaces = access(output->path, F_OK) == 0;
     if ((replaces && fsync(output->descriptor) != 0 && errno != EINVAL) ||
         !behind_gate(put_in_place, output))
-        return fail(error, "write", errno);
+        return pt_os_fail(error, "write", errno);
     if (replaces)
         flush_folder(output);
     return true;

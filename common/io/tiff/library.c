@@ -1,4 +1,3 @@
-/* The libraries that the codecs load on first use. The build finds their sonames. */
 #include "io/tiff/library.h"
 
 #define TIFF_SYMBOL(name) {#name, &pt_libtiff_calls.name##_address},
