@@ -18,15 +18,15 @@ typedef struct trial {
 
 static void compare_rows(trial *self) {
     j_decompress_ptr decoder = &self->decoder;
-    size_t pitch = (size_t)decoder->image_width * decoder->num_components, top = 0;
-    self->ours = malloc(pitch * decoder->image_height);
+    size_t pitch = (size_t)decoder->output_width * decoder->num_components, top = 0;
+    self->ours = malloc(pitch * decoder->output_height);
     self->theirs = malloc(pitch);
-    for (size_t rows; top < decoder->image_height; top += rows) {
-        rows = pt_min(BAND_ROWS, decoder->image_height - top);
+    for (size_t rows; top < decoder->output_height; top += rows) {
+        rows = pt_min(BAND_ROWS, decoder->output_height - top);
         if (!pt_jpeg_baseline_read(self->baseline, top, rows, self->ours + top * pitch, pitch))
             break;
     }
-    self->has_accepted_all = top == decoder->image_height;
+    self->has_accepted_all = top == decoder->output_height;
     for (size_t y = 0; y < top; y++) {
         jpeg_read_scanlines(decoder, &self->theirs, 1);
         if (memcmp(self->ours + y * pitch, self->theirs, pitch) != 0)
@@ -52,6 +52,7 @@ static void run_trial(trial *self, const uint8_t *data, size_t size) {
         jpeg_has_multiple_scans(decoder))
         return;
     self->errors.is_padding = is_never_padding;
+    decoder->scale_denom = size % 2 ? 1 : 2 << size / 2 % 3;
     jpeg_start_decompress(decoder);
     self->baseline =
         pt_jpeg_baseline_new(decoder, &self->contents, size - decoder->src->bytes_in_buffer, NULL);

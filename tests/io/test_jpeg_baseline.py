@@ -40,8 +40,8 @@ def random_file(seeded, longest):
     return cv2.imencode(".jpg", pixels, options)[1].tobytes()
 
 
-def convert_all(pixtally, output, *options, **keywords):
-    done = pixtally("convert", "in", "-o", f"{output}/", "--format", "npy", *options, **keywords)
+def run_all(pixtally, command, output, *options, **keywords):
+    done = pixtally(*command, "in", "-o", f"{output}/", "--format", "npy", *options, **keywords)
     return {path.stem: np.load(path) for path in Path(output).glob("*.npy")}, done.stderr
 
 
@@ -51,7 +51,7 @@ def test_sound_files_have_pillows_pixels(pixtally, seed):
     Path("in").mkdir()
     for index in range(80):
         Path(f"in/{index}.jpg").write_bytes(random_file(seeded, 900))
-    results, log = convert_all(pixtally, "out", "--verbose", *SETTINGS[seed])
+    results, log = run_all(pixtally, ["convert"], "out", "--verbose", *SETTINGS[seed])
     assert len(results) == 80 and GAVE_UP not in log
     for name, pixels in results.items():
         assert np.array_equal(pixels, Image.open(f"in/{name}.jpg")), name
@@ -66,6 +66,19 @@ def test_a_large_file_with_a_blank_half(pixtally, subsampling):
     for options in SETTINGS:
         done = pixtally("convert", "a.jpg", "-o", "a.npy", "--verbose", *options)
         assert np.array_equal(np.load("a.npy"), Image.open("a.jpg")) and GAVE_UP not in done.stderr
+
+
+@pytest.mark.parametrize("divisor", [2, 4, 8])
+def test_drafts_have_libjpegs_pixels(pixtally, divisor):
+    seeded = np.random.default_rng(divisor)
+    Path("in").mkdir()
+    for index in range(40):
+        Path(f"in/{index}.jpg").write_bytes(random_file(seeded, 600))
+    draft = ["resize", "--scale", 0.9 / divisor, "--kernel", "linear", "--draft"]
+    expected, _ = run_all(pixtally, draft, "plain", env={"PIXTALLY_SIMD": "base"})
+    results, log = run_all(pixtally, draft, "out", "--verbose", *SETTINGS[1])
+    assert len(results) == 40 and GAVE_UP not in log
+    assert all(np.array_equal(results[name], expected[name]) for name in expected)
 
 
 def damaged(seeded, data):
@@ -96,10 +109,10 @@ def test_damaged_files_get_libjpegs_verdict(pixtally):
     Path("in").mkdir()
     for index in range(300):
         Path(f"in/{index}.jpg").write_bytes(damaged(seeded, random_file(seeded, 400)))
-    expected, errors = convert_all(pixtally, "plain", status=2, env={"PIXTALLY_SIMD": "base"})
+    expected, errors = run_all(pixtally, ["convert"], "plain", status=2, env={"PIXTALLY_SIMD": "base"})
     assert 50 < len(expected) < 250
     for index, options in enumerate(SETTINGS[:2]):
-        results, messages = convert_all(pixtally, f"out{index}", *options, status=2)
+        results, messages = run_all(pixtally, ["convert"], f"out{index}", *options, status=2)
         assert sorted(re.findall(r"in/\d+\.jpg: .*", messages)) == sorted(
             re.findall(r"in/\d+\.jpg: .*", errors)
         )

@@ -27,7 +27,8 @@ struct pt_jpeg_baseline {
     pt_context *context;
     pt_jpeg_entropy *entropy;
     slot slots[PT_JPEG_MAX_UNIT_BLOCKS * DCTSIZE2];
-    size_t unit_width, unit_height;
+    size_t sides[3];                /* of a block, in samples; less than 8 in a draft */
+    size_t unit_width, unit_height; /* in pixels */
 
     const pt_jpeg_unit *units; /* decoded, and not yet transformed */
     size_t unit_count;
@@ -45,7 +46,7 @@ static uint8_t *ring_row(const pt_jpeg_baseline *self, size_t unit_row) {
 }
 
 static const uint8_t *sample_row(const pt_jpeg_baseline *self, int component, size_t y) {
-    size_t rows = component == LUMA ? self->unit_height : DCTSIZE;
+    size_t rows = component == LUMA ? self->unit_height : self->sides[BLUE];
     return ring_row(self, y / rows) + self->planes[component] + y % rows * self->pitch;
 }
 
@@ -70,8 +71,16 @@ PT_INLINE void dequantize(const pt_jpeg_baseline *self, const pt_jpeg_unit *unit
 static void repeat_column(const pt_jpeg_baseline *self, uint8_t *row, ptrdiff_t from,
                           ptrdiff_t to) {
     uint8_t *samples = row + self->planes[BLUE];
-    for (int y = 0; y < 2 * DCTSIZE; y++, samples += self->pitch)
+    for (size_t y = 0; y < 2 * self->sides[BLUE]; y++, samples += self->pitch)
         samples[to] = samples[from];
+}
+
+PT_JPEG_INLINE bool transform_pair(const int16_t *coefficients, size_t side,
+                                   uint8_t *const samples[2], size_t pitch) {
+    return side == 8   ? pt_jpeg_inverse(coefficients, 8, samples, pitch)
+           : side == 4 ? pt_jpeg_inverse(coefficients, 4, samples, pitch)
+           : side == 2 ? pt_jpeg_inverse(coefficients, 2, samples, pitch)
+                       : pt_jpeg_inverse_mean(coefficients, samples);
 }
 
 /* The units lie side by side in the ring's `row`, from `column` on. */
@@ -79,12 +88,13 @@ PT_TARGET_AVX2 static void transform_group(pt_jpeg_baseline *self, const pt_jpeg
                                            size_t count, uint8_t *row, size_t column) {
     _Alignas(32) int16_t coefficients[GROUP_BLOCKS * DCTSIZE2];
     uint8_t *samples[GROUP_BLOCKS];
-    size_t blocks = 0;
-    memset(coefficients, 0, count * self->header->blocks_in_MCU * sizeof(JBLOCK));
+    size_t blocks = 0, unit_blocks = self->header->blocks_in_MCU;
+    memset(coefficients, 0, count * unit_blocks * sizeof(JBLOCK));
     for (size_t i = 0; i < count; i++) {
         dequantize(self, &units[i], coefficients + blocks * DCTSIZE2);
-        for (int block = 0; block < self->header->blocks_in_MCU; block++) {
-            size_t width = self->header->MCU_membership[block] == LUMA ? self->unit_width : DCTSIZE;
+        for (size_t block = 0; block < unit_blocks; block++) {
+            size_t width =
+                self->header->MCU_membership[block] == LUMA ? self->unit_width : self->sides[BLUE];
             samples[blocks++] = row + self->blocks[block] + (column + i) * width;
         }
     }
@@ -94,9 +104,17 @@ PT_TARGET_AVX2 static void transform_group(pt_jpeg_baseline *self, const pt_jpeg
         memcpy(coefficients + blocks * DCTSIZE2, coefficients + (blocks - 1) * DCTSIZE2,
                sizeof(JBLOCK));
     }
-    for (size_t i = 0; i < blocks; i += 2)
-        if (!pt_jpeg_inverse(coefficients + i * DCTSIZE2, samples + i, self->pitch))
+    /* Blocks differ in size only at 4:2:0, where they come in pairs. */
+    for (size_t i = 0, block = 0; i < blocks; i += 2) {
+        if (!transform_pair(coefficients + i * DCTSIZE2, self->sides[block >= 4 ? BLUE : LUMA],
+                            samples + i, self->pitch))
             self->overflows = true;
+        block = block + 2 < unit_blocks ? block + 2 : 0;
+    }
+}
+
+static bool has_halved_columns(const pt_jpeg_baseline *self) {
+    return self->unit_width > self->sides[BLUE];
 }
 
 static void transform_units(void *user, size_t first, size_t end, unsigned worker) {
@@ -108,7 +126,7 @@ static void transform_units(void *user, size_t first, size_t end, unsigned worke
         uint8_t *row = ring_row(self, (self->units_done + first) / across);
         count = pt_min(pt_min(end - first, across - column), most);
         transform_group(self, self->units + first, count, row, column);
-        if (self->unit_width == DCTSIZE)
+        if (!has_halved_columns(self))
             continue;
         ptrdiff_t width = self->header->comp_info[BLUE].downsampled_width;
         if (column == 0)
@@ -137,12 +155,16 @@ static bool transform_down_to(pt_jpeg_baseline *self, uint64_t y) {
 }
 
 PT_TARGET_AVX2 static void make_rgb_row(const pt_jpeg_baseline *self, size_t y, uint8_t *pixels) {
-    size_t width = self->header->image_width, near = y, far = y;
-    bool is_halved = self->unit_width > DCTSIZE;
+    size_t width = self->header->output_width, near = y, far = y;
+    bool is_halved = has_halved_columns(self);
+    /* At an eighth of the size, libjpeg only repeats samples. */
+    __m256i pairs = self->sides[LUMA] > 1
+                        ? PT_JPEG_TWICE(0, 1, 2, 1, 1, 2, 3, 2, 2, 3, 4, 3, 3, 4, 5, 4)
+                        : PT_JPEG_TWICE(1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4);
     __m256i rounding = _mm256_set1_epi32(8 << 16 | 4);
-    if (self->unit_height > DCTSIZE) {
+    if (self->unit_height > self->sides[BLUE]) {
         near = y / 2;
-        far = (y % 2 ? pt_min(y + 1, self->header->image_height - 1) : y - (y > 0)) / 2;
+        far = (y % 2 ? pt_min(y + 1, self->header->output_height - 1) : y - (y > 0)) / 2;
         rounding = _mm256_set1_epi32(7 << 16 | 8);
     }
     const uint8_t *luma = sample_row(self, LUMA, y);
@@ -154,8 +176,8 @@ PT_TARGET_AVX2 static void make_rgb_row(const pt_jpeg_baseline *self, size_t y, 
         uint8_t *to = x < whole ? pixels + 3 * x : last;
         if (is_halved)
             pt_jpeg_to_rgb(pt_jpeg_widen(luma + x, 0),
-                           pt_jpeg_upsample(blue + x / 2, far_blue + x / 2, rounding),
-                           pt_jpeg_upsample(red + x / 2, far_red + x / 2, rounding), to);
+                           pt_jpeg_upsample(blue + x / 2, far_blue + x / 2, pairs, rounding),
+                           pt_jpeg_upsample(red + x / 2, far_red + x / 2, pairs, rounding), to);
         else
             pt_jpeg_to_rgb(pt_jpeg_widen(luma + x, 0), pt_jpeg_widen(blue + x, CENTERJSAMPLE),
                            pt_jpeg_widen(red + x, CENTERJSAMPLE), to);
@@ -177,7 +199,7 @@ static void make_rows(void *user, size_t first, size_t end, unsigned worker) {
     for (size_t i = first; i < end; i++) {
         uint8_t *pixels = job->pixels + i * job->pitch;
         if (self->header->num_components == 1)
-            memcpy(pixels, sample_row(self, LUMA, job->top + i), self->header->image_width);
+            memcpy(pixels, sample_row(self, LUMA, job->top + i), self->header->output_width);
         else
             make_rgb_row(self, job->top + i, pixels);
     }
@@ -190,10 +212,10 @@ bool pt_jpeg_baseline_read(pt_jpeg_baseline *self, uint64_t top, uint64_t rows, 
     uint64_t most = (self->ring_rows - 2) * self->unit_height;
     for (uint64_t done = 0, count; done < rows; done += count) {
         count = pt_min(rows - done, most);
-        if (!transform_down_to(self, pt_min(top + done + count, header->image_height - 1)))
+        if (!transform_down_to(self, pt_min(top + done + count, header->output_height - 1)))
             return false;
         pt_parallel_ranges(self->context, count,
-                           (size_t)header->image_width * header->num_components, make_rows,
+                           (size_t)header->output_width * header->num_components, make_rows,
                            &(row_job){self, top + done, pixels + done * pitch, pitch});
     }
     return true;
@@ -201,9 +223,8 @@ bool pt_jpeg_baseline_read(pt_jpeg_baseline *self, uint64_t top, uint64_t rows, 
 
 /* libjpeg upsamples an image of four columns or fewer in another way. */
 static bool is_usual(j_decompress_ptr header) {
-    if (jpeg_has_multiple_scans(header) || header->arith_code || header->scale_denom != 1 ||
-        header->image_width <= 4 || header->max_h_samp_factor > 2 ||
-        header->max_v_samp_factor > header->max_h_samp_factor)
+    if (jpeg_has_multiple_scans(header) || header->arith_code || header->output_width <= 4 ||
+        header->max_h_samp_factor > 2 || header->max_v_samp_factor > header->max_h_samp_factor)
         return false;
     for (int i = 0; i < header->num_components; i++) {
         const jpeg_component_info *part = &header->comp_info[i];
@@ -216,20 +237,24 @@ static bool is_usual(j_decompress_ptr header) {
 
 static void lay_out_units(pt_jpeg_baseline *self) {
     const struct jpeg_decompress_struct *header = self->header;
-    self->unit_width = (size_t)DCTSIZE * header->max_h_samp_factor;
-    self->unit_height = (size_t)DCTSIZE * header->max_v_samp_factor;
+    size_t side = DCTSIZE * header->scale_num / header->scale_denom;
+    self->unit_width = side * header->max_h_samp_factor;
+    self->unit_height = side * header->max_v_samp_factor;
+    /* In a draft, a larger transform takes the place of upsampling where it can. */
+    self->sides[LUMA] = side;
+    self->sides[BLUE] = self->sides[RED] = pt_min(self->unit_height, DCTSIZE);
     /* An odd number of cache lines keeps the rows of a block in different sets of the cache. */
-    self->pitch = (pt_round_up(header->image_width, MARGIN) + (size_t)2 * MARGIN) | MARGIN;
+    self->pitch = (pt_round_up(header->output_width, MARGIN) + (size_t)2 * MARGIN) | MARGIN;
     uint8_t places[DCTSIZE2];
     pt_jpeg_zigzag(places);
     for (size_t component = 0, block = 0; component < (size_t)header->num_components; component++) {
         const jpeg_component_info *part = &header->comp_info[component];
         size_t across = part->h_samp_factor, down = part->v_samp_factor;
         self->planes[component] = self->ring_row_bytes + MARGIN;
-        self->ring_row_bytes += DCTSIZE * down * self->pitch;
+        self->ring_row_bytes += self->sides[component] * down * self->pitch;
         for (size_t i = 0; i < across * down; i++, block++) {
-            self->blocks[block] =
-                self->planes[component] + DCTSIZE * (i / across * self->pitch + i % across);
+            self->blocks[block] = self->planes[component] +
+                                  self->sides[component] * (i / across * self->pitch + i % across);
             for (size_t rank = 0; rank < DCTSIZE2; rank++)
                 self->slots[block * DCTSIZE2 + rank] = (slot){
                     block * DCTSIZE2 + places[rank], part->quant_table->quantval[places[rank]]};
@@ -247,7 +272,7 @@ pt_jpeg_baseline *pt_jpeg_baseline_new(j_decompress_ptr header, const pt_content
     self->header = header;
     self->context = contents->context;
     lay_out_units(self);
-    size_t unit_row_bytes = self->unit_height * header->image_width * header->num_components;
+    size_t unit_row_bytes = self->unit_height * self->pitch * header->num_components;
     self->ring_rows = 2 + pt_min(pt_divide_up(pt_context_band_bytes(self->context), unit_row_bytes),
                                  header->MCU_rows_in_scan);
     self->ring = pt_alloc(self->ring_rows, self->ring_row_bytes, error);

@@ -1,6 +1,6 @@
 /* Decoding the usual kinds of JPEG on all threads, with AVX2, to exactly the pixels of libjpeg:
- * one Huffman scan of grey, or of YCbCr at 4:4:4, 4:2:2 or 4:2:0, at full size. It judges no file.
- * At anything out of the ordinary it gives up, and leaves the file to libjpeg. */
+ * one Huffman scan of grey, or of YCbCr at 4:4:4, 4:2:2 or 4:2:0, at any size that a draft has. It
+ * judges no file. At anything out of the ordinary it gives up, and leaves the file to libjpeg. */
 #ifndef PT_IO_JPEG_BASELINE_H
 #define PT_IO_JPEG_BASELINE_H
 

@@ -52,44 +52,61 @@ PT_JPEG_INLINE void pt_jpeg_inverse_low_cosines(__m256i rows[8], int shift, bool
     }
 }
 
+/* The transforms of libjpeg that make 4 or 2 samples from 8 frequencies. */
+PT_JPEG_INLINE void pt_jpeg_inverse_reduced_cosines(__m256i rows[8], int shift, int side) {
+    static const int weights[3][6] = {{15137, -6270, 20995, 7373, -4926, -4176},
+                                      {-15137, 6270, 8697, -17799, 11893, -1730},
+                                      {0, 0, 29692, -10426, 6967, -5906}};
+    shift += side == 4 ? 1 : 2;
+    pt_wide_lanes base = pt_lanes_weigh(
+        pt_lanes_of(1 << (shift - 1)), pt_lanes_pair(rows[0], rows[0]), 32768 / side, 32768 / side);
+    pt_wide_lanes even = pt_lanes_pair(rows[2], rows[6]);
+    pt_wide_lanes low = pt_lanes_pair(rows[1], rows[3]), high = pt_lanes_pair(rows[5], rows[7]);
+    for (int i = 0; i < side / 2; i++) {
+        const int *of = weights[side == 4 ? i : 2];
+        pt_wide_lanes sum = side == 4 ? pt_lanes_weigh(base, even, of[0], of[1]) : base;
+        pt_wide_lanes odd =
+            pt_lanes_weigh(pt_lanes_weigh(pt_lanes_of(0), low, of[2], of[3]), high, of[4], of[5]);
+        rows[i] = pt_lanes_narrow(pt_lanes_add(sum, odd), shift);
+        rows[side - 1 - i] = pt_lanes_narrow(pt_lanes_subtract(sum, odd), shift);
+    }
+}
+
+PT_JPEG_INLINE void pt_jpeg_inverse_pass(__m256i rows[8], bool is_first, int side, bool is_smooth) {
+    const int shift = is_first ? 11 : 18;
+    if (side < 8)
+        pt_jpeg_inverse_reduced_cosines(rows, shift, side);
+    else if (is_smooth)
+        pt_jpeg_inverse_low_cosines(rows, shift, is_first);
+    else
+        pt_jpeg_inverse_cosines(rows, shift);
+#pragma GCC unroll 8
+    for (int row = side; row < 8; row++)
+        rows[row] = _mm256_setzero_si256();
+}
+
 /* Transforms the columns and then the rows, which come out as columns. Returns false if they are
  * far from what any picture gives: libjpeg's 16-bit sums may then overflow, and its samples differ.
  */
-PT_JPEG_INLINE bool pt_jpeg_inverse_passes(__m256i rows[8], bool is_smooth) {
+PT_JPEG_INLINE bool pt_jpeg_inverse_passes(__m256i rows[8], int side, bool is_smooth) {
     __m256i sizes = _mm256_setzero_si256();
-    if (is_smooth)
-        pt_jpeg_inverse_low_cosines(rows, 11, true);
-    else
-        pt_jpeg_inverse_cosines(rows, 11);
+    pt_jpeg_inverse_pass(rows, true, side, is_smooth);
     pt_transpose_words(rows);
 #pragma GCC unroll 8
     for (int row = 0; row < 8; row++)
         if (row < 4 || !is_smooth)
             sizes = _mm256_or_si256(sizes, _mm256_abs_epi16(rows[row]));
     bool fits = _mm256_testz_si256(sizes, _mm256_set1_epi16(-(1 << 14)));
-    if (is_smooth)
-        pt_jpeg_inverse_low_cosines(rows, 18, false);
-    else
-        pt_jpeg_inverse_cosines(rows, 18);
+    pt_jpeg_inverse_pass(rows, false, side, is_smooth);
     return fits;
 }
 
-/* Makes the samples of two blocks, and fails as above. Many have only their lowest 4 x 4
- * frequencies. */
-PT_JPEG_INLINE bool pt_jpeg_inverse(const int16_t *coefficients, uint8_t *const samples[2],
-                                    size_t pitch) {
-    __m256i rows[8], bytes[4], detail = _mm256_setzero_si256();
-#pragma GCC unroll 8
-    for (int row = 0; row < 8; row++) {
-        rows[row] = _mm256_loadu2_m128i((const __m128i *)coefficients + 8 + row,
-                                        (const __m128i *)coefficients + row);
-        detail = _mm256_or_si256(row == 4 ? _mm256_bsrli_epi128(detail, 8) : detail, rows[row]);
-    }
-    bool fits = _mm256_testz_si256(detail, detail) ? pt_jpeg_inverse_passes(rows, true)
-                                                   : pt_jpeg_inverse_passes(rows, false);
+PT_JPEG_INLINE void pt_jpeg_store_columns(const __m256i columns[8], int side,
+                                          uint8_t *const samples[2], size_t pitch) {
+    __m256i bytes[4];
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
-        bytes[i] = _mm256_xor_si256(_mm256_packs_epi16(rows[2 * i], rows[2 * i + 1]),
+        bytes[i] = _mm256_xor_si256(_mm256_packs_epi16(columns[2 * i], columns[2 * i + 1]),
                                     _mm256_set1_epi8(INT8_MIN));
         /* Three perfect shuffles transpose the bytes. */
 #pragma GCC unroll 3
@@ -101,14 +118,39 @@ PT_JPEG_INLINE bool pt_jpeg_inverse(const int16_t *coefficients, uint8_t *const 
         bytes[3] = _mm256_unpackhi_epi8(b, d);
     }
     uint8_t *left = samples[0], *right = samples[1];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4; i++, left += 2 * pitch, right += 2 * pitch) {
-        __m128i low = _mm256_castsi256_si128(bytes[i]),
-                high = _mm256_extracti128_si256(bytes[i], 1);
-        _mm_storeu_si64(left, low);
-        _mm_storeu_si64(left + pitch, _mm_unpackhi_epi64(low, low));
-        _mm_storeu_si64(right, high);
-        _mm_storeu_si64(right + pitch, _mm_unpackhi_epi64(high, high));
+#pragma GCC unroll 8
+    for (int row = 0; row < side; row++, left += pitch, right += pitch) {
+        long long of_left = bytes[row / 2][row % 2], of_right = bytes[row / 2][2 + row % 2];
+        memcpy(left, &of_left, side);
+        memcpy(right, &of_right, side);
+    }
+}
+
+/* Makes two blocks of 8, 4 or 2 samples a side, and fails as above. */
+PT_JPEG_INLINE bool pt_jpeg_inverse(const int16_t *coefficients, int side,
+                                    uint8_t *const samples[2], size_t pitch) {
+    __m256i rows[8], detail = _mm256_setzero_si256();
+#pragma GCC unroll 8
+    for (int row = 0; row < 8; row++) {
+        rows[row] = _mm256_loadu2_m128i((const __m128i *)coefficients + 8 + row,
+                                        (const __m128i *)coefficients + row);
+        detail = _mm256_or_si256(row == 4 ? _mm256_bsrli_epi128(detail, 8) : detail, rows[row]);
+    }
+    /* Many blocks have only their lowest 4 x 4 frequencies. */
+    bool fits = side == 8 && _mm256_testz_si256(detail, detail)
+                    ? pt_jpeg_inverse_passes(rows, side, true)
+                    : pt_jpeg_inverse_passes(rows, side, false);
+    pt_jpeg_store_columns(rows, side, samples, pitch);
+    return fits;
+}
+
+/* Makes one sample of each of two blocks. libjpeg wraps it around past 10 bits. */
+PT_JPEG_INLINE bool pt_jpeg_inverse_mean(const int16_t *coefficients, uint8_t *const samples[2]) {
+    bool fits = true;
+    for (size_t i = 0; i < 2; i++) {
+        int mean = (coefficients[64 * i] + 4) >> 3;
+        *samples[i] = 128 + (mean < INT8_MIN ? INT8_MIN : mean > INT8_MAX ? INT8_MAX : mean);
+        fits &= mean >= -512 && mean < 512;
     }
     return fits;
 }
@@ -121,12 +163,11 @@ PT_JPEG_INLINE pt_wide_lanes pt_jpeg_widen(const uint8_t *samples, int16_t cente
         _mm256_sub_epi16(_mm256_unpackhi_epi8(bytes, zero), _mm256_set1_epi16(center))};
 }
 
-/* Likewise from 16 samples of two rows, with weights of 3 to 1 along each axis. `rounding` has the
- * sixteenths for even and for odd pixels. It reads from 1 byte before the samples to 7 after. */
+/* Likewise from 16 samples of two rows, with weights of 3 to 1 along each axis. `pairs` has the
+ * farther and the nearer column for eight pixels, counted from 1, and `rounding` the sixteenths for
+ * even and for odd pixels. It reads from 1 byte before the samples to 7 after. */
 PT_JPEG_INLINE pt_wide_lanes pt_jpeg_upsample(const uint8_t *near, const uint8_t *far,
-                                              __m256i rounding) {
-    __m256i pairs =
-        _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 2, 1, 1, 2, 3, 2, 2, 3, 4, 3, 3, 4, 5, 4));
+                                              __m256i pairs, __m256i rounding) {
     __m256i nearer = _mm256_loadu2_m128i((const __m128i *)(near + 7), (const __m128i *)(near - 1));
     __m256i farther = _mm256_loadu2_m128i((const __m128i *)(far + 7), (const __m128i *)(far - 1));
     __m256i start = _mm256_sub_epi16(rounding, _mm256_set1_epi16(16 * 128)), halves[2];
