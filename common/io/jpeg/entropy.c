@@ -9,6 +9,7 @@
 enum {
     LOOKUP_BITS = 10,
     MAX_CODE_BITS = 16,
+    NOISY_BLOCK_BITS = 360,
     UNIT_COEFFICIENTS = PT_JPEG_MAX_UNIT_BLOCKS * DCTSIZE2,
     /* No coefficient takes more than 32 bits, and 8 bytes are loaded at once. */
     MAX_UNIT_BYTES = 4 * UNIT_COEFFICIENTS + 8,
@@ -163,6 +164,7 @@ typedef struct bit_reader {
     const uint8_t *data;
     size_t bit;
     uint64_t ahead;
+    size_t last_block; /* the bit at which it began */
 } bit_reader;
 
 PT_INLINE void skip_bits(bit_reader *reader, unsigned count) {
@@ -187,10 +189,13 @@ PT_INLINE unsigned take_symbol(bit_reader *reader, const code_table *table, int1
 PT_INLINE unsigned take_block(bit_reader *reader, const code_table *table, unsigned first,
                               pt_jpeg_coefficient **next) {
     unsigned index = first, last = first + DCTSIZE2 - 1;
+    /* In heavy noise shortcuts apply too seldom to be predicted, so none is tried. */
+    unsigned limit = reader->bit - reader->last_block < NOISY_BLOCK_BITS ? last : 0;
+    reader->last_block = reader->bit;
     do {
         size_t prefix = reader->ahead >> (64 - LOOKUP_BITS);
         const shortcut *found = &table->shortcuts[prefix];
-        if (__builtin_expect(index + found->reach < last, 1)) {
+        if (__builtin_expect(index + found->reach < limit, 1)) {
             /* One addition moves both coefficients to their places. */
             uint64_t both;
             memcpy(&both, table->shortcut_coefficients[prefix], sizeof both);
@@ -244,7 +249,7 @@ static bool has_room(const pt_jpeg_entropy *self, const chunk *part) {
 
 /* Goes on until a unit ends at or after `end_bit`, or the chunk is full. */
 PT_INLINE void decode_until_body(const pt_jpeg_entropy *self, chunk *part, size_t end_bit) {
-    bit_reader reader = {self->data, part->bit, load_bits(self->data, part->bit)};
+    bit_reader reader = {self->data, part->bit, load_bits(self->data, part->bit), part->bit};
     while (reader.bit < end_bit && has_room(self, part)) {
         guess *unit = &part->guesses[part->guess_count++];
         decode_unit(self, &reader, part->coefficients + part->coefficient_count, unit);
