@@ -12,8 +12,11 @@ from PIL import Image
 from jpeg_files import jpeg, photo
 
 GAVE_UP = "one thread decodes it"
+WITHOUT_AVX2 = {"PIXTALLY_SIMD": "base"}
 # The least memory makes chunks of 512 bytes, so that small files have many.
-SETTINGS = [("--threads", 1), ("--threads", 4, "--memory", "1M"), ("--threads", 7, "--memory", "8M")]
+SETTINGS = [
+    ("--threads", 1), ("--threads", 4, "--memory", "1M"), ("--threads", 7, "--memory", "8M")
+]
 
 
 def random_picture(seeded, width, height):
@@ -75,7 +78,7 @@ def test_drafts_have_libjpegs_pixels(pixtally, divisor):
     for index in range(40):
         Path(f"in/{index}.jpg").write_bytes(random_file(seeded, 600))
     draft = ["resize", "--scale", 0.9 / divisor, "--kernel", "linear", "--draft"]
-    expected, _ = run_all(pixtally, draft, "plain", env={"PIXTALLY_SIMD": "base"})
+    expected, _ = run_all(pixtally, draft, "plain", env=WITHOUT_AVX2)
     results, log = run_all(pixtally, draft, "out", "--verbose", *SETTINGS[1])
     assert len(results) == 40 and GAVE_UP not in log
     assert all(np.array_equal(results[name], expected[name]) for name in expected)
@@ -109,7 +112,7 @@ def test_damaged_files_get_libjpegs_verdict(pixtally):
     Path("in").mkdir()
     for index in range(300):
         Path(f"in/{index}.jpg").write_bytes(damaged(seeded, random_file(seeded, 400)))
-    expected, errors = run_all(pixtally, ["convert"], "plain", status=2, env={"PIXTALLY_SIMD": "base"})
+    expected, errors = run_all(pixtally, ["convert"], "plain", status=2, env=WITHOUT_AVX2)
     assert 50 < len(expected) < 250
     for index, options in enumerate(SETTINGS[:2]):
         results, messages = run_all(pixtally, ["convert"], f"out{index}", *options, status=2)

@@ -1,4 +1,4 @@
-/* JPEG through libjpeg-turbo. */
+/* JPEG through libjpeg-turbo, with faster code of our own for the usual scans. */
 #ifndef PT_IO_JPEG_H
 #define PT_IO_JPEG_H
 
