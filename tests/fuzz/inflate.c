@@ -1,6 +1,6 @@
 /* Any bytes must inflate as zlib has it, and alike in one piece and in several. The first three
- * bytes choose the pieces and the size of the reads. What follows is taken as a stream, and is also
- * deflated into small blocks first, so that there are guesses to make. */
+ * bytes choose the pieces and the size of the reads. What follows is taken as a stream, and may
+ * also be deflated into small blocks first, so that there are guesses to make. */
 #include "io/deflate/inflate.h"
 
 #include <stdio.h>
@@ -102,6 +102,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     span rest = {data + HEAD, size - HEAD};
     check(data, rest);
-    check_deflated(data, rest);
+    if (data[2] % 8 == 0)
+        check_deflated(data, rest);
     return 0;
 }

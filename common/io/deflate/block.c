@@ -54,11 +54,11 @@ void pt_block_store(pt_bit_writer *out, const uint8_t *data, size_t bytes, bool 
     out->to += bytes;
 }
 
-/* Of many literals, a quarter gives nearly as good a code. Any byte may then be in the rest. */
+/* Of many literals, a seventh gives nearly as good a code. Any byte may then be in the rest. */
 static void count_literals(tally *counts, const uint8_t *data, size_t bytes, bool may_sample) {
     /* Separate tables keep equal neighbours from waiting for each other. */
-    enum { WAYS = 4, SHARE = 4, WHOLE_PIXELS = 24 };
-    uint16_t partial[WAYS][256 + 8] = {0};
+    enum { WAYS = 4, SHARE = 7, WHOLE_PIXELS = 24 };
+    uint32_t partial[WAYS][256 + 8] = {0};
     size_t share = may_sample && bytes > PT_MAX_STORED / 2 ? SHARE : 1, at = 0;
     for (; at + WHOLE_PIXELS <= bytes; at += share * WHOLE_PIXELS)
 #pragma GCC unroll 24

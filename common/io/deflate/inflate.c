@@ -8,6 +8,7 @@ enum {
     /* A piece's tokens rarely take more than this many times its bytes. */
     TOKEN_FACTOR = (PT_INFLATE_MEMORY_FACTOR - 1) / 2,
     LONGEST_PAUSE = 255,
+    LEAST_ROOM = 1024, /* that a tokenizer makes headway in */
     /* Output is summed in parts, while they are in the cache. */
     PART_BYTES = 64 * 1024,
 };
@@ -33,14 +34,15 @@ struct pt_inflater {
     uint8_t *input;
     size_t input_bytes, usable_bytes; /* the second leaves the margin, unless the input has ended */
     bool input_ended;
-    size_t piece_count;     /* in this round */
-    unsigned pause, paused; /* in rounds without guesses */
-    const uint8_t *history; /* as in pt_token_buffer */
+    size_t piece_count;           /* in this round */
+    unsigned pause, paused;       /* in rounds without guesses */
+    pt_token_buffer with_history; /* in place of the ring's, if it has one */
     uint64_t joins;
 
     /* For the side that expands them: */
     pt_expansion expansion;
-    uint8_t *end;
+    uint8_t *start, *end; /* of the caller's buffer */
+    uint64_t inflated;
     uint32_t checksum;
 
     piece pieces[]; /* the first is no guess: it stands where the stream has got to */
@@ -107,7 +109,9 @@ static void tokenize_piece(void *user, size_t index, unsigned worker) {
         return;
     own->start = own->tokenizer.position;
     size_t slot = (self->ready + index) % self->ring_size, bytes = TOKEN_FACTOR * self->piece_bytes;
-    pt_token_buffer buffer = {self->buffers + slot * bytes, bytes, self->history};
+    pt_token_buffer buffer = self->with_history.history
+                                 ? self->with_history
+                                 : (pt_token_buffer){self->buffers + slot * bytes, bytes, NULL};
     self->ring[slot] = pt_tokenize(&own->tokenizer, self->input, self->usable_bytes,
                                    index + 1 < self->piece_count ? end : SIZE_MAX, buffer);
 }
@@ -146,6 +150,13 @@ static void make_tokens(pt_inflater *self) {
         stream->state = PT_STREAM_CUT_SHORT;
 }
 
+/* Takes note of the output from `part` on. */
+static void count_output(pt_inflater *self, const uint8_t *part) {
+    size_t bytes = (size_t)(self->expansion.next - part);
+    self->checksum = pt_adler32(self->checksum, part, bytes);
+    self->inflated += bytes;
+}
+
 static void expand_tokens(pt_inflater *self) {
     pt_expansion *out = &self->expansion;
     while (self->expanded < self->ready && out->next < self->end) {
@@ -153,7 +164,7 @@ static void expand_tokens(pt_inflater *self) {
         const uint8_t *part = out->next;
         out->end = out->next + pt_min((size_t)(self->end - out->next), PART_BYTES);
         pt_expand(out, tokens);
-        self->checksum = pt_adler32(self->checksum, part, (size_t)(out->next - part));
+        count_output(self, part);
         self->expanded += tokens->first == tokens->end;
     }
 }
@@ -163,24 +174,45 @@ static void run_side(void *user, size_t side, unsigned worker) {
     (side == 0 ? expand_tokens : make_tokens)(user);
 }
 
+/* Inflates on this thread alone, once all tokens are expanded. It writes in place where the
+ * caller's buffer has the history and the room, and else to the first buffer, which follows the
+ * window. */
+static void inflate_alone(pt_inflater *self) {
+    pt_expansion *out = &self->expansion;
+    size_t room = (size_t)(self->end - out->next);
+    bool in_place = out->next - self->start >= PT_MAX_DISTANCE && room >= LEAST_ROOM;
+    if (!in_place)
+        pt_expansion_remember(out);
+    self->with_history = in_place
+                             ? (pt_token_buffer){out->next, room, self->start}
+                             : (pt_token_buffer){self->buffers, TOKEN_FACTOR * self->piece_bytes,
+                                                 self->buffers - out->remembered};
+    self->piece_count = 1;
+    self->ready = self->expanded = 0;
+    make_tokens(self);
+    self->with_history.history = NULL;
+    self->ready = !in_place;
+    if (in_place) {
+        out->next += self->ring[0].first->literals;
+        count_output(self, self->with_history.data);
+    }
+}
+
 /* Expands the tokens that are ready, while the ring's free buffers are filled. Until the window is
  * full a match may reach too far back, which only a tokenizer that has the history can tell. */
 static void run_round(pt_inflater *self) {
     size_t waiting = self->ready - self->expanded, vacant = self->ring_size - waiting;
-    if (!waiting) {
-        pt_expansion_remember(&self->expansion);
-        self->ready = self->expanded = 0; /* the first buffer follows the window */
-    }
-    size_t known = self->expansion.remembered;
-    bool in_turns = self->ring_size == 1 || known < PT_MAX_DISTANCE;
+    bool is_alone = self->ring_size == 1 || self->inflated < PT_MAX_DISTANCE;
     bool is_over = self->pieces[0].tokenizer.state >= PT_STREAM_ENDED;
-    if (waiting && (in_turns || is_over || 2 * vacant < self->most_pieces)) {
+    if (waiting && (is_alone || is_over || 2 * vacant < self->most_pieces)) {
         expand_tokens(self);
         return;
     }
-    self->history = in_turns ? self->buffers - known : NULL;
-    self->piece_count =
-        in_turns || self->paused++ < self->pause ? 1 : pt_min(vacant, self->most_pieces);
+    if (is_alone) {
+        inflate_alone(self);
+        return;
+    }
+    self->piece_count = self->paused++ < self->pause ? 1 : pt_min(vacant, self->most_pieces);
     if (waiting)
         pt_parallel_for(self->context, 2, run_side, self);
     else
@@ -199,7 +231,7 @@ static pt_inflate_status last_status(const pt_inflater *self) {
 
 pt_inflate_status pt_inflate(pt_inflater *self, uint8_t *to, size_t bytes, size_t *given) {
     pt_expansion *out = &self->expansion;
-    out->start = out->next = to;
+    self->start = out->start = out->next = to;
     self->end = to + bytes;
     while (out->next < self->end &&
            (self->expanded < self->ready || self->pieces[0].tokenizer.state < PT_STREAM_ENDED))

@@ -240,7 +240,8 @@ static void read_checksum(pt_tokenizer *self, const uint8_t *input) {
 
 pt_tokens pt_tokenize(pt_tokenizer *self, const uint8_t *input, size_t size, size_t handover,
                       pt_token_buffer buffer) {
-    pt_token *first = (pt_token *)buffer.data + buffer.bytes / sizeof(pt_token) - 1;
+    uint8_t *end = buffer.data + buffer.bytes;
+    pt_token *first = (pt_token *)(end - (uintptr_t)end % sizeof(pt_token)) - 1;
     token_writer out = {buffer.data, buffer.data, first, buffer.history};
     while (self->state < PT_STREAM_ENDED && self->position / 8 < size && has_room(&out)) {
         if (self->state == PT_STREAM_CODED)

@@ -21,7 +21,7 @@ typedef struct pt_tokens {
 } pt_tokens;
 
 typedef struct pt_token_buffer {
-    uint8_t *data; /* aligned */
+    uint8_t *data;
     size_t bytes;
     /* If the output so far is known, its last bytes lie from here to `data`. Matches are then
      * copied at once, while the processor waits for the next code anyway, and count as literals. */
