@@ -6,7 +6,7 @@
 enum {
     MAX_PIECES = 32,
     /* A piece's tokens rarely take more than this many times its bytes. */
-    TOKEN_FACTOR = (PT_INFLATE_MEMORY_FACTOR - 1) / 2,
+    TOKEN_FACTOR = 6,
     LONGEST_PAUSE = 255,
     LEAST_ROOM = 1024, /* that a tokenizer makes headway in */
     /* Output is summed in parts, while they are in the cache. */

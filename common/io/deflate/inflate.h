@@ -26,11 +26,8 @@ typedef enum pt_inflate_status {
     PT_INFLATE_BAD_CHECKSUM,
 } pt_inflate_status;
 
-/* The memory that each piece takes, for each of its bytes. */
-enum { PT_INFLATE_MEMORY_FACTOR = 13 };
-
-/* Decodes up to `pieces` at once, of `piece_bytes` each: a multiple of 128. With one, it stays on
- * the caller's thread. The caller frees it with pt_free. */
+/* Decodes up to `pieces` at once, of `piece_bytes` each: a multiple of 128. They take 13 times that
+ * in memory. With one, it stays on the caller's thread. The caller frees it with pt_free. */
 pt_inflater *pt_inflater_new(pt_context *context, pt_inflate_source source, size_t pieces,
                              size_t piece_bytes, pt_error **error);
 

@@ -11,11 +11,12 @@
 #include "io/samples.h"
 
 /* The threads meet after each step. Clearing a huge page for the result stalls one of them, so a
- * large image takes steps that each meet about one such page. */
+ * large image takes steps that each meet about one such page. Many threads need longer ones. */
 #define MIN_STEP_BYTES (256 * PT_KIB)
 #define MAX_STEP_BYTES (2 * PT_MIB)
+#define THREAD_STEP_BYTES (512 * PT_KIB)
 
-enum { STEPS = 32, MAX_STRIPS = 4, MIN_STRIP_BYTES = 1024 };
+enum { STEPS = 32, MAX_STRIPS = 6, MIN_STRIP_BYTES = 1024 };
 
 typedef struct strip {
     _Alignas(64) atomic_uint_least64_t end; /* of its unfiltered rows */
@@ -47,9 +48,10 @@ static size_t line_bytes(const fast_rows *self) {
 
 static bool start(fast_rows *self, pt_error **error) {
     const pt_png_layout *layout = &self->layout;
-    uint64_t wanted = pt_times(layout->format.height, line_bytes(self)) / STEPS;
-    self->step_rows = pt_clamp(pt_clamp(wanted, MIN_STEP_BYTES, MAX_STEP_BYTES) / line_bytes(self),
-                               1, layout->format.height);
+    size_t threads = pt_png_spare_threads(self->contents->context);
+    uint64_t wanted = pt_times(layout->format.height, line_bytes(self)) / STEPS * threads;
+    wanted = pt_clamp(wanted, MIN_STEP_BYTES, pt_max(MAX_STEP_BYTES, threads * THREAD_STEP_BYTES));
+    self->step_rows = pt_clamp(wanted / line_bytes(self), 1, layout->format.height);
     size_t step = self->step_rows * line_bytes(self), row = layout->stored_row_bytes;
     size_t indices = layout->bits < 8 ? layout->format.width : 0;
     self->memory = pt_alloc(2 * step + 2 * row + indices, 1, error);
@@ -61,8 +63,7 @@ static bool start(fast_rows *self, pt_error **error) {
     }
     self->indices = self->stored[1] + row;
     self->above = memset(self->stored[1], 0, row);
-    size_t strips =
-        pt_min(pt_png_spare_threads(self->contents->context) / 2, row / MIN_STRIP_BYTES);
+    size_t strips = pt_min(threads * 2 / 3, row / MIN_STRIP_BYTES);
     self->strip_count = layout->mapped ? 1 : pt_clamp(strips, 1, MAX_STRIPS);
     self->data = pt_png_data_open(self->contents, error);
     return self->data != NULL;

@@ -85,7 +85,7 @@ pt_png_data *pt_png_data_open(const pt_contents *contents, pt_error **error) {
     data->offset = map->data_start;
     data->end = map->data_end;
     size_t threads = pt_png_spare_threads(contents->context);
-    size_t most = threads > 1 ? threads * 3 / 2 : 1;
+    size_t most = threads > 1 ? 2 * threads : 1;
     size_t pieces = pt_clamp(map->data_bytes / PIECE_BYTES / 4, 1, most);
     data->inflater = pt_inflater_new(contents->context, (pt_inflate_source){read_chunks, data},
                                      pieces, pieces > 1 ? PIECE_BYTES : LONE_PIECE_BYTES, error);
