@@ -65,7 +65,8 @@ def test_a_match_before_the_start():
     streams = []
     for before in (0, 100, 10000):
         stream = zlib.compressobj(wbits=-15, zdict=known)
-        streams += [b"\x78\x01" + stream.compress(bytes(before) + known) + stream.flush() + bytes(4)]
+        raw = stream.compress(bytes(before) + known) + stream.flush()
+        streams.append(b"\x78\x01" + raw + bytes(4))
     replay(random, streams)
 
 

@@ -97,9 +97,10 @@ void pt_code_fill_table(const pt_code *code, pt_entry *table, unsigned bits) {
             pt_entry entry = code->entries[i];
             uint16_t index = reverse_bits((code->first_code[width] + i - first) << (16 - width));
             table[index] = entry;
-            list.runs[count] = (run){entry, index};
-            count += !(entry & PT_ENTRY_RARE);
-            literals[width] += pt_entry_literals(entry);
+            if (!(entry & PT_ENTRY_RARE))
+                list.runs[count++] = (run){entry, index};
+            if (pt_entry_literals(entry))
+                literals[width] = count - list.first[width];
         }
         count = add_runs(table, &list, count, literals, width);
     }
