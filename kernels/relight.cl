@@ -29,12 +29,14 @@ kernel void relight(BAND(in), BAND(out), pt_tone_rule given_tones, pt_tone_limit
     EACH(i, RUN) {
         pixel p = pixel_of(&run, i, &tones, ~0U);
         OUT_LEVEL levels[PLANES];
+        bool deepens = !LIFTS && rule.mode == PT_RELIGHT_DEEPEN;
+        float last =
+            LIFTS || deepens ? field_at(&rule, field, PLANES, index * RUN + i, top + y) : 0;
         EACH(plane, PLANES) {
             float amount = field_at(&rule, field, plane, index * RUN + i, top + y);
-            float height =
-                LIFTS ? pt_relight_lift(&rule, p.levels[plane], amount,
-                                        field_at(&rule, field, 1, index * RUN + i, top + y))
-                      : pt_relight_color(&rule, p.levels[plane], amount);
+            float height = LIFTS     ? pt_relight_lift(&rule, p.levels[plane], amount, last)
+                           : deepens ? pt_relight_deepen(&rule, p.levels[plane], amount, last)
+                                     : pt_relight_color(&rule, p.levels[plane], amount);
             levels[plane] = level_at(height, &limits);
         }
         put_pixel(&result, i, &p, levels, &tones, &limits);

@@ -8,6 +8,7 @@
 #define PT_RELIGHT_MULTIPLY 0 /* each colour by its own plane of the field */
 #define PT_RELIGHT_SUBTRACT 1 /* likewise */
 #define PT_RELIGHT_LIFT 2     /* the shadows of the luma; see pt_relight_lift */
+#define PT_RELIGHT_DEEPEN 3   /* multiplies, and then the last plane scales the distance to white */
 
 typedef struct pt_relight_rule {
     uint32_t mode;
@@ -15,7 +16,7 @@ typedef struct pt_relight_rule {
     float per_half_pixel;          /* in cells */
     float lowest, per_span;        /* of the levels */
     float lift;
-    float offset; /* taken from each product */
+    float white;
 } pt_relight_rule;
 
 /* How far a pixel's centre lies past the first cell's, in half pixels. */
@@ -45,11 +46,16 @@ PT_SHARED float pt_lift_gain(float brightness, float lift) {
     return 1 + lift * room * room * pt_color_reciprocal(1 + lift * brightness);
 }
 
-/* These two return a height above the lowest level. */
+/* These three return a height above the lowest level. */
 
 PT_SHARED float pt_relight_color(const pt_relight_rule *rule, float level, float amount) {
-    float result =
-        rule->mode == PT_RELIGHT_SUBTRACT ? level - amount : level * amount - rule->offset;
+    float result = rule->mode == PT_RELIGHT_SUBTRACT ? level - amount : level * amount;
+    return (result > 0 ? result : 0) - rule->lowest;
+}
+
+PT_SHARED float pt_relight_deepen(const pt_relight_rule *rule, float level, float amount,
+                                  float gain) {
+    float result = rule->white - gain * (rule->white - level * amount);
     return (result > 0 ? result : 0) - rule->lowest;
 }
 

@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "primitives/narrow/narrow.h"
 #include "primitives/relight/relight.h"
+#include "scans/page/faint.h"
 #include "scans/page/lines.h"
 #include "scans/page/solids.h"
 
@@ -21,10 +22,9 @@ enum { FEWEST_CELLS = 2, MOST_CELLS = 32 };
 #define RINGING 0.15F
 /* Of lines that show a page, where stains or the other side's writing blur its detail. */
 #define LEAST_PROMINENCE 3
-/* Beside a black border, ink that is not dark is made this deep. These are shares of white. */
-#define DEEPENED_INK 0.95
-#define DARK_INK 0.75
-#define FAINTEST_INK 0.06
+/* So much of a plain page is at least so light, as a share of its paper. */
+#define PAPER_SHARE 0.75
+#define EVEN_PAPER 0.7
 
 typedef struct lighting_state {
     pt_thumbnail thumbnail;
@@ -94,23 +94,17 @@ static bool is_paper(pt_step *step, const scan_page *page) {
             scan_find_lines(context, page, 0, pt_step_error(step)).prominence > LEAST_PROMINENCE);
 }
 
-/* One threshold would part a black border from the page, and leave faint writing with the paper. */
-static float find_deepening(pt_step *step, const scan_page *page) {
-    double ink = scan_ink_within_border(page, pt_step_error(step));
-    return ink < FAINTEST_INK || ink > DARK_INK || !is_paper(step, page)
-               ? 1
-               : (float)(DEEPENED_INK / ink);
-}
-
-static void plan_division(pt_step *step, lighting_state *state, const scan_page *page) {
+static void plan_division(pt_step *step, lighting_state *state, const scan_page *page,
+                          pt_plane bare, pt_plane gains) {
     pt_error **error = pt_step_error(step);
-    state->relighting = pt_relight_begin(step, &state->thumbnail, PT_RELIGHT_MULTIPLY);
-    float white = (float)state->relighting.target.conversion.new_white;
+    uint32_t colors = state->thumbnail.cells.colors;
+    state->relighting = pt_relight_begin(step, &state->thumbnail,
+                                         gains.values ? PT_RELIGHT_DEEPEN : PT_RELIGHT_MULTIPLY);
+    if (gains.values)
+        pt_relight_put_plane(&state->relighting, colors, gains);
+    float white = state->relighting.rule.white;
     float darkest = (float)fmax(DARKEST_BACKGROUND * page->paper, white * 0x1p-100);
-    float deepening = find_deepening(step, page);
-    state->relighting.rule.offset = (deepening - 1) * white;
-    pt_plane bare = scan_find_bare_paper(page, error);
-    for (uint32_t c = 0; bare.values && c < state->thumbnail.cells.colors; c++) {
+    for (uint32_t c = 0; bare.values && c < colors; c++) {
         pt_plane field =
             pt_plane_filtered(state->thumbnail.means[c], PT_PLANE_CLOSING, page->radius, error);
         for (size_t i = 0, size = pt_plane_size(field); i < size; i++)
@@ -118,11 +112,29 @@ static void plan_division(pt_step *step, lighting_state *state, const scan_page 
         pt_plane_fill_gaps(field);
         favour_dark_sides(&field, error);
         for (size_t i = 0, size = pt_plane_size(field); i < size; i++)
-            field.values[i] =
-                deepening * white / (field.values[i] > darkest ? field.values[i] : darkest);
+            field.values[i] = white / (field.values[i] > darkest ? field.values[i] : darkest);
         pt_relight_put_plane(&state->relighting, c, field);
         pt_free(field.values);
     }
+}
+
+static bool is_mostly_paper(const scan_page *page) {
+    return pt_plane_quantile(page->background, NULL, 1 - PAPER_SHARE) > EVEN_PAPER * page->paper;
+}
+
+static void even_paper(pt_step *step, lighting_state *state, const scan_page *page) {
+    pt_plane bare = scan_find_bare_paper(page, pt_step_error(step));
+    bool has_writing;
+    pt_plane gains = scan_find_faint_gains(page, bare, &has_writing, pt_step_error(step));
+    /* A heavy heading can outweigh the faint detail that is_paper goes by. */
+    if ((has_writing && is_mostly_paper(page)) || is_paper(step, page))
+        plan_division(step, state, page, bare, gains);
+    else if (pt_filter_has(pt_step_filter(step), "radius"))
+        plan_division(step, state, page, bare, (pt_plane){0});
+    else
+        pt_step_note(step, "this is not dark writing on paper, so it is left as it is: to even it "
+                           "all the same, give {{radius}} or {{background=dark}}");
+    pt_free(gains.values);
     pt_free(bare.values);
 }
 
@@ -138,11 +150,8 @@ static void choose_field(pt_step *step, lighting_state *state) {
     if (scan_page_measure(&page, luma, shift, radius, error)) {
         if (is_dark(filter))
             plan_subtraction(step, state, &page);
-        else if (page.paper > 0 && (radius || is_paper(step, &page)))
-            plan_division(step, state, &page);
         else if (page.paper > 0)
-            pt_step_note(step, "this is not dark writing on paper, so it is left as it is: to even "
-                               "it all the same, give {{radius}} or {{background=dark}}");
+            even_paper(step, state, &page);
     }
     scan_page_clear(&page);
 }

@@ -15,7 +15,7 @@ typedef struct trim_state {
     trim_rim rim;
     pt_border_rule border;
     uint32_t sides;
-    bool is_black_on_white;
+    trim_marks_kind kind;
     pt_buffer *marks;
     scan_box kept;
 } trim_state;
@@ -73,12 +73,13 @@ static void find_border(pt_step *step, trim_state *state) {
             : pt_white_known(pt_step_input(step), pt_step_plan(step)->input_meaning);
     state->sides = trim_rim_find_border(&state->rim, cells->colors, white, &state->border);
     /* A scanner's black may leave no side of a page even. */
-    if (scan_is_bilevel(step, state->histogram) &&
-        (!state->sides || !pt_is_unlike_border(&state->border, 0, UINT8_MAX))) {
-        state->is_black_on_white = true;
+    if (scan_is_bilevel(step, state->histogram))
+        state->kind = state->sides && pt_is_unlike_border(&state->border, 0, UINT8_MAX)
+                          ? TRIM_WHITE_MARKS
+                          : TRIM_BLACK_MARKS;
+    if (state->kind == TRIM_BLACK_MARKS)
         state->border = (pt_border_rule){{UINT8_MAX}, {UINT8_MAX}};
-    }
-    if (state->sides || state->is_black_on_white)
+    if (state->sides || state->kind == TRIM_BLACK_MARKS)
         state->marks = pt_step_buffer(step, cells->across * cells->down * sizeof(pt_cell_marks));
     else
         pt_step_end_passes(step);
@@ -90,8 +91,7 @@ static void finalize(pt_step *step) {
     scan_box box;
     if (!state->marks)
         find_border(step, state);
-    else if (trim_marks_find_content(&state->cells, state->marks, state->sides,
-                                     state->is_black_on_white, &box))
+    else if (trim_marks_find_content(&state->cells, state->marks, state->sides, state->kind, &box))
         state->kept =
             (scan_box){box.left - pt_min(box.left, margin), box.top - pt_min(box.top, margin),
                        pt_min(box.right + margin, state->kept.right),

@@ -168,6 +168,22 @@ CHECK(deskew_finds_the_angle_that_was_drawn) {
     }
 }
 
+CHECK(even_lighting_deepens_faint_writing_beside_a_bar) {
+    for (unsigned round = 0; round < (t->small ? 1 : 2 * t->effort); round++) {
+        uint64_t width = t->small ? 70 : 300, bar = 2 * width / 3;
+        picture page = picture_new(t, format_for(t, round, width, width));
+        for (uint64_t y = 0; y < width; y++)
+            for (uint64_t x = 0; x < width; x++) {
+                bool is_stroke = y < width / 3 && y % 16 / 2 == 4 && x % 30 > 4;
+                paint(&page, x, y, y >= bar ? 0.05 : is_stroke ? 0.7 : 0.9);
+            }
+        picture result = run_both(t, check_chain(t, "even-lighting"), &page).frames[0];
+        EXPECT(share_at(&result, 15, 8, 0) < 0.2 && share_at(&result, 15, 2, 0) > 0.99);
+        EXPECT(fabs(share_at(&result, 15, width - 2, 0) - 0.05 / 0.9) < 0.01);
+        check_clean_up(t);
+    }
+}
+
 CHECK(trim_finds_the_box_that_was_drawn) {
     for (unsigned round = 0; round < rounds(t); round++) {
         uint64_t left = random_between(t, 14, round == 4 ? 600 : 25),

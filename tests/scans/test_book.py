@@ -48,7 +48,36 @@ def test_a_black_border_is_cut_and_faint_writing_inside_it_stays(pixtally, tmp_p
     for number in range(len(scans)):
         result = np.asarray(Image.open(tmp_path / f"out/{number}.png"))
         assert np.allclose(result.shape, (height, width), atol=4), number
-        assert cv2.matchTemplate(ink, np.float32(result == 0), cv2.TM_CCOEFF_NORMED).max() > 0.8
+        # Turning moves the page by part of a pixel, which the blur forgives and the count does not.
+        both = [cv2.GaussianBlur(each, None, 1) for each in (ink, np.float32(result == 0))]
+        assert cv2.matchTemplate(*both, cv2.TM_CCOEFF_NORMED).max() > 0.9
+        assert np.sum(result == 0) == pytest.approx(np.sum(ink > 0.5), rel=0.12)
+
+
+def test_a_page_with_little_or_no_writing_loses_its_surround(pixtally, tmp_path):
+    (tmp_path / "scans").mkdir()
+    blank = np.full((450, 350), 235, np.float32)
+    numbered = cv2.putText(blank.copy(), "17", (160, 400), pages.PRINT, 0.7, 30, 2)
+    for name, page in ("blank", blank), ("numbered", numbered):
+        on_two_sides = page.copy()
+        on_two_sides[:, :20] = on_two_sides[-25:] = 12
+        scans = [pages.turned(page, -6, 10), pages.turned(on_two_sides, 3, 12)]
+        scans += [pages.turned(np.pad(page, 40, constant_values=12), by, 12) for by in (0.8, 5)]
+        for number, scan in enumerate(scans):
+            Image.fromarray(pages.scanned(scan, 2)).save(tmp_path / f"scans/{name}{number}.png")
+    pixtally(*CHAIN.split(), "scans/", "-o", "out/")
+    for number in range(4):
+        white = np.asarray(Image.open(tmp_path / f"out/blank{number}.png"))
+        assert white.all() and white.size > 0.6 * blank.size, number
+        digits = np.asarray(Image.open(tmp_path / f"out/numbered{number}.png"))
+        assert max(digits.shape) < 35 and np.sum(digits == 0) > 0.85 * np.sum(numbered < 130)
+
+
+def test_a_large_white_object_on_black_is_kept_whole(filtered):
+    disc = cv2.circle(np.zeros((500, 500), np.uint8), (250, 250), 235, 255, -1)
+    small_square = pages.turned(np.pad(np.full((200, 200), 255, np.uint8), 150), 8, 0)
+    for mask in disc, 255 * np.uint8(small_square > 127):
+        assert filtered(mask, "trim").sum() == mask.sum()
 
 
 def test_black_that_is_content_is_not_cut(filtered):

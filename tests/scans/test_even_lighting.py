@@ -26,7 +26,7 @@ def test_it_beats_otsu_alone_on_real_pages(filtered, corpus):
         found = [otsu[1] == 0, filtered(page, FIND_INK), filtered(stained, FIND_INK)]
         scores.append([pages.f_score(mask, truth) for mask in found])
     alone, clean, stained = np.mean(scores, axis=0)
-    assert clean > alone + 2 and stained > alone
+    assert clean > alone + 2.5 and stained > alone + 2
 
 
 @pytest.mark.parametrize("dpi", [150, 600])
@@ -35,6 +35,43 @@ def test_faint_writing_survives_stains_and_shadow(filtered, dpi):
     light = pages.stains(ink.shape, dpi) * pages.uneven_light(ink.shape)
     found = filtered(pages.scanned((235 - 70 * ink) * light, 2), FIND_INK)
     assert pages.f_score(found, ink > 0.45) > 88
+
+
+def dark_content(kind, width):
+    strip = np.full((260, width), 235, np.float32)
+    if kind == "picture":
+        strip[20:240, 60:460] = cv2.resize(read_image(IMAGES / "astronaut.png")[..., 1], (400, 220))
+    elif kind == "heading":
+        cv2.putText(strip, "ANNUAL REPORT", (60, 160), cv2.FONT_HERSHEY_DUPLEX, 2, 15, 16)
+    else:
+        strip -= 210 * pages.writing(200, (width / 200, 3), seed=3)[150:410]
+    return np.minimum(strip, 235)
+
+
+@pytest.mark.parametrize("kind", ["picture", "heading", "print"])
+def test_faint_writing_survives_beside_dark_content(filtered, kind):
+    ink = pages.writing(200, (4, 3), pages.HAND)
+    dark = dark_content(kind, ink.shape[1])
+    page = np.vstack([dark, 235 - 55 * ink])
+    scan = pages.scanned(page * pages.uneven_light(page.shape, 0.8), 2)
+    found = filtered(scan, FIND_INK)
+    assert pages.f_score(found[len(dark) :], ink > 0.45) > 90
+    assert found[: len(dark)][dark < 30].all() and not found[: len(dark), :40].any()
+
+
+def test_real_faint_writing_survives_beside_dark_content(filtered, corpus):
+    page = cv2.imread(str(corpus / "scans/2010_H04_source.png"), cv2.IMREAD_GRAYSCALE)
+    truth = cv2.imread(str(corpus / "scans/2010_H04_target.png"), cv2.IMREAD_GRAYSCALE) < 128
+    for kind in "picture", "heading":
+        dark = np.uint8(dark_content(kind, page.shape[1]) * np.median(page) / 235)
+        assert pages.f_score(filtered(np.vstack([dark, page]), FIND_INK)[len(dark) :], truth) > 85
+
+
+def test_the_other_side_showing_through_is_not_deepened(filtered):
+    front = INK * (np.arange(len(INK)) < 300)[:, None]
+    back = cv2.GaussianBlur(pages.writing(inches=(5, 5), seed=5)[:, ::-1], None, 1.5)
+    found = filtered(pages.scanned((235 - 210 * front) * (1 - back / 4), 2), FIND_INK)
+    assert not found[310:].any()
 
 
 @pytest.mark.parametrize("dtype, scale", [("u2", 16), ("i2", 100), ("u4", 1e6), ("f4", 1 / 255)])

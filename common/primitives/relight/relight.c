@@ -41,6 +41,7 @@ pt_relighting pt_relight_begin(const pt_step *step, const pt_thumbnail *thumbnai
                                    .per_half_pixel = ldexpf(0.5F, -(int)thumbnail->cells.shift),
                                    .lowest = (float)pt_tones_lowest(narrowed->type)}};
     self.rule.per_span = (float)(1 / (meaning.white - self.rule.lowest));
+    self.rule.white = (float)self.target.conversion.new_white;
     self.target.black = self.rule.lowest;
     /* What is left of a measurement keeps its units, so white is no limit. */
     if (mode == PT_RELIGHT_SUBTRACT && narrowed->type == PT_F32)
@@ -49,7 +50,8 @@ pt_relighting pt_relight_begin(const pt_step *step, const pt_thumbnail *thumbnai
         self.tones.is_luma = narrowed->color == PT_RGB;
         self.tones.rule.planes = 1;
     }
-    size_t planes = mode == PT_RELIGHT_LIFT ? 2 : thumbnail->cells.colors;
+    size_t planes =
+        mode == PT_RELIGHT_LIFT ? 2 : thumbnail->cells.colors + (mode == PT_RELIGHT_DEEPEN);
     self.field = pt_buffer_new(self.tones.queue,
                                planes * self.rule.columns * self.rule.rows * sizeof(float));
     return self;
@@ -85,17 +87,22 @@ PT_INLINE void find_heights_body(const pt_relighting *self, pt_span_place place,
                                  const float *restrict levels, float *restrict heights) {
     const pt_relight_rule rule = self->rule;
     const float *field = pt_buffer_host(self->field);
-    _Alignas(64) float intercepts[PT_SPAN];
+    _Alignas(64) float last[PT_SPAN];
     interpolate(&rule, field, place, heights);
-    if (rule.mode != PT_RELIGHT_LIFT) {
+    if (rule.mode == PT_RELIGHT_MULTIPLY || rule.mode == PT_RELIGHT_SUBTRACT) {
         for (size_t i = 0; i < place.count; i++)
             heights[i] = pt_relight_color(&rule, levels[i], heights[i]);
         return;
     }
-    place.plane = 1;
-    interpolate(&rule, field, place, intercepts);
+    place.plane = self->tones.rule.planes;
+    interpolate(&rule, field, place, last);
+    if (rule.mode == PT_RELIGHT_DEEPEN) {
+        for (size_t i = 0; i < place.count; i++)
+            heights[i] = pt_relight_deepen(&rule, levels[i], heights[i], last[i]);
+        return;
+    }
     for (size_t i = 0; i < place.count; i++)
-        heights[i] = pt_relight_lift(&rule, levels[i], heights[i], intercepts[i]);
+        heights[i] = pt_relight_lift(&rule, levels[i], heights[i], last[i]);
 }
 PT_VECTORIZE(find_heights,
              (const pt_relighting *self, pt_span_place place, const float *levels, float *heights),

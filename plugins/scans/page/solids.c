@@ -13,8 +13,6 @@
 #define PICTURE_FILLS 0.6
 #define PICTURE_IS_SOLID 0.03
 
-enum { BORDER_PART = 4, BORDER_REACH = 4 }; /* a part of a side, and cells */
-
 enum { BLOCK = 4 }; /* pictures are sought in one cell of each block of this side */
 
 static pt_plane sample_blocks(pt_plane plane, pt_error **error) {
@@ -73,51 +71,4 @@ pt_plane scan_find_bare_paper(const scan_page *page, pt_error **error) {
     for (size_t i = 0; greatest == 0 && i < pt_plane_size(bare); i++)
         bare.values[i] = 1;
     return bare;
-}
-
-/* A border is solid for a good part of a side, and reaches the image's edge if only by a corner. */
-static bool is_border(const scan_clusters *solid) {
-    scan_box box = solid->box;
-    return (BORDER_PART * (box.right - box.left) > solid->width ||
-            BORDER_PART * (box.bottom - box.top) > solid->height) &&
-           pt_min(pt_min(box.left, box.top),
-                  pt_min(solid->width - box.right, solid->height - box.bottom)) <= BORDER_REACH;
-}
-
-/* Returns whether there is one. */
-static bool mark_border(const scan_page *page, pt_plane border, pt_error **error) {
-    scan_clusters solids;
-    bool has_border = false;
-    if (scan_clusters_begin(&solids, border.width, border.height, error) && border.values) {
-        float solid = (float)(SOLID * page->paper);
-        for (size_t i = 0, size = pt_plane_size(border); i < size; i++) {
-            solids.marked[i] = page->luma.values[i] < solid;
-            border.values[i] = 0;
-        }
-        while (scan_clusters_next(&solids))
-            if (is_border(&solids)) {
-                has_border = true;
-                for (size_t i = 0; i < solids.count; i++)
-                    border.values[solids.cells[i]] = 1;
-            }
-    }
-    scan_clusters_clear(&solids);
-    return has_border;
-}
-
-double scan_ink_within_border(const scan_page *page, pt_error **error) {
-    pt_plane depths = pt_plane_new(page->luma.width, page->luma.height, error);
-    double ink = 0;
-    if (mark_border(page, depths, error)) {
-        pt_plane_apply(&depths, PT_PLANE_GREATEST, BORDER_REACH, error);
-        float solid = (float)(SOLID * page->paper);
-        for (size_t i = 0, size = pt_plane_size(depths); i < size; i++) {
-            float background = page->background.values[i];
-            float paper = background < solid ? (float)page->paper : background;
-            depths.values[i] = depths.values[i] > 0 ? 0 : 1 - page->luma.values[i] / paper;
-        }
-        ink = scan_usual_depth(depths);
-    }
-    pt_free(depths.values);
-    return ink;
 }

@@ -7,8 +7,4 @@
  * heavy type or a picture, and 1 elsewhere. */
 pt_plane scan_find_bare_paper(const scan_page *page, pt_error **error);
 
-/* If the page has a scanner's black border: the usual depth of the marks away from it, as a share
- * of the paper. Otherwise 0. */
-double scan_ink_within_border(const scan_page *page, pt_error **error);
-
 #endif

@@ -141,20 +141,53 @@ static bool is_border(const pt_cells *cells, const pt_cell_marks *marks, scan_bo
     return __builtin_popcount(sides) > 1 && (least > 0 || most > 2 * dust_size(format));
 }
 
+/* Turns white marks into the black ones, each of which is taken to reach across its cell. */
+static void invert_marks(const pt_cells *cells, pt_cell_marks *marks) {
+    const pt_format *format = &cells->tones.format;
+    uint64_t side = (uint64_t)1 << cells->shift;
+    for (size_t i = 0; i < cells->across * cells->down; i++) {
+        uint64_t width = pt_min(side, format->width - i % cells->across * side);
+        uint64_t height = pt_min(side, format->height - i / cells->across * side);
+        marks[i] =
+            (pt_cell_marks){(uint32_t)(width * height - marks[i].count),
+                            .right = (uint16_t)(width - 1), .bottom = (uint16_t)(height - 1)};
+    }
+}
+
+/* The content of a page whose surround is cleared, or else its blank paper. */
+static scan_box find_page(const pt_cells *cells, const pt_cell_marks *marks,
+                          const trim_surround *surround, pt_error **error) {
+    scan_box content = find_box(cells, marks, error);
+    return content.right ? content : surround->blank;
+}
+
+static bool find_content(const pt_cells *cells, pt_cell_marks *marks, uint32_t sides,
+                         trim_marks_kind kind, scan_box *content) {
+    pt_error **error = pt_queue_error(cells->tones.queue);
+    uint64_t dust = dust_size(&cells->tones.format);
+    trim_surround surround = {.blank = SCAN_NO_BOX};
+    if (kind == TRIM_BLACK_MARKS)
+        surround = trim_clear_surround(cells, marks, dust, error);
+    *content = find_page(cells, marks, &surround, error);
+    if (!content->right || !(surround.is_found || is_border(cells, marks, *content, sides)))
+        return false;
+    if (kind != TRIM_WHITE_MARKS)
+        return true;
+    /* The box around a tilted sheet would keep black wedges. */
+    invert_marks(cells, marks);
+    surround = trim_clear_surround(cells, marks, dust, error);
+    if (surround.is_tilted && surround.blank.right)
+        *content = find_page(cells, marks, &surround, error);
+    return true;
+}
+
 bool trim_marks_find_content(const pt_cells *cells, const pt_buffer *buffer, uint32_t sides,
-                             bool is_black_on_white, scan_box *content) {
+                             trim_marks_kind kind, scan_box *content) {
     pt_queue *queue = cells->tones.queue;
     size_t count = cells->across * cells->down;
     pt_cell_marks *marks = pt_alloc(count, sizeof *marks, pt_queue_error(queue));
-    *content = SCAN_NO_BOX;
-    bool cuts = false;
-    if (marks && pt_buffer_read(queue, buffer, 0, marks, count * sizeof *marks)) {
-        bool had_surround =
-            is_black_on_white && trim_clear_surround(cells, marks, dust_size(&cells->tones.format),
-                                                     pt_queue_error(queue));
-        *content = find_box(cells, marks, pt_queue_error(queue));
-        cuts = content->right && (had_surround || is_border(cells, marks, *content, sides));
-    }
+    bool cuts = marks && pt_buffer_read(queue, buffer, 0, marks, count * sizeof *marks) &&
+                find_content(cells, marks, sides, kind, content);
     pt_free(marks);
     return cuts;
 }

@@ -9,9 +9,12 @@
 void trim_marks_add(const pt_cells *cells, const pt_border_rule *rule, const pt_band *band,
                     pt_buffer *marks);
 
+/* What a black and white image's marks are. */
+typedef enum trim_marks_kind { TRIM_ANY_MARKS, TRIM_BLACK_MARKS, TRIM_WHITE_MARKS } trim_marks_kind;
+
 /* The pixels to keep, given the sides that show the border. False if nothing should be cut.
- * Black marks on white may hold a scanner's surround, which is cut too. */
+ * A black and white page may have a scanner's surround, which is cut too. */
 bool trim_marks_find_content(const pt_cells *cells, const pt_buffer *marks, uint32_t sides,
-                             bool is_black_on_white, scan_box *content);
+                             trim_marks_kind kind, scan_box *content);
 
 #endif
