@@ -60,6 +60,10 @@ def exif_item(block, *described):
     return Item("Exif", b"\0\0\0\6Exif\0\0" + block, references={"cdsc": described}, hidden=True)
 
 
+def xmp_item(packet, *described):
+    return Item("mime", packet, references={"cdsc": described}, hidden=True)
+
+
 def property_boxes(items):
     known = list(dict.fromkeys(each for item in items for each in item.properties))
     essential = (b"av1C", b"hvcC", b"irot", b"imir", b"clap", b"auxC")

@@ -10,6 +10,7 @@
 #include "io/metadata/stack.h"
 #include "io/packer/packing.h"
 #include "io/pyramid.h"
+#include "io/span.h"
 
 #define PT_MAX_PAGES ((uint64_t)1 << 20)
 #define PT_TILE_UNIT 16   /* the sides of a tile are multiples of it */
@@ -131,6 +132,10 @@ typedef struct pt_codec {
     bool has_pages, has_alpha, has_bands, has_cmyk, has_orientation;
     bool has_code_points;                    /* it can name a colour space as PNG's cICP does */
     pt_encoder *(*create)(pt_error **error); /* NULL, like `compressions`, if it is only read */
+    /* For a format whose files may hold more than its encoder can write; otherwise NULL. The second
+     * copies a whole file to `to`, which starts empty, without the metadata that `drops` names. */
+    bool (*needs_scrub)(const pt_contents *contents, const pt_page *page);
+    bool (*scrub)(pt_span file, unsigned drops, pt_bytes *to, pt_error **error);
 } pt_codec;
 
 #define PT_ALL_TYPES ((1u << PT_TYPE_COUNT) - 1)

@@ -91,6 +91,9 @@ bool pt_writer_settings_set(pt_writer_settings *settings, const pt_codec *codec,
         return pt_fail(error, PT_ERROR_ARGUMENT, "a writer has no setting '%s'", key);
     if (value && !pt_value_parse(option, value, &parsed, error))
         return false;
+    if (strcmp(key, "compression") == 0 && !codec->compressions)
+        return pt_fail(error, PT_ERROR_ARGUMENT, "%s has no {{compression}} to choose",
+                       codec->title);
     if (strcmp(key, "compression") == 0)
         return set_compression(encoding, codec, value, error);
     if (strcmp(key, "drop") == 0)

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/adopt.h"
 #include "base/error.h"
@@ -9,6 +10,7 @@
 #include "io/metadata/color.h"
 #include "io/reader.h"
 #include "io/rendition.h"
+#include "io/scrubber.h"
 #include "io/settings.h"
 #include "io/sidecars/sidecars.h"
 
@@ -84,7 +86,7 @@ static pt_encoding choose_encoding(const pt_writer *writer, const pt_page *sourc
         encoding.source_page = source;
         encoding.replaces_source = writer->replacement.in_place;
     }
-    if (!encoding.compression)
+    if (!encoding.compression && writer->codec->compressions)
         encoding.compression = writer->codec->compressions->name;
     if (writer->settings.strip)
         encoding.drops |= PT_DROP_DESCRIPTIONS;
@@ -146,7 +148,7 @@ static bool check_color(const pt_codec *codec, const pt_metadata *metadata, pt_e
 }
 
 static bool start_file(pt_writer *writer, const pt_frame *frame, const pt_change *change,
-                       pt_error **error) {
+                       bool scrubs, pt_error **error) {
     pt_replacement *replacement = &writer->replacement;
     replacement->change = *change;
     replacement->bare = writer->settings.strip || writer->settings.encoding.drops & PT_DROP_PLACE ||
@@ -162,7 +164,7 @@ static bool start_file(pt_writer *writer, const pt_frame *frame, const pt_change
             !pt_file_take_time(writer->file, replacement->input, error))
             return false;
     }
-    writer->encoder = writer->codec->create(error);
+    writer->encoder = (scrubs ? pt_scrubber_create : writer->codec->create)(error);
     writer->frames_left = frame->count;
     return writer->encoder != NULL;
 }
@@ -190,19 +192,37 @@ static bool may_round(const pt_encoding *encoding, const pt_page *source,
            (names_colors && source->format.type == PT_U16 && !encoding->replaces_source);
 }
 
+static bool refuse_read_only(const pt_codec *codec, pt_error **error) {
+    return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                   "%s can only be read, or have metadata dropped in place; write .jpg, .avif, "
+                   ".webp, .png or .tif",
+                   codec->title);
+}
+
+static bool start_scrubbed(pt_writer *writer, const pt_frame *frame, const pt_encoding *encoding,
+                           pt_error **error) {
+    writer->rows_left = frame->format.height;
+    return (writer->encoder || start_file(writer, frame, encoding->change, true, error)) &&
+           writer->encoder->begin(writer->encoder, encoding, frame, NULL, error);
+}
+
 static bool start_frame(pt_writer *writer, pt_frame frame, pt_page *source, pt_error **error) {
     pt_metadata *metadata = &source->metadata;
     pt_encoding encoding = choose_encoding(writer, source);
     pt_change change = pt_change_of(&frame, source, encoding.source ? encoding.source->pages : 0);
     pt_meaning meaning = pt_meaning_of(&frame, source, &change);
     frame.meaning = &meaning;
+    encoding.change = &change;
+    if (pt_scrubber_suits(writer->codec, &encoding))
+        return start_scrubbed(writer, &frame, &encoding, error);
+    if (!writer->codec->create)
+        return refuse_read_only(writer->codec, error);
     encoding.may_round = may_round(&encoding, source, &meaning);
     pt_frame shown = frame;
     shown.format.type = pt_rendition_type(writer->codec, &encoding, &frame.format, &meaning);
     if (!check_frame(writer->codec, &shown, error))
         return false;
     settle_packing(writer->codec, &encoding, &meaning, metadata);
-    encoding.change = &change;
     encoding.bare = encoding.drops & (PT_DROP_DESCRIPTIONS | PT_DROP_PRIVATE) || change.private;
     if ((encoding.source && encoding.replaces_source &&
          !check_replacement(writer, &encoding, error)) ||
@@ -224,7 +244,7 @@ static bool start_frame(pt_writer *writer, pt_frame frame, pt_page *source, pt_e
             stored.moved = true;
             stored.to_input = (pt_transform){0};
         }
-        if (!start_file(writer, &frame, &stored, error))
+        if (!start_file(writer, &frame, &stored, false, error))
             return false;
     }
     if (!writer->frames_left)
@@ -299,10 +319,11 @@ static const pt_codec *choose_codec(const char *path, const char *name, pt_error
         pt_fail(error, PT_ERROR_ARGUMENT,
                 "the name does not say which image format to write; end it with .png, .tif, .jpg, "
                 ".webp, .avif or .npy, or give {{format}}");
-    else if (!codec->create)
-        pt_fail(error, PT_ERROR_UNSUPPORTED,
-                "%s can only be read; write .jpg, .avif, .webp, .png or .tif", codec->title);
-    return codec && codec->create ? codec : NULL;
+    else if (codec->create || (codec->scrub && access(path, F_OK) == 0))
+        return codec;
+    else
+        refuse_read_only(codec, error);
+    return NULL;
 }
 
 pt_writer *pt_writer_open(pt_context *context, const char *path, const char *codec_name,

@@ -25,6 +25,11 @@ static bool can_write(const char *format) {
     return pt_codec_by_name(format)->create != NULL;
 }
 
+/* Metadata can be dropped in place from a format that cannot be written otherwise. */
+static bool may_scrub(const pt_job *job, const char *format) {
+    return pt_codec_by_name(format)->scrub && pt_chain_get(job->given, "drop");
+}
+
 static bool check_format(const pt_job *job, const pt_target *target, pt_error **error) {
     static const pt_named_input example = {.path = "a.png", .relative = "a.png"};
     g_autofree char *path = pt_target_path(job, target, &example);
@@ -42,7 +47,7 @@ static bool check_format(const pt_job *job, const pt_target *target, pt_error **
         return pt_fail(
             error, PT_ERROR_ARGUMENT,
             "standard output is a terminal; redirect it, or give {{output}} a file's name");
-    if (codec && !target->table && !can_write(codec))
+    if (codec && !target->table && !can_write(codec) && !may_scrub(job, codec))
         return pt_fail(error, PT_ERROR_ARGUMENT,
                        "%s: %s can only be read; write JPEG, AVIF or another format",
                        target->pattern.text, pt_codec_by_name(codec)->title);
@@ -197,15 +202,26 @@ static const char *inherited_format(const pt_job *job, const char *extension) {
     return is_lossy && pt_job_has(job, PT_FILTER_MAKES_CLASSES) ? "png" : extension;
 }
 
+/* Whether the input's format cannot be written, and its own extension would lead back to it. */
+static bool is_read_only_in_place(const pt_target *target, const pt_named_input *input) {
+    const char *own = pt_path_extension(input->relative);
+    if (target->format || !pt_codec_find(own) || can_write(own))
+        return false;
+    g_autofree char *path = pt_pattern_path(target->pattern, input, own, 0);
+    g_autofree char *output = pt_path_resolve(path), *original = pt_path_resolve(input->path);
+    return strcmp(output, original) == 0;
+}
+
 char *pt_target_page_path(const pt_job *job, const pt_target *target, const pt_named_input *input,
                           uint64_t frame) {
     g_autofree char *given = target->format ? g_ascii_strdown(target->format, -1) : NULL;
     const char *own = input ? pt_path_extension(input->relative) : "";
     /* TIFF holds whatever an input without a telling name may turn out to be. */
-    const char *extension = target->is_document  ? "json"
-                            : target->table      ? "csv"
-                            : pt_codec_find(own) ? inherited_format(job, own)
-                                                 : "tif";
+    const char *extension = target->is_document                    ? "json"
+                            : target->table                        ? "csv"
+                            : !input || !pt_codec_find(own)        ? "tif"
+                            : is_read_only_in_place(target, input) ? own
+                                                                   : inherited_format(job, own);
     /* One page of one file keeps its number. */
     const char *chosen = job->joins ? NULL : pt_chain_get(job->given, "page");
     int64_t page = 0;
@@ -219,17 +235,12 @@ char *pt_target_path(const pt_job *job, const pt_target *target, const pt_named_
     return pt_target_page_path(job, target, input, 0);
 }
 
-bool pt_target_check_replaceable(const pt_target *target, const pt_named_input *input,
-                                 pt_error **error) {
+bool pt_target_check_replaceable(const pt_job *job, const pt_named_input *input, pt_error **error) {
     const char *own = pt_path_extension(input->relative);
-    if (target->format || !pt_codec_find(own) || can_write(own))
-        return true;
-    g_autofree char *path = pt_pattern_path(target->pattern, input, own, 0);
-    g_autofree char *output = pt_path_resolve(path), *original = pt_path_resolve(input->path);
-    if (strcmp(output, original) != 0)
+    if (!is_read_only_in_place(job->image, input) || may_scrub(job, own))
         return true;
     pt_fail(error, PT_ERROR_UNSUPPORTED,
-            "%s can only be read, so it cannot be changed in place; write to another "
+            "%s can only be read, so nothing but {{drop}} changes it in place; write to another "
             "folder, or give {{format}} for a new file beside it",
             pt_codec_by_name(own)->title);
     return pt_error_name_file(error, input->path);

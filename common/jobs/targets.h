@@ -16,8 +16,7 @@ char *pt_target_page_path(const pt_job *job, const pt_target *target, const pt_n
 
 /* Refuses work in place on a format that cannot be written. Its result would get another extension,
  * and the input would stay, with all that was to be dropped. */
-bool pt_target_check_replaceable(const pt_target *target, const pt_named_input *input,
-                                 pt_error **error);
+bool pt_target_check_replaceable(const pt_job *job, const pt_named_input *input, pt_error **error);
 
 /* Whether the file for this input is there already. */
 bool pt_target_exists(const pt_job *job, const pt_target *target, const pt_named_input *input);

@@ -50,7 +50,7 @@ static bool suit_output(const task *self, size_t file, pt_reader *reader, pt_err
     bool apart = job->image && pt_destination_is_apart(job, self->files);
     if (!job->image || (!apart && !job->folds && !job->joins))
         return true;
-    if (apart && !pt_target_check_replaceable(job->image, input_of(self, file), error))
+    if (apart && !pt_target_check_replaceable(job, input_of(self, file), error))
         return false;
     pt_writer *writer =
         pt_target_open_writer(job, apart ? input_of(self, file) : NULL, 0, reader, error);

@@ -155,8 +155,9 @@ def test_images_that_cannot_be_read_are_named(pixtally, picture, tree, tmp_path)
 def test_a_heic_file_is_not_taken_for_changed_in_place(pixtally, picture, tree, tmp_path):
     picture("in/a.png")
     (tmp_path / "in/b.heic").write_bytes((CASES / "phone.heic").read_bytes())
-    done = pixtally("convert", "in", "-o", "in/", "--drop", "private", status=2)
-    assert "in/b.heic: HEIC can only be read" in done.stderr and "1 of 2 files done" in done.stderr
+    for words in [], ["--drop", "private"]:
+        said = pixtally("invert", "in", "-o", "in/", *words, status=2).stderr
+        assert "in/b.heic: HEIC can only be read" in said and "1 of 2 files done" in said
     assert "b.jpg" not in tree("in")
     pixtally("convert", "in", "-o", "out/")
     assert sorted(tree("out")) == ["a.png", "b.jpg"]

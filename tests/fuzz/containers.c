@@ -1,8 +1,10 @@
-/* The containers of WebP, AVIF and HEIC, without the libraries that decode their pictures. */
+/* The containers of WebP, AVIF, HEIC and JPEG, without the libraries that decode their pictures. */
 #include "image_file.h"
 #include "io/isobmff/av1.h"
 #include "io/isobmff/describe.h"
 #include "io/isobmff/rewrite.h"
+#include "io/isobmff/scrub.h"
+#include "io/jpeg/scrub.h"
 #include "io/webp/chunks.h"
 
 static void rewrite_page(pt_page *page, size_t variant) {
@@ -52,7 +54,12 @@ static void take_items(const pt_items *items) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     pt_span file = {data, size};
+    unsigned drops = PT_DROP_GPS << size % 6;
+    pt_bytes scrubbed = {0};
     take_webp(file);
+    pt_jpeg_scrub(file, drops, &scrubbed, NULL);
+    pt_bytes_clear(&scrubbed);
+    check_written(pt_items_scrub(file, drops, &scrubbed, NULL), &scrubbed);
     for (uint64_t page = 0; page < 2; page++) {
         pt_items items;
         if (pt_items_parse(&items, file, page, NULL))

@@ -4,6 +4,7 @@
 #include "io/avif/codec.h"
 #include "io/isobmff/av1.h"
 #include "io/isobmff/rewrite.h"
+#include "io/isobmff/scrub.h"
 #include "io/signatures.h"
 
 typedef struct avif_rows {
@@ -196,4 +197,6 @@ const pt_codec pt_avif_codec = {
     .has_alpha = true,
     .has_code_points = true,
     .create = pt_avif_create,
+    .needs_scrub = pt_items_need_scrub,
+    .scrub = pt_items_scrub,
 };

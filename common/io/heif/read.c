@@ -4,6 +4,7 @@
 #include "io/heif/library.h"
 #include "io/isobmff/describe.h"
 #include "io/isobmff/rewrite.h"
+#include "io/isobmff/scrub.h"
 #include "io/signatures.h"
 
 typedef struct heif_rows {
@@ -201,4 +202,5 @@ const pt_codec pt_heif_codec = {
     .recognize = pt_is_heif,
     .scan = scan,
     .open = open_page,
+    .scrub = pt_items_scrub,
 };

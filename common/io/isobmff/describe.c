@@ -109,13 +109,9 @@ static bool describes_primary(const pt_items *items, uint32_t id) {
 static bool take_item(const pt_items *items, const pt_item *item, pt_metadata *metadata,
                       pt_error **error) {
     pt_bytes data = {0};
-    bool done = true;
-    PT_EACH (const pt_extent, extent, items->extents)
-        if (done && extent->item == item->id && extent->data.size)
-            done = pt_metadata_check_size(data.size + extent->data.size, error) &&
-                   pt_bytes_append(&data, extent->data.data, extent->data.size, error);
-    done = done && (item->is_xmp ? pt_metadata_take_xmp
-                                 : pt_metadata_find_exif)(metadata, data.data, data.size, error);
+    bool done = pt_items_join_extents(items, item, &data, error) &&
+                (item->is_xmp ? pt_metadata_take_xmp : pt_metadata_find_exif)(metadata, data.data,
+                                                                              data.size, error);
     pt_bytes_clear(&data);
     return done;
 }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "io/infile.h"
+#include "io/isobmff/video.h"
+#include "io/metadata/directory.h"
 
 /* A photograph of 200 megapixels has under a thousand tiles, with a few entries each. */
 enum { MAX_ENTRIES = 16384, MAX_DERIVATIONS = 4 };
@@ -13,8 +15,7 @@ static void take_type(pt_span *from, char type[5]) {
     type[4] = '\0';
 }
 
-/* False at the end, and for a box that is cut off, whose type it still gives. */
-static bool next_box(pt_span *rest, pt_box *box) {
+bool pt_box_next(pt_span *rest, pt_box *box) {
     pt_span head = *rest;
     uint64_t size = pt_span_number(&head, 4);
     take_type(&head, box->type);
@@ -31,8 +32,8 @@ static bool is(const pt_box *box, const char *type) {
     return strcmp(box->type, type) == 0;
 }
 
-static pt_span find_box(pt_span boxes, const char *type) {
-    for (pt_box box; next_box(&boxes, &box);)
+pt_span pt_box_find(pt_span boxes, const char *type) {
+    for (pt_box box; pt_box_next(&boxes, &box);)
         if (is(&box, type))
             return box.body;
     return (pt_span){0};
@@ -65,7 +66,7 @@ static int compare_items(const void *a, const void *b) {
 
 static bool parse_infos(pt_items *self, pt_span body, pt_error **error) {
     take_id(&body, take_version(&body, NULL));
-    for (pt_box box; next_box(&body, &box);) {
+    for (pt_box box; pt_box_next(&body, &box);) {
         uint64_t flags;
         unsigned version = take_version(&box.body, &flags);
         if (!is(&box, "infe") || version < 2)
@@ -75,6 +76,7 @@ static bool parse_infos(pt_items *self, pt_span body, pt_error **error) {
         take_type(&box.body, item.type);
         while (pt_span_number(&box.body, 1)) /* its name */
             ;
+        item.content = box.body;
         item.is_xmp =
             strcmp(item.type, "mime") == 0 && pt_span_starts_with(box.body, "application/rdf+xml");
         if (!add(&self->items, &item, sizeof item, error))
@@ -97,6 +99,7 @@ static bool parse_locations(pt_items *self, pt_span body, pt_span inline_data, p
         if (pt_span_number(&body, 2) || method > 1)
             return pt_fail(error, PT_ERROR_UNSUPPORTED,
                            "an item whose data lies in another item or file cannot be read");
+        extent.is_inline = method;
         uint64_t base = pt_span_number(&body, base_bytes);
         for (uint64_t count = pt_span_number(&body, 2); count; count--) {
             pt_span_take(&body, index_bytes);
@@ -116,7 +119,7 @@ static bool parse_locations(pt_items *self, pt_span body, pt_span inline_data, p
 
 static bool parse_references(pt_items *self, pt_span body, pt_error **error) {
     bool wide = take_version(&body, NULL);
-    for (pt_box box; next_box(&body, &box);) {
+    for (pt_box box; pt_box_next(&body, &box);) {
         pt_reference reference = {.from = take_id(&box.body, wide)};
         memcpy(reference.type, box.type, sizeof box.type);
         for (uint64_t left = pt_span_number(&box.body, 2); left && box.body.size; left--) {
@@ -146,12 +149,12 @@ static bool parse_associations(pt_items *self, pt_span body, pt_error **error) {
 }
 
 static bool parse_properties(pt_items *self, pt_span body, pt_error **error) {
-    pt_span list = find_box(body, "ipco");
+    pt_span list = pt_box_find(body, "ipco");
     pt_box box;
-    while (next_box(&list, &box))
+    while (pt_box_next(&list, &box))
         if (!add(&self->properties, &box, sizeof box, error))
             return false;
-    while (next_box(&body, &box))
+    while (pt_box_next(&body, &box))
         if (is(&box, "ipma") && !parse_associations(self, box.body, error))
             return false;
     return true;
@@ -191,14 +194,14 @@ static void find_dependents(const pt_items *self, pt_span groups) {
             mark_dependent(self, reference->from);
     }
     /* Alternatives, and the views of a stereo pair, show one picture again. */
-    for (pt_box box; next_box(&groups, &box);) {
+    for (pt_box box; pt_box_next(&groups, &box);) {
         pt_span_take(&box.body, 12); /* the version, the group's number and its size */
         while (box.body.size && (is(&box, "altr") || is(&box, "ster")))
             mark_dependent(self, take_id(&box.body, true));
     }
 }
 
-static bool is_picture(const pt_item *item) {
+bool pt_item_is_picture(const pt_item *item) {
     static const char *const types[] = {"av01", "avc1", "grid", "hvc1", "iden", "iovl",
                                         "j2k1", "jpeg", "unci", "vvc1", NULL};
     return g_strv_contains(types, item->type);
@@ -207,21 +210,22 @@ static bool is_picture(const pt_item *item) {
 static void choose_page(pt_items *self) {
     uint32_t first = self->primary;
     PT_EACH (const pt_item, item, self->items)
-        if (item->id != first && !item->hidden && !item->is_dependent && is_picture(item) &&
+        if (item->id != first && !item->hidden && !item->is_dependent && pt_item_is_picture(item) &&
             self->pages++ == self->page)
             self->primary = item->id;
 }
 
 static bool parse_meta(pt_items *self, pt_span boxes, pt_error **error) {
     take_version(&boxes, NULL);
-    pt_span primary = find_box(boxes, "pitm");
+    pt_span primary = pt_box_find(boxes, "pitm");
     self->primary = take_id(&primary, take_version(&primary, NULL));
-    if (!parse_infos(self, find_box(boxes, "iinf"), error) ||
-        !parse_locations(self, find_box(boxes, "iloc"), find_box(boxes, "idat"), error) ||
-        !parse_references(self, find_box(boxes, "iref"), error) ||
-        !parse_properties(self, find_box(boxes, "iprp"), error))
+    if (!parse_infos(self, pt_box_find(boxes, "iinf"), error) ||
+        !parse_locations(self, pt_box_find(boxes, "iloc"), pt_box_find(boxes, "idat"), error) ||
+        !parse_references(self, pt_box_find(boxes, "iref"), error) ||
+        !parse_properties(self, pt_box_find(boxes, "iprp"), error))
         return false;
-    find_dependents(self, find_box(boxes, "grpl"));
+    self->groups = pt_box_find(boxes, "grpl");
+    find_dependents(self, self->groups);
     choose_page(self);
     pt_item *item = pt_items_find(self, self->primary);
     if (item)
@@ -236,11 +240,14 @@ bool pt_items_parse(pt_items *items, pt_span file, uint64_t page, pt_error **err
     *items = (pt_items){.file = file, .page = page, .pages = 1};
     pt_span meta = {0};
     pt_box box;
-    while (next_box(&file, &box)) {
+    while (pt_box_next(&file, &box)) {
         meta = is(&box, "meta") && !meta.size ? box.body : meta;
         items->has_sequence |= is(&box, "moov");
-        items->has_video |= is(&box, "mpvd");
+        /* Samsung's box may hold a video among other things. */
+        items->has_video |=
+            is(&box, "mpvd") || (is(&box, "sefd") && pt_video_find(box.body) < box.body.size);
     }
+    items->has_video |= pt_video_find(file) < file.size;
     /* Some makers append data that is no box. */
     if (is(&box, "mdat") || is(&box, "moov") || (!meta.size && !items->has_sequence))
         return pt_fail_truncated(error);
@@ -266,6 +273,16 @@ bool pt_items_have_type(const pt_items *items, const char *type) {
         if (strcmp(item->type, type) == 0)
             return true;
     return false;
+}
+
+bool pt_items_join_extents(const pt_items *items, const pt_item *item, pt_bytes *data,
+                           pt_error **error) {
+    PT_EACH (const pt_extent, extent, items->extents)
+        if (extent->item == item->id && extent->data.size &&
+            !(pt_metadata_check_size(data->size + extent->data.size, error) &&
+              pt_bytes_append(data, extent->data.data, extent->data.size, error)))
+            return false;
+    return true;
 }
 
 const pt_box *pt_items_box_of(const pt_items *items, const pt_association *association) {

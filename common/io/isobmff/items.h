@@ -10,6 +10,12 @@ typedef struct pt_box {
     pt_span whole, body;
 } pt_box;
 
+/* False at the end, and for a box that is cut off, whose type it still gives. */
+bool pt_box_next(pt_span *rest, pt_box *box);
+
+/* The body of the first box of that type; or else empty. */
+pt_span pt_box_find(pt_span boxes, const char *type);
+
 typedef enum pt_item_role {
     PT_ITEM_OTHER,
     PT_ITEM_PICTURE,   /* the primary item, a tile of it, or its alpha */
@@ -19,6 +25,7 @@ typedef enum pt_item_role {
 typedef struct pt_item {
     uint32_t id;
     char type[5];
+    pt_span content; /* for some types, the MIME type or URI of its data */
     bool hidden, is_xmp;
     bool is_dependent; /* a tile, a thumbnail, a map or another view of some picture */
     pt_item_role role;
@@ -27,6 +34,7 @@ typedef struct pt_item {
 typedef struct pt_extent {
     uint32_t item;
     pt_span data;
+    bool is_inline; /* it lies among the boxes that describe the items */
 } pt_extent;
 
 typedef struct pt_reference {
@@ -43,6 +51,7 @@ typedef struct pt_association {
  * order, except that items are sorted and properties are boxes. */
 typedef struct pt_items {
     pt_span file;
+    pt_span groups;   /* a box for each */
     uint32_t primary; /* the picture of the page that was asked for */
     uint64_t page, pages;
     bool has_sequence, has_video;
@@ -62,6 +71,11 @@ void pt_items_clear(pt_items *items);
 /* NULL if there is none. */
 pt_item *pt_items_find(const pt_items *items, uint32_t id);
 bool pt_items_have_type(const pt_items *items, const char *type);
+bool pt_item_is_picture(const pt_item *item);
+
+/* Appends the data of an item of metadata. */
+bool pt_items_join_extents(const pt_items *items, const pt_item *item, pt_bytes *data,
+                           pt_error **error);
 
 const pt_box *pt_items_box_of(const pt_items *items, const pt_association *association);
 

@@ -10,7 +10,9 @@
 
 /* An item of the new file. Its number is its place in the list, from 1. */
 typedef struct entry {
-    const pt_item *source; /* NULL for metadata */
+    const pt_item *source; /* NULL for new metadata */
+    const pt_bytes *data;  /* in place of the source's, or NULL */
+    bool is_inline;
     const char *type;
     uint64_t bytes;
     size_t offset_at; /* in the draft */
@@ -19,7 +21,8 @@ typedef struct entry {
 typedef struct rewriter {
     const pt_items *source;
     const pt_metadata *metadata;
-    bool keeps_properties;
+    const pt_item_fate *fates; /* NULL for the primary picture alone */
+    bool keeps_properties, drops_descriptions;
     entry *entries;
     size_t count;
     uint32_t *item_numbers, *property_numbers; /* by the source's index; 0 for what goes */
@@ -62,15 +65,22 @@ static uint32_t number_of(const rewriter *self, uint32_t id) {
 static void list_entries(rewriter *self) {
     size_t index = 0;
     PT_EACH (const pt_item, item, self->source->items) {
-        if (item->role == PT_ITEM_PICTURE) {
-            self->entries[self->count++] = (entry){.source = item, .type = item->type};
+        const pt_item_fate *fate = self->fates ? &self->fates[index] : NULL;
+        if (fate ? fate->stays : item->role == PT_ITEM_PICTURE) {
+            const pt_bytes *data = fate && fate->data.size ? &fate->data : NULL;
+            self->entries[self->count++] =
+                (entry){item, data, .type = item->type, .bytes = data ? data->size : 0};
             self->item_numbers[index] = (uint32_t)self->count;
         }
         index++;
     }
-    PT_EACH (const pt_extent, extent, self->source->extents)
-        if (number_of(self, extent->item))
-            self->entries[number_of(self, extent->item) - 1].bytes += extent->data.size;
+    PT_EACH (const pt_extent, extent, self->source->extents) {
+        uint32_t number = number_of(self, extent->item);
+        if (!number || self->entries[number - 1].data)
+            continue;
+        self->entries[number - 1].bytes += extent->data.size;
+        self->entries[number - 1].is_inline = self->fates && extent->is_inline;
+    }
     const pt_metadata *metadata = self->metadata;
     /* EXIF is preceded by the distance to its header. */
     if (metadata->exif.size)
@@ -80,11 +90,13 @@ static void list_entries(rewriter *self) {
 }
 
 static void write_locations(rewriter *self) {
-    size_t box = open_full_box(self, "iloc", 0, 0);
+    size_t box = open_full_box(self, "iloc", self->fates != NULL, 0);
     put(self, 2, 0x4400); /* offsets and lengths of four bytes */
     put(self, 2, self->count);
     for (size_t i = 0; i < self->count; i++) {
         put(self, 2, i + 1);
+        if (self->fates)
+            put(self, 2, self->entries[i].is_inline);
         put(self, 4, 1); /* in this file, as one extent */
         self->entries[i].offset_at = self->draft.bytes.size;
         put(self, 8, self->entries[i].bytes);
@@ -101,7 +113,9 @@ static void write_infos(rewriter *self) {
         size_t info = open_full_box(self, "infe", 2, item->source && item->source->hidden);
         put(self, 4, (i + 1) << 16);
         pt_draft_add(&self->draft, item->type, 5); /* with an empty name */
-        if (strcmp(item->type, "mime") == 0)
+        if (item->source && item->source->content.size)
+            pt_draft_add(&self->draft, item->source->content.data, item->source->content.size);
+        else if (strcmp(item->type, "mime") == 0)
             pt_draft_add(&self->draft, xmp_type, sizeof xmp_type);
         close_box(self, info);
     }
@@ -159,6 +173,9 @@ static bool is_needed(const pt_box *box) {
 static bool write_property(rewriter *self, const pt_box *box) {
     enum { CODE_POINTS_AT = 12 };
     const pt_metadata *metadata = self->metadata;
+    static const char *const descriptions[] = {"altt", "udes", "uuid", NULL};
+    if (self->drops_descriptions && g_strv_contains(descriptions, box->type))
+        return false;
     bool loses_color = !self->keeps_properties && strcmp(box->type, "colr") == 0 &&
                        !metadata->profile.size && !metadata->png_color_chunks.size;
     /* The rest of nclx says how to get RGB. */
@@ -213,12 +230,69 @@ static void write_properties(rewriter *self) {
     close_box(self, box);
 }
 
+/* Groups and items share one range of numbers. */
+static void write_groups(rewriter *self) {
+    enum { HEAD_BYTES = 12, COUNT_AT = 16 };
+    pt_span groups = self->source->groups;
+    size_t list = open_box(self, "grpl"), number = self->count;
+    for (pt_box group; pt_box_next(&groups, &group);) {
+        pt_span_take(&group.body, HEAD_BYTES - 4);
+        size_t start = open_full_box(self, group.type, 0, 0), count = 0;
+        put(self, 8, (uint64_t)++number << 32);
+        for (uint64_t left = pt_span_number(&group.body, 4); left && group.body.size; left--) {
+            uint32_t member = number_of(self, (uint32_t)pt_span_number(&group.body, 4));
+            if (member)
+                put(self, 4, member);
+            count += member > 0;
+        }
+        if (group.body.size)
+            pt_draft_add(&self->draft, group.body.data, group.body.size);
+        patch(self, start + COUNT_AT, 4, count);
+        close_box(self, start);
+    }
+    close_box(self, list);
+}
+
+static void write_data(rewriter *self, const entry *item) {
+    const pt_bytes *exif = &self->metadata->exif, *xmp = &self->metadata->xmp;
+    if (item->data) {
+        pt_draft_add(&self->draft, item->data->data, item->data->size);
+    } else if (item->source) {
+        PT_EACH (const pt_extent, extent, self->source->extents)
+            if (extent->item == item->source->id && extent->data.size)
+                pt_draft_add(&self->draft, extent->data.data, extent->data.size);
+    } else if (strcmp(item->type, "Exif") == 0) {
+        put(self, 4, 0);
+        pt_draft_add(&self->draft, exif->data, exif->size);
+    } else {
+        pt_draft_add(&self->draft, xmp->data, xmp->size);
+    }
+}
+
+/* Phones keep the layout of a grid here, so that is where their software looks for it. */
+static void write_inline_data(rewriter *self) {
+    size_t box = open_box(self, "idat"), start = self->draft.bytes.size;
+    for (size_t i = 0; i < self->count; i++)
+        if (self->entries[i].is_inline) {
+            patch(self, self->entries[i].offset_at, 4, self->draft.bytes.size - start);
+            write_data(self, &self->entries[i]);
+        }
+    if (self->draft.bytes.size == start)
+        self->draft.bytes.size = box;
+    else
+        close_box(self, box);
+}
+
 /* Returns where the file will end. */
 static uint64_t write_header(rewriter *self) {
     static const char avif[] = "avif\0\0\0\0avifmif1miaf", heic[] = "heic\0\0\0\0heicmif1miaf";
     static const char handler[21] = "\0\0\0\0pict";
-    write_box(self, "ftyp", pt_items_have_type(self->source, "av01") ? avif : heic,
-              sizeof avif - 1);
+    pt_span brands = pt_box_find(self->source->file, "ftyp");
+    if (!self->fates || !brands.size)
+        brands =
+            (pt_span){(const uint8_t *)(pt_items_have_type(self->source, "av01") ? avif : heic),
+                      sizeof avif - 1};
+    write_box(self, "ftyp", brands.data, brands.size);
     size_t meta = open_full_box(self, "meta", 0, 0);
     size_t box = open_full_box(self, "hdlr", 0, 0);
     pt_draft_add(&self->draft, handler, sizeof handler);
@@ -230,10 +304,15 @@ static uint64_t write_header(rewriter *self) {
     write_infos(self);
     write_references(self);
     write_properties(self);
+    if (self->fates && self->source->groups.size)
+        write_groups(self);
+    write_inline_data(self);
     close_box(self, meta);
     box = open_box(self, "mdat");
     uint64_t end = self->draft.bytes.size;
     for (size_t i = 0; i < self->count; i++) {
+        if (self->entries[i].is_inline)
+            continue;
         patch(self, self->entries[i].offset_at, 4, end);
         end += self->entries[i].bytes;
     }
@@ -241,18 +320,11 @@ static uint64_t write_header(rewriter *self) {
     return end;
 }
 
-static void write_data(rewriter *self, const entry *item) {
-    const pt_bytes *exif = &self->metadata->exif, *xmp = &self->metadata->xmp;
-    if (item->source) {
-        PT_EACH (const pt_extent, extent, self->source->extents)
-            if (extent->item == item->source->id && extent->data.size)
-                pt_draft_add(&self->draft, extent->data.data, extent->data.size);
-    } else if (strcmp(item->type, "Exif") == 0) {
-        put(self, 4, 0);
-        pt_draft_add(&self->draft, exif->data, exif->size);
-    } else {
-        pt_draft_add(&self->draft, xmp->data, xmp->size);
-    }
+static uint64_t count_bytes(const rewriter *self) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < self->count; i++)
+        bytes += self->entries[i].bytes;
+    return bytes;
 }
 
 static bool rewrite(pt_bytes *to, rewriter *self, pt_error **error) {
@@ -267,19 +339,29 @@ static bool rewrite(pt_bytes *to, rewriter *self, pt_error **error) {
     if (done) {
         self->property_numbers = self->item_numbers + items;
         list_entries(self);
-        done = write_header(self) <= limit ||
+        done = (count_bytes(self) <= limit && write_header(self) <= limit) ||
                pt_fail(error, PT_ERROR_LIMIT, "the picture's coded data is too large to copy");
     }
     for (size_t i = 0; done && i < self->count; i++)
-        write_data(self, &self->entries[i]);
+        if (!self->entries[i].is_inline)
+            write_data(self, &self->entries[i]);
     *to = self->draft.bytes;
     pt_free(self->entries);
     pt_free(self->item_numbers);
     return pt_error_move(error, &self->draft.error) && done;
 }
 
+static const pt_metadata none;
+
+bool pt_items_select(pt_bytes *to, const pt_items *source, const pt_item_fate *fates,
+                     bool keeps_descriptions, pt_error **error) {
+    return rewrite(to,
+                   &(rewriter){source, &none, fates, .keeps_properties = true,
+                               .drops_descriptions = !keeps_descriptions},
+                   error);
+}
+
 bool pt_items_extract(pt_bytes *to, const pt_items *source, pt_error **error) {
-    static const pt_metadata none;
     return rewrite(to, &(rewriter){.source = source, .metadata = &none, .keeps_properties = true},
                    error);
 }

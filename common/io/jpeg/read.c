@@ -3,6 +3,7 @@
 #include "io/jpeg/baseline.h"
 #include "io/jpeg/jpeg.h"
 #include "io/jpeg/library.h"
+#include "io/jpeg/scrub.h"
 #include "io/jpeg/structure.h"
 
 #define INPUT_BYTES (32 * PT_KIB)
@@ -313,4 +314,6 @@ const pt_codec pt_jpeg_codec = {
     .max_side = PT_JPEG_MAX_SIDE,
     .has_orientation = true,
     .create = pt_jpeg_create,
+    .needs_scrub = pt_jpeg_needs_scrub,
+    .scrub = pt_jpeg_scrub,
 };

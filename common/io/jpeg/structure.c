@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "io/isobmff/video.h"
 #include "io/metadata/directory.h"
 #include "io/metadata/previews.h"
 #include "io/metadata/segments.h"
@@ -119,16 +120,6 @@ static bool take_index(pt_infile *source, const pt_jpeg_part *part, listing *lis
     return pt_error_move(error, &cause);
 }
 
-/* An MP4 starts with the length of a short box, and that box's name. */
-static bool has_video(const uint8_t *data, size_t bytes) {
-    enum { LENGTH_BYTES = 4 };
-    for (const uint8_t *at = data; (at = memmem(at, bytes - (size_t)(at - data), "ftyp", 4)); at++)
-        if (at - data >= LENGTH_BYTES &&
-            pt_load(at - LENGTH_BYTES, LENGTH_BYTES, true) <= UINT8_MAX)
-            return true;
-    return false;
-}
-
 static bool search_trailer(pt_infile *source, pt_jpeg_trailer *trailer, bool *has_jpeg,
                            pt_error **error) {
     enum { OVERLAP = 8 };
@@ -138,7 +129,7 @@ static bool search_trailer(pt_infile *source, pt_jpeg_trailer *trailer, bool *ha
         if (!pt_infile_read_some(source, at, step, sizeof step, &got, error))
             return false;
         *has_jpeg = *has_jpeg || pt_find_jpeg(step, got) < got;
-        trailer->holds = has_video(step, got) ? "video" : NULL;
+        trailer->holds = pt_video_find((pt_span){step, got}) < got ? "video" : NULL;
     }
     return true;
 }

@@ -28,6 +28,8 @@ static const struct {
     {"hdrgm", "http://ns.adobe.com/hdr-gain-map/1.0/"},
     {"Container", "http://ns.google.com/photos/1.0/container/"},
     {"Device", "http://ns.google.com/photos/dd/1.0/device/"},
+    {"HDRGainMap", "http://ns.apple.com/HDRGainMap/1.0/"},
+    {"apdi", "http://ns.apple.com/pixeldatainfo/1.0/"},
     {"GCamera", "http://ns.google.com/photos/1.0/camera/"},
     {"GDepth", "http://ns.google.com/photos/1.0/depthmap/"},
     {"GImage", "http://ns.google.com/photos/1.0/image/"},
@@ -50,6 +52,8 @@ typedef struct editor {
     } open[MAX_DEPTH];
     size_t depth;
     bool root_closed;
+    size_t rdf_depth; /* of rdf:RDF, whose children are descriptions; 0 outside it */
+    bool has_kept;
     /* For reading: */
     const char *wanted;
     size_t wanted_depth; /* 0 outside that property */
@@ -105,13 +109,33 @@ bool pt_xmp_has_picture(const uint8_t *text, size_t bytes) {
     return false;
 }
 
+static bool is_listed(const editor *self, const char *name, const char *const *properties) {
+    while (properties && *properties)
+        if (is_named(self, name, *properties++))
+            return true;
+    return false;
+}
+
+/* Whether a property at this depth is outside the list of what is kept. An attribute counts as its
+ * element's child. */
+static bool is_unlisted(editor *self, const char *name, size_t depth) {
+    if (!self->edit->keep_only || !self->rdf_depth || depth != self->rdf_depth + 2 ||
+        g_str_has_prefix(name, "xmlns"))
+        return false;
+    bool is_kept = is_listed(self, name, self->edit->keep_only);
+    self->has_kept |= is_kept;
+    return !is_kept;
+}
+
 /* The property runs from `start` to `end`, and its value from `value` to `value_end`. */
-static void edit_property(const editor *self, const char *name, char *start, char *value,
+static void edit_property(editor *self, const char *name, char *start, char *value,
                           const char *value_end, const char *end) {
     const pt_xmp_edit *edit = self->edit;
-    bool remove = edit->remove_pictures && pt_is_base64_picture(value, (size_t)(value_end - value));
-    for (const char *const *property = edit->remove; property && *property; property++)
-        remove |= is_named(self, name, *property);
+    bool is_subject = strcmp(name, "rdf:about") == 0 && value == value_end;
+    bool remove =
+        (edit->remove_pictures && pt_is_base64_picture(value, (size_t)(value_end - value))) ||
+        is_listed(self, name, edit->remove) ||
+        (!is_subject && is_unlisted(self, name, self->depth + 1));
     if (remove)
         memset(start, REMOVED, (size_t)(end - start));
     else if (edit->make_upright && is_named(self, name, "tiff:Orientation"))
@@ -120,7 +144,7 @@ static void edit_property(const editor *self, const char *name, char *start, cha
 }
 
 /* In a well-formed tag, each pair of quotes holds the value of the next attribute. */
-static void edit_attributes(const editor *self, char *at, const XML_Char **attributes) {
+static void edit_attributes(editor *self, char *at, const XML_Char **attributes) {
     at += strcspn(at, " \t\r\n");
     for (; *attributes; attributes += 2) {
         char *quote = strpbrk(at, "\"'"), *close = strchr(quote + 1, *quote);
@@ -138,6 +162,8 @@ static void XMLCALL on_start(void *user, const XML_Char *name, const XML_Char **
     for (const XML_Char **pair = attributes; *pair; pair += 2)
         if (g_str_has_prefix(pair[0], "xmlns:"))
             note_namespace(self, pair[0] + strlen("xmlns:"), pair[1]);
+    if (!self->rdf_depth && g_str_has_suffix(name, ":RDF"))
+        self->rdf_depth = self->depth;
     size_t at = (size_t)XML_GetCurrentByteIndex(self->parser);
     self->open[self->depth - 1].tag = at;
     self->open[self->depth - 1].content = at + (size_t)XML_GetCurrentByteCount(self->parser);
@@ -162,6 +188,8 @@ static void XMLCALL on_end(void *user, const XML_Char *name) {
     editor *self = user;
     if (self->depth == self->wanted_depth || (self->found && self->found->size))
         self->wanted_depth = 0;
+    if (self->depth == self->rdf_depth)
+        self->rdf_depth = 0;
     if (--self->depth >= MAX_DEPTH)
         return;
     self->root_closed = !self->depth;
@@ -229,7 +257,8 @@ void pt_xmp_apply(pt_bytes *xmp, const pt_xmp_edit *edit) {
         return;
     bool touched = may_be_touched(xmp, edit);
     editor self = {.edit = edit, .text = (char *)xmp->data};
-    if (parse(&self, xmp) || !touched)
+    bool is_sound = parse(&self, xmp);
+    if (edit->keep_only ? is_sound && self.has_kept : is_sound || !touched)
         squeeze(xmp);
     else
         pt_bytes_clear(xmp);

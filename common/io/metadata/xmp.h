@@ -9,6 +9,8 @@ typedef struct pt_xmp_edit {
     /* Ends with NULL. "hdrgm:*" stands for all that start so, and "*gps" for all whose own name
      * has that word, in any letter case. */
     const char *const *remove;
+    /* NULL, or named likewise: all other properties go, and so does a packet without these. */
+    const char *const *keep_only;
     bool remove_pictures; /* any value that is a JPEG or PNG in base 64 */
     bool make_upright;    /* tiff:Orientation becomes 1 */
 } pt_xmp_edit;
