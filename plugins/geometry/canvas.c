@@ -5,6 +5,7 @@
 
 #include "base/sizes.h"
 #include "primitives/gaps/gaps.h"
+#include "primitives/launch_rows.h"
 #include "shared/canvas.h"
 
 extern const pt_program pt_program_canvas;
@@ -50,7 +51,6 @@ static void lay_rows(void *user, size_t first, size_t end, unsigned worker) {
 
 void pt_lay_on_canvas(pt_queue *queue, const pt_band *picture, uint64_t left, uint64_t top,
                       const pt_buffer *fill, const pt_band *canvas) {
-    const pt_device_info *device = pt_queue_device(queue);
     const pt_format *from = &picture->format, *to = &canvas->format;
     job work = {{.opaque = pt_gaps_of(to, NULL).opaque,
                  .first_row = top + picture->top - canvas->top,
@@ -68,13 +68,12 @@ void pt_lay_on_canvas(pt_queue *queue, const pt_band *picture, uint64_t left, ui
                 pt_buffer_host(fill)};
     if (pt_queue_failed(queue))
         return;
-    if (!device) {
+    if (!pt_queue_device(queue)) {
         pt_parallel_ranges(pt_queue_context(queue), canvas->rows, pt_format_row_bytes(to), lay_rows,
                            &work);
         return;
     }
-    pt_grid grid = {{pt_divide_up(to->width * canvas->rows, device->group_size)},
-                    {device->group_size}};
+    pt_grid grid = pt_grid_for(queue, to->width * canvas->rows);
     PT_LAUNCH(queue, pt_kernel_get(queue, &pt_program_canvas, "lay_on_canvas", NULL, NULL), grid,
               PT_BAND(picture), PT_BAND(canvas), PT_BUFFER(fill), PT_STRUCT(&work.layout),
               PT_VALUE(uint64_t, canvas->rows));

@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "primitives/launch_rows.h"
 
 extern const pt_program pt_program_crop;
 
@@ -51,16 +52,14 @@ static void input_rows(const pt_step *step, uint64_t top, uint64_t end, uint64_t
 static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
     const uint64_t *region = pt_filter_prepared(pt_step_filter(step));
     pt_queue *queue = pt_step_queue(step);
-    const pt_device_info *device = pt_queue_device(queue);
     size_t left_bytes = region[LEFT] * pt_format_pixel_bytes(&input->format);
-    if (!device) {
+    if (!pt_queue_device(queue)) {
         pt_band_write(queue, output, (const char *)pt_band_row(input, input->top) + left_bytes,
                       input->pitch);
         return;
     }
     uint64_t vectors = pt_divide_up(pt_format_row_bytes(&output->format), VECTOR_BYTES);
-    pt_grid grid = {{pt_divide_up(vectors * output->rows, device->group_size)},
-                    {device->group_size}};
+    pt_grid grid = pt_grid_for(queue, vectors * output->rows);
     PT_LAUNCH(queue, pt_kernel_get(queue, &pt_program_crop, "crop", NULL, NULL), grid,
               PT_BAND(input), PT_BAND(output), PT_VALUE(uint32_t, left_bytes),
               PT_VALUE(uint32_t, vectors), PT_VALUE(uint64_t, output->rows));

@@ -5,6 +5,7 @@
 
 #include "base/sizes.h"
 #include "primitives/gaps/gaps.h"
+#include "primitives/launch_rows.h"
 #include "shared/select.h"
 
 extern const pt_program pt_program_select;
@@ -47,21 +48,19 @@ void pt_pick_channels(pt_queue *queue, const pt_buffer *picks, const pt_band *in
                       const pt_meaning *output_meaning) {
     static const pt_range_task loops[] = {
         [1] = pick_rows8, pick_rows16, [4] = pick_rows32, [8] = pick_rows64};
-    const pt_device_info *device = pt_queue_device(queue);
     const pt_format *format = &output->format;
     job work = {input, output, pt_buffer_host(picks), pt_gaps_of(&input->format, input_meaning),
                 pt_gaps_of(format, output_meaning)};
     if (pt_queue_failed(queue))
         return;
-    if (!device) {
+    if (!pt_queue_device(queue)) {
         pt_parallel_ranges(pt_queue_context(queue), input->rows, 4 * pt_format_row_bytes(format),
                            loops[pt_type_size(format->type)], &work);
         return;
     }
     pt_kernel *kernel = pt_kernel_get(queue, &pt_program_select, "pick_channels", NULL,
                                       "-DBITS=uint%zu_t", 8 * pt_type_size(format->type));
-    pt_grid grid = {{pt_divide_up(format->width * input->rows, device->group_size)},
-                    {device->group_size}};
+    pt_grid grid = pt_grid_for(queue, format->width * input->rows);
     PT_LAUNCH(queue, kernel, grid, PT_BAND(input), PT_BAND(output), PT_BUFFER(picks),
               PT_STRUCT(&work.before), PT_STRUCT(&work.after), PT_VALUE(uint32_t, format->width),
               PT_VALUE(uint64_t, input->rows));

@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "geometry/gray_profiles.h"
 #include "primitives/gaps/gaps.h"
+#include "primitives/launch_rows.h"
 #include "shared/pointwise.h"
 
 extern const pt_program pt_program_pointwise;
@@ -102,7 +103,6 @@ static void map_rows(void *user, size_t first, size_t end, unsigned worker) {
 
 static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
     pt_queue *queue = pt_step_queue(step);
-    const pt_device_info *device = pt_queue_device(queue);
     const pt_format *format = &input->format;
     if (pt_step_plan(step)->flags & PT_FRAME_UNCHANGED) {
         pt_band_copy(queue, output, input);
@@ -110,7 +110,7 @@ static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
     }
     job work = {rule_of(format, pt_step_plan(step)->input_meaning), input, output};
     size_t bytes = pt_format_row_bytes(format);
-    if (!device) {
+    if (!pt_queue_device(queue)) {
         pt_parallel_ranges(pt_queue_context(queue), input->rows, 2 * bytes, map_rows, &work);
         return;
     }
@@ -120,7 +120,7 @@ static void apply(pt_step *step, const pt_band *input, const pt_band *output) {
     size_t size = pt_type_size(format->type);
     pt_kernel *kernel = pt_kernel_get(queue, &pt_program_pointwise, name, NULL,
                                       "-DBITS=%s -DLANES=%zu", types[size], VECTOR_BYTES / size);
-    pt_grid grid = {{pt_divide_up(units * input->rows, device->group_size)}, {device->group_size}};
+    pt_grid grid = pt_grid_for(queue, units * input->rows);
     PT_LAUNCH(queue, kernel, grid, PT_BAND(input), PT_BAND(output), PT_STRUCT(&work.rule),
               PT_VALUE(uint32_t, units), PT_VALUE(uint64_t, input->rows));
 }

@@ -6,6 +6,7 @@
 
 #include "base/simd.h"
 #include "base/sizes.h"
+#include "primitives/launch_rows.h"
 #include "primitives/sums/overflow.h"
 #include "shared/doubles.h"
 #include "shared/summed_area.h"
@@ -186,7 +187,7 @@ static void run_on_device(pt_queue *queue, const pt_band *input, const pt_buffer
               PT_BUFFER(carry), PT_VALUE(uint32_t, samples), PT_VALUE(uint64_t, input->rows));
 
     pt_buffer *overflow = pt_overflow_flag(queue, format->type, terms);
-    grid = (pt_grid){{pt_divide_up(samples * input->rows, group)}, {group}};
+    grid = pt_grid_for(queue, samples * input->rows);
     if (overflow)
         PT_LAUNCH(queue, kernel_for(queue, format->type, "find_overflow"), grid, PT_BAND(output),
                   PT_BUFFER(carry), PT_VALUE(uint32_t, samples), PT_VALUE(uint64_t, input->rows),

@@ -5,6 +5,7 @@
 #include "base/simd.h"
 #include "base/sizes.h"
 #include "primitives/gaps/gaps.h"
+#include "primitives/launch_rows.h"
 
 extern const pt_program pt_program_gaps;
 
@@ -98,17 +99,15 @@ static void zero_on_cpu(pt_queue *queue, job *work) {
 
 void pt_gaps_zero(pt_queue *queue, const pt_gaps *gaps, const pt_band *input, const pt_band *mask,
                   const pt_band *zeroed, const pt_band *missing) {
-    const pt_device_info *device = pt_queue_device(queue);
     pt_gaps rule = *gaps;
     rule.zero_alpha_weight = 0;
-    if (!device) {
+    if (!pt_queue_device(queue)) {
         zero_on_cpu(queue, &(job){&rule, input, mask, zeroed, missing, 0, 0, NULL});
         return;
     }
     const pt_format *format = &zeroed->format;
     uint64_t samples = format->width * format->channels;
-    pt_grid grid = {{pt_divide_up(samples * input->rows, device->group_size)},
-                    {device->group_size}};
+    pt_grid grid = pt_grid_for(queue, samples * input->rows);
     pt_kernel *kernel = pt_kernel_get(queue, &pt_program_gaps, "zero_gaps", NULL,
                                       "-DBITS=uint%zu_t", 8 * pt_type_size(format->type));
     PT_LAUNCH(queue, kernel, grid, PT_BAND(input), PT_BAND(mask), PT_BAND(zeroed), PT_BAND(missing),

@@ -3,6 +3,7 @@
 #include <pixtally/host.h>
 
 #include "base/sizes.h"
+#include "primitives/launch_rows.h"
 #include "primitives/narrow/narrow.h"
 
 enum { MOST_SHIFT = 9 };
@@ -77,8 +78,7 @@ void pt_cells_visit(const pt_cells *cells, const pt_band *band, pt_cells_visitor
 void pt_cells_launch(const pt_cells *cells, const pt_band *band, const pt_program *program,
                      const char *name, pt_argument setting, pt_buffer *results) {
     pt_queue *queue = cells->tones.queue;
-    size_t group = pt_queue_device(queue)->group_size;
-    pt_grid grid = {{pt_divide_up(rows_of_cells(cells, band) * cells->across, group)}, {group}};
+    pt_grid grid = pt_grid_for(queue, rows_of_cells(cells, band) * cells->across);
     PT_LAUNCH(queue, pt_tones_kernel(&cells->tones, program, name, false, ""), grid, PT_BAND(band),
               PT_STRUCT(&cells->tones.rule), PT_VALUE(uint32_t, band->format.width),
               PT_VALUE(uint64_t, band->top), PT_VALUE(uint64_t, band->top + band->rows),

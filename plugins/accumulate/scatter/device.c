@@ -1,5 +1,6 @@
 /* The OpenCL back end; kernels/scatter.cl explains the method. */
 #include "back_ends.h"
+#include "primitives/launch_rows.h"
 
 #include <pixtally/kernel.h>
 
@@ -42,28 +43,23 @@ static pt_kernel *kernel(pt_queue *queue, const char *name) {
     return pt_kernel_get(queue, &pt_program_scatter, name, NULL, NULL);
 }
 
-static pt_grid one_each(pt_queue *queue, size_t count) {
-    size_t items = pt_queue_device(queue)->group_size;
-    return (pt_grid){{pt_divide_up(count, items)}, {items}};
-}
-
 static void count_points(const batch *points) {
     pt_queue *queue = points->scatter->queue;
-    PT_LAUNCH(queue, kernel(queue, "count_points"), one_each(queue, points->count), POINTS(points),
-              PT_BUFFER(points->scatter->low), PT_BUFFER(points->scatter->high));
+    PT_LAUNCH(queue, kernel(queue, "count_points"), pt_grid_for(queue, points->count),
+              POINTS(points), PT_BUFFER(points->scatter->low), PT_BUFFER(points->scatter->high));
 }
 
 static void add_weights(const batch *points) {
     pt_scatter *scatter = points->scatter;
     pt_queue *queue = scatter->queue;
-    pt_grid grid = one_each(queue, points->count);
+    pt_grid grid = pt_grid_for(queue, points->count);
     pt_buffer *places = pt_buffer_new(queue, points->count * sizeof(uint32_t));
     PT_LAUNCH(queue, kernel(queue, "locate_points"), grid, POINTS(points), PT_BUFFER(places));
     pt_pairs pairs = pt_pairs_sorted(queue, (pt_pairs){places, points->columns[PT_SCATTER_WEIGHT]},
                                      points->first, points->count, scatter->cells.held - 1);
     pt_buffer_free(queue, &places);
     PT_LAUNCH(queue, kernel(queue, "add_runs"),
-              one_each(queue, pt_divide_up(points->count, PAIRS_OF_ITEM)), PT_BUFFER(pairs.keys),
+              pt_grid_for(queue, pt_divide_up(points->count, PAIRS_OF_ITEM)), PT_BUFFER(pairs.keys),
               PT_BUFFER(pairs.values), PT_VALUE(uint32_t, points->count), PT_BUFFER(scatter->sums));
     pt_pairs_free(queue, &pairs);
 }
@@ -89,7 +85,7 @@ static void spread_points(const batch *points, const tiling *layout) {
     uint32_t count = points->count * layout->slots, tiles = (uint32_t)layout->tiles.at[3];
     pt_buffer *spots = pt_buffer_new(queue, (size_t)points->count * SPOT_BYTES);
     pt_pairs listed = pt_pairs_new(queue, count);
-    PT_LAUNCH(queue, kernel(queue, "list_tiles"), one_each(queue, points->count), POINTS(points),
+    PT_LAUNCH(queue, kernel(queue, "list_tiles"), pt_grid_for(queue, points->count), POINTS(points),
               PT_STRUCT(&layout->tile), PT_STRUCT(&layout->tiles),
               PT_VALUE(uint32_t, layout->slots), PT_BUFFER(spots), PT_BUFFER(listed.keys),
               PT_BUFFER(listed.values));
@@ -126,8 +122,8 @@ void pt_scatter_add_on_device(pt_scatter *scatter, pt_buffer *const *columns, si
 void pt_scatter_read_on_device(pt_scatter *scatter, uint32_t first_cell, const pt_band *band) {
     pt_queue *queue = scatter->queue;
     uint32_t width = (uint32_t)band->format.width, count = width * (uint32_t)band->rows;
-    PT_LAUNCH(queue, kernel(queue, "read_cells"), one_each(queue, count), PT_BUFFER(scatter->low),
-              PT_BUFFER(scatter->high), PT_BUFFER(scatter->sums), PT_VALUE(uint32_t, first_cell),
-              PT_VALUE(uint32_t, scatter->cells.pitch), PT_VALUE(uint32_t, width),
-              PT_VALUE(uint32_t, count), PT_BAND(band));
+    PT_LAUNCH(queue, kernel(queue, "read_cells"), pt_grid_for(queue, count),
+              PT_BUFFER(scatter->low), PT_BUFFER(scatter->high), PT_BUFFER(scatter->sums),
+              PT_VALUE(uint32_t, first_cell), PT_VALUE(uint32_t, scatter->cells.pitch),
+              PT_VALUE(uint32_t, width), PT_VALUE(uint32_t, count), PT_BAND(band));
 }

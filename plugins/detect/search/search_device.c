@@ -7,6 +7,7 @@
 #include "base/sizes.h"
 #include "detect/search/integral32.h"
 #include "detect/search/pyramid.h"
+#include "primitives/launch_rows.h"
 
 extern const pt_program pt_program_detect;
 
@@ -200,9 +201,8 @@ static void run_batch(pt_queue *queue, const pt_pyramid *pyramid, batch *work, c
               PT_BUFFER(sums.buffer), PT_BUFFER(squares.buffer), PT_BUFFER(plan), PT_BUFFER(nodes),
               PT_STRUCT(&work->tiling),
               PT_LOCAL(local_bytes(pyramid->detector, work->tiling.rows)));
-    PT_LAUNCH(queue, kernel_named(queue, model, "detect_skip"),
-              ((pt_grid){{pt_divide_up(words, group)}, {group}}), PT_BUFFER(accepted),
-              PT_BUFFER(rejected), PT_BUFFER(plan), PT_STRUCT(&work->tiling),
+    PT_LAUNCH(queue, kernel_named(queue, model, "detect_skip"), pt_grid_for(queue, words),
+              PT_BUFFER(accepted), PT_BUFFER(rejected), PT_BUFFER(plan), PT_STRUCT(&work->tiling),
               PT_VALUE(uint32_t, words));
     collect(queue, pyramid, work, accepted, found);
 

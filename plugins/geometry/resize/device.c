@@ -3,6 +3,7 @@
 
 #include "base/sizes.h"
 #include "geometry/resize/back_ends.h"
+#include "primitives/launch_rows.h"
 
 extern const pt_program pt_program_resize;
 
@@ -12,8 +13,7 @@ static pt_kernel *kernel_for(pt_queue *queue, const pt_resize_work *work, const 
 }
 
 static pt_grid grid_for(pt_queue *queue, uint64_t units, uint64_t rows, uint64_t rows_each) {
-    size_t items = pt_queue_device(queue)->group_size;
-    return (pt_grid){{pt_divide_up(units * pt_divide_up(rows, rows_each), items)}, {items}};
+    return pt_grid_for(queue, units * pt_divide_up(rows, rows_each));
 }
 
 void pt_resize_launch_down(pt_queue *queue, const pt_resize_work *work) {

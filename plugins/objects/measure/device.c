@@ -2,6 +2,7 @@
  * the rows hold. */
 #include "base/sizes.h"
 #include "objects/measure/measurer.h"
+#include "primitives/launch_rows.h"
 
 extern const pt_program pt_program_measure;
 
@@ -39,14 +40,13 @@ static void launch(const pt_measurer *measurer, const pt_measurer_rows *rows, ui
                    pt_buffer *records) {
     pt_queue *queue = pt_step_queue(measurer->step);
     const pt_band *keys = rows->keys;
-    size_t group = pt_queue_device(queue)->group_size;
     uint64_t tiles =
         pt_divide_up(keys->format.width, PT_TILE_WIDTH) * pt_divide_up(rows->rows, PT_TILE_HEIGHT);
     PT_LAUNCH(queue, pt_kernel_get(queue, &pt_program_measure, "measure_objects", NULL, NULL),
-              ((pt_grid){{pt_divide_up(tiles, group)}, {group}}),
-              PT_BAND(measurer->kept.buffer ? &measurer->kept : NULL), PT_BAND(keys),
-              PT_VALUE(uint32_t, keys->format.width), PT_VALUE(uint32_t, measurer->kept.rows),
-              PT_VALUE(uint32_t, keys->rows), PT_VALUE(uint32_t, keys->top),
+              pt_grid_for(queue, tiles), PT_BAND(measurer->kept.buffer ? &measurer->kept : NULL),
+              PT_BAND(keys), PT_VALUE(uint32_t, keys->format.width),
+              PT_VALUE(uint32_t, measurer->kept.rows), PT_VALUE(uint32_t, keys->rows),
+              PT_VALUE(uint32_t, keys->top),
               PT_VALUE(int32_t, (int32_t)((int64_t)rows->top - (int64_t)keys->top)),
               PT_VALUE(uint32_t, rows->rows), PT_BAND(rows->image),
               PT_STRUCT(&measurer->rule.pixels), PT_VALUE(uint32_t, measurer->rule.channels),

@@ -4,6 +4,7 @@
 #include <pixtally/scan.h>
 
 #include "base/sizes.h"
+#include "primitives/launch_rows.h"
 
 extern const pt_program pt_program_label;
 
@@ -13,14 +14,9 @@ extern const pt_program pt_program_label;
 /* Launches one item for each of `count` things. */
 #define LAUNCH(queue, name, count, ...)                                                            \
     PT_LAUNCH(queue, pt_kernel_get(queue, &pt_program_label, name, NULL, NULL),                    \
-              grid_of(queue, count), __VA_ARGS__)
+              pt_grid_for(queue, count), __VA_ARGS__)
 
 #define NUMBER(value) PT_VALUE(uint32_t, value)
-
-static pt_grid grid_of(pt_queue *queue, uint64_t count) {
-    size_t group = pt_queue_device(queue)->group_size;
-    return (pt_grid){{pt_divide_up(count, group)}, {group}};
-}
 
 static pt_buffer *new_numbers(pt_queue *queue, size_t count) {
     return pt_buffer_new(queue, pt_max(count, 1) * sizeof(uint32_t));

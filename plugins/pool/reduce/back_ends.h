@@ -31,6 +31,5 @@ size_t pt_pool_cell_bytes(const pt_reducer *reducer);
 /* A kernel of pool.cl or pool_weighted.cl, and a grid with one work-item for each of `count`. */
 pt_kernel *pt_pool_kernel(pt_queue *queue, const pt_reducer *reducer, bool weighted,
                           const char *name);
-pt_grid pt_pool_grid(const pt_queue *queue, uint64_t count);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "pool/reduce/back_ends.h"
+#include "primitives/launch_rows.h"
 #include "shared/pool_commonest.h"
 
 extern const pt_program pt_program_pool_commonest;
@@ -51,7 +52,7 @@ static void pool_codes(pt_queue *queue, job *work) {
     }
     pt_kernel *kernel = pt_kernel_get(queue, &pt_program_pool_commonest, "pool_commonest", NULL,
                                       "-DBITS=uint%zu_t", 8 * pt_type_size(format->type));
-    PT_LAUNCH(queue, kernel, pt_pool_grid(queue, work->pooled->format.width * work->pooled->rows),
+    PT_LAUNCH(queue, kernel, pt_grid_for(queue, work->pooled->format.width * work->pooled->rows),
               PT_BAND(work->input), PT_BAND(work->pooled), PT_VALUE(uint32_t, format->width),
               PT_VALUE(uint64_t, work->input->rows), PT_VALUE(uint32_t, work->size),
               PT_VALUE(uint64_t, work->sign), PT_STRUCT(&work->gaps));

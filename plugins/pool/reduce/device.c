@@ -1,5 +1,6 @@
 #include "base/sizes.h"
 #include "pool/reduce/back_ends.h"
+#include "primitives/launch_rows.h"
 
 extern const pt_program pt_program_pool, pt_program_pool_fixed, pt_program_pool_weighted;
 
@@ -30,11 +31,6 @@ pt_kernel *pt_pool_kernel(pt_queue *queue, const pt_reducer *reducer, bool weigh
                           const char *name) {
     return pt_kernel_get(queue, weighted ? &pt_program_pool_weighted : &pt_program_pool, name, NULL,
                          CELL_OPTIONS, CELL_VALUES(reducer, weighted));
-}
-
-pt_grid pt_pool_grid(const pt_queue *queue, uint64_t count) {
-    size_t group = pt_queue_device(queue)->group_size;
-    return (pt_grid){{pt_divide_up(count, group)}, {group}};
 }
 
 /* How many pixels of each row a work-item of pool_fixed takes; 0 where that kernel is unfit. */
@@ -77,21 +73,20 @@ bool pt_pool_on_device(pt_queue *queue, const pt_reducer *reducer, uint64_t size
             CELL_OPTIONS " -DSIZE=%u -DPIXELS=%u -DCHANNELS=%u -DHAS_ALPHA=%d -DGAPS=%u",
             CELL_VALUES(reducer, weighted), (unsigned)size, span, format->channels, format->alpha,
             weighted ? reducer->gaps.flags : 0);
-        PT_LAUNCH(queue, kernel,
-                  pt_pool_grid(queue, pt_divide_up(format->width, span) * block_rows),
+        PT_LAUNCH(queue, kernel, pt_grid_for(queue, pt_divide_up(format->width, span) * block_rows),
                   PT_BAND(input), PT_BAND(output), PT_VALUE(uint32_t, format->width),
                   PT_VALUE(uint32_t, input->rows), PT_VALUE(uint32_t, fill),
                   PT_VALUE(uint64_t, reducer->flip), PT_STRUCT(&reducer->gaps));
     } else if (!fill && weighted) {
         PT_LAUNCH(queue, pt_pool_kernel(queue, reducer, true, "pool_blocks"),
-                  pt_pool_grid(queue, output->format.width * format->channels * block_rows),
+                  pt_grid_for(queue, output->format.width * format->channels * block_rows),
                   PT_BAND(input), PT_BAND(output), PT_VALUE(uint32_t, format->width),
                   PT_VALUE(uint64_t, input->rows), PT_VALUE(uint32_t, size),
                   PT_VALUE(uint64_t, reducer->flip), PT_STRUCT(&reducer->gaps));
     } else if (!fill && blocks) {
         uint64_t tiles = pt_divide_up(output->format.width, blocks);
         PT_LAUNCH(queue, pt_pool_kernel(queue, reducer, false, "pool_tiles"),
-                  pt_pool_grid(queue, tiles * block_rows * pt_queue_device(queue)->group_size),
+                  pt_grid_for(queue, tiles * block_rows * pt_queue_device(queue)->group_size),
                   PT_BAND(input), PT_BAND(output), PT_VALUE(uint32_t, format->width),
                   PT_VALUE(uint64_t, input->rows), PT_VALUE(uint32_t, format->channels),
                   PT_VALUE(uint32_t, pt_divide_up(output->format.width, tiles)),
@@ -99,7 +94,7 @@ bool pt_pool_on_device(pt_queue *queue, const pt_reducer *reducer, uint64_t size
                   PT_VALUE(uint32_t, tiles));
     } else if (!fill) {
         PT_LAUNCH(queue, pt_pool_kernel(queue, reducer, false, "pool_blocks"),
-                  pt_pool_grid(queue, output->format.width * format->channels * block_rows),
+                  pt_grid_for(queue, output->format.width * format->channels * block_rows),
                   PT_BAND(input), PT_BAND(output), PT_VALUE(uint32_t, format->width),
                   PT_VALUE(uint64_t, input->rows), PT_VALUE(uint32_t, format->channels),
                   PT_VALUE(uint32_t, format->alpha), PT_VALUE(uint32_t, size),
@@ -119,14 +114,14 @@ void pt_pool_stream_on_device(pt_queue *queue, const pt_reducer *reducer, uint64
 
     pt_buffer *columns = pt_buffer_new(queue, pt_times(touched, row_bytes));
     PT_LAUNCH(queue, pt_pool_kernel(queue, reducer, weighted, "pool_down"),
-              pt_pool_grid(queue, samples * touched), PT_BAND(input), PT_BUFFER(columns),
+              pt_grid_for(queue, samples * touched), PT_BAND(input), PT_BUFFER(columns),
               PT_BUFFER(*carry), PT_VALUE(uint32_t, samples), PT_VALUE(uint64_t, input->rows),
               PT_VALUE(uint32_t, size), PT_VALUE(uint32_t, input->top % size),
               PT_VALUE(uint64_t, reducer->flip), PT_STRUCT(&reducer->gaps));
     if (completed) {
         pt_band rows = pt_band_slice(pooled, first, completed);
         PT_LAUNCH(queue, pt_pool_kernel(queue, reducer, weighted, "pool_across"),
-                  pt_pool_grid(queue, pooled->format.width * format->channels * completed),
+                  pt_grid_for(queue, pooled->format.width * format->channels * completed),
                   PT_BUFFER(columns), PT_BAND(&rows), PT_VALUE(uint32_t, format->width),
                   PT_VALUE(uint64_t, completed), PT_VALUE(uint32_t, size),
                   PT_VALUE(uint64_t, reducer->flip), PT_STRUCT(&reducer->gaps));
@@ -147,7 +142,7 @@ void pt_pool_spread_on_device(pt_queue *queue, const pt_reducer *reducer, uint64
     pt_band rows =
         pt_band_slice(pooled, first, pt_divide_up(output->top + output->rows, size) - first);
     PT_LAUNCH(queue, pt_pool_kernel(queue, reducer, false, "pool_spread"),
-              pt_pool_grid(queue, vectors * pt_divide_up(output->rows, tall)), PT_BAND(&rows),
+              pt_grid_for(queue, vectors * pt_divide_up(output->rows, tall)), PT_BAND(&rows),
               PT_BAND(output), PT_VALUE(uint32_t, format->width), PT_VALUE(uint64_t, output->rows),
               PT_VALUE(uint32_t, format->channels), PT_VALUE(uint32_t, size),
               PT_VALUE(uint32_t, output->top % size), PT_VALUE(uint32_t, tall));

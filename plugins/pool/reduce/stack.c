@@ -8,6 +8,7 @@
 #include "base/sizes.h"
 #include "pool/reduce/back_ends.h"
 #include "pool/reduce/rows.h"
+#include "primitives/launch_rows.h"
 #include "primitives/sums/overflow.h"
 
 #define TILE_SAMPLES 2048
@@ -134,7 +135,7 @@ static void run_on_device(pt_queue *queue, const job *work) {
                               ? pt_overflow_flag(queue, stack->format.type, stack->frames)
                               : NULL;
 #define LAUNCH_WITH(...)                                                                           \
-    PT_LAUNCH(queue, kernel, pt_pool_grid(queue, row_samples(stack) * work->band.rows),            \
+    PT_LAUNCH(queue, kernel, pt_grid_for(queue, row_samples(stack) * work->band.rows),             \
               PT_BAND(&work->band), PT_BUFFER(stack->lanes.buffer),                                \
               PT_VALUE(uint64_t, work->offset / lane_bytes(stack)),                                \
               PT_VALUE(uint32_t, row_samples(stack)), PT_VALUE(uint64_t, work->band.rows),         \

@@ -2,6 +2,7 @@
 
 #include "base/simd.h"
 #include "base/sizes.h"
+#include "primitives/launch_rows.h"
 #include "primitives/tones/span.h"
 
 extern const pt_program pt_program_threshold;
@@ -66,17 +67,16 @@ static void do_rows(void *user, size_t first, size_t end, unsigned worker) {
 static void run(pixels_job *job) {
     pt_queue *queue = job->tones->queue;
     const pt_band *out = job->out;
-    const pt_device_info *device = pt_queue_device(queue);
     if (pt_queue_failed(queue))
         return;
-    if (!device) {
+    if (!pt_queue_device(queue)) {
         pt_parallel_ranges(pt_queue_context(queue), out->rows,
                            pt_format_row_bytes(&job->in->format), do_rows, job);
         return;
     }
     pt_band in = pt_band_slice(job->in, out->top, out->rows);
     uint32_t runs = pt_tones_runs(&in.format, in.format.width);
-    pt_grid grid = {{pt_divide_up(runs * out->rows, device->group_size)}, {device->group_size}};
+    pt_grid grid = pt_grid_for(queue, runs * out->rows);
     const pt_argument arguments[] = {
         PT_BAND(&in),
         PT_BAND(out),

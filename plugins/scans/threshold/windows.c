@@ -5,6 +5,7 @@
 
 #include "base/simd.h"
 #include "base/sizes.h"
+#include "primitives/launch_rows.h"
 
 extern const pt_program pt_program_threshold_windows;
 
@@ -96,9 +97,8 @@ static void launch(pt_queue *queue, const windows_job *job) {
     const pt_band *out = job->out;
     const pt_program *program = &pt_program_threshold_windows;
     uint64_t width = out->format.width, stretch = pt_max((uint64_t)job->radius, 8);
-    size_t group = pt_queue_device(queue)->group_size;
     pt_buffer *columns = pt_buffer_new(queue, width * out->rows * 2 * sizeof(uint64_t));
-    pt_grid down = {{pt_divide_up(pt_divide_up(out->rows, stretch) * width, group)}, {group}};
+    pt_grid down = pt_grid_for(queue, pt_divide_up(out->rows, stretch) * width);
     PT_LAUNCH(queue, pt_kernel_get(queue, program, "window_columns", NULL, NULL), down,
               PT_BAND(job->levels), PT_BUFFER(columns), PT_VALUE(uint64_t, job->levels->top),
               PT_VALUE(uint64_t, out->top), PT_VALUE(uint64_t, out->rows),
@@ -106,7 +106,7 @@ static void launch(pt_queue *queue, const windows_job *job) {
               PT_VALUE(int32_t, job->radius), PT_VALUE(uint32_t, stretch));
     pt_band own_rows = pt_band_slice(job->levels, out->top, out->rows);
     pt_sauvola rule = job->rule ? *job->rule : (pt_sauvola){0};
-    pt_grid across = {{pt_divide_up(pt_divide_up(width, stretch) * out->rows, group)}, {group}};
+    pt_grid across = pt_grid_for(queue, pt_divide_up(width, stretch) * out->rows);
     PT_LAUNCH(queue, pt_kernel_get(queue, program, "window_rows", NULL, NULL), across,
               PT_BAND(&own_rows), PT_BAND(out), PT_BUFFER(columns), PT_VALUE(uint64_t, out->rows),
               PT_VALUE(uint32_t, width), PT_VALUE(int32_t, job->radius),
