@@ -61,3 +61,10 @@ bool pt_pages_check(uint64_t pages, pt_error **error) {
            pt_fail(error, PT_ERROR_LIMIT, "the file is past the limit of %" PRIu64 " pages",
                    PT_MAX_PAGES);
 }
+
+pt_encoder *pt_encoder_new(size_t size, pt_encoder calls, pt_error **error) {
+    pt_encoder *encoder = pt_alloc_zeroed(1, size, error);
+    if (encoder)
+        *encoder = calls;
+    return encoder;
+}

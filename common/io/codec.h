@@ -101,6 +101,9 @@ struct pt_encoder {
     void (*close)(pt_encoder *self);
 };
 
+/* A state of `size` bytes that starts with `calls`, and is otherwise zero. */
+pt_encoder *pt_encoder_new(size_t size, pt_encoder calls, pt_error **error);
+
 typedef struct pt_compression {
     const char *name;
     int max_level;

@@ -1,10 +1,10 @@
 /* Plots as pixels, through cairo. Linking it would slow every start, so it is opened on demand. */
+#include "base/library.h"
 #include "plot/canvas.h"
 
 #include <cairo.h>
-#include <gmodule.h>
+#include <glib.h>
 #include <math.h>
-#include <pthread.h>
 
 #include "base/float_mode.h"
 #include "base/os.h"
@@ -29,39 +29,21 @@
 /* clang-format on */
 
 #define DECLARE(name) __typeof__(cairo_##name) *(name);
-#define LOOK_UP(name) {"cairo_" #name, (gpointer *)&cairo.name},
+#define LOOK_UP(name) {"cairo_" #name, &cairo.name},
 
-static struct {
-    CAIRO_FUNCTIONS(DECLARE)
-    bool ready;
-} cairo;
+static struct { CAIRO_FUNCTIONS(DECLARE) } cairo;
 
-static void open_cairo(void) {
-    static const char *const files[] = {"libcairo.so.2", "libcairo.2.dylib", "libcairo-2.dll"};
-    static const struct {
-        const char *name;
-        gpointer *address;
-    } symbols[] = {CAIRO_FUNCTIONS(LOOK_UP)};
-
-    GModule *module = NULL;
-    for (size_t i = 0; !module && i < G_N_ELEMENTS(files); i++)
-        module = g_module_open(files[i], G_MODULE_BIND_LAZY | G_MODULE_BIND_LOCAL);
-    cairo.ready = module != NULL;
-    for (size_t i = 0; cairo.ready && i < G_N_ELEMENTS(symbols); i++)
-        cairo.ready = g_module_symbol(module, symbols[i].name, symbols[i].address);
-}
+static pt_library library = {.title = "cairo (libcairo2)",
+                             .soname = "libcairo.so.2",
+                             .symbols = (const pt_symbol[]){CAIRO_FUNCTIONS(LOOK_UP){0}}};
 
 static bool need_cairo(pt_error **error) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!pt_os_has_room(CAIRO_ADDRESSES))
         return pt_fail(error, PT_ERROR_MEMORY,
                        "out of memory: drawing a plot needs %zu MiB, which this process's limit "
                        "does not leave; raise it, or write .svg or .csv",
                        CAIRO_ADDRESSES / PT_MIB);
-    pthread_once(&once, open_cairo);
-    return cairo.ready || pt_fail(error, PT_ERROR_UNSUPPORTED,
-                                  "drawing a plot needs the cairo library, which could not be "
-                                  "loaded; install it (libcairo2), or write .svg or .csv");
+    return pt_library_load(&library, "drawing a plot, other than as SVG,", error);
 }
 
 typedef struct raster {

@@ -258,12 +258,8 @@ static void close_encoder(pt_encoder *base) {
 }
 
 pt_encoder *pt_avif_create(pt_error **error) {
-    avif_encoder *self = pt_library_load(&pt_libavif, pt_avif_codec.title, error)
-                             ? pt_alloc_zeroed(1, sizeof *self, error)
-                             : NULL;
-    if (!self)
+    if (!pt_library_load(&pt_libavif, pt_avif_codec.title, error))
         return NULL;
-    self->base =
-        (pt_encoder){.begin = begin, .write = write_rows, .end = end, .close = close_encoder};
-    return &self->base;
+    pt_encoder calls = {begin, write_rows, end, .close = close_encoder};
+    return pt_encoder_new(sizeof(avif_encoder), calls, error);
 }

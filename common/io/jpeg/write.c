@@ -204,10 +204,6 @@ static void close_encoder(pt_encoder *base) {
 }
 
 pt_encoder *pt_jpeg_create(pt_error **error) {
-    jpeg_encoder *self = pt_alloc(1, sizeof *self, error);
-    if (!self)
-        return NULL;
-    *self = (jpeg_encoder){
-        .base = {.begin = begin, .write = write_rows, .end = end, .close = close_encoder}};
-    return &self->base;
+    pt_encoder calls = {begin, write_rows, end, .close = close_encoder};
+    return pt_encoder_new(sizeof(jpeg_encoder), calls, error);
 }

@@ -106,9 +106,6 @@ static void close_encoder(pt_encoder *base) {
 }
 
 pt_encoder *pt_npy_create(pt_error **error) {
-    npy_encoder *self = pt_alloc(1, sizeof *self, error);
-    if (!self)
-        return NULL;
-    *self = (npy_encoder){.base = {.begin = begin, .write = write_rows, .close = close_encoder}};
-    return &self->base;
+    pt_encoder calls = {begin, write_rows, .close = close_encoder};
+    return pt_encoder_new(sizeof(npy_encoder), calls, error);
 }

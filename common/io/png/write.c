@@ -121,9 +121,7 @@ static unsigned allow_packing(const pt_encoding *encoding, const pt_frame *frame
 }
 
 pt_encoder *pt_png_create(pt_error **error) {
-    png_encoder *self = pt_alloc(1, sizeof *self, error);
-    if (!self)
-        return NULL;
-    *self = (png_encoder){.base = {.begin = begin, .write = write_rows, .close = close_encoder}};
-    return pt_packer_new(&self->base, allow_packing, error);
+    pt_encoder calls = {begin, write_rows, .close = close_encoder};
+    pt_encoder *self = pt_encoder_new(sizeof(png_encoder), calls, error);
+    return self ? pt_packer_new(self, allow_packing, error) : NULL;
 }

@@ -60,7 +60,7 @@ static void remove_stale_description(tiff_encoder *self, const pt_encoding *enco
     const pt_change *change = encoding->change;
     if (pt_dialect_of(fields) != PT_SHAPED || pt_stack_dialect(&self->stack) || change->moved ||
         change->channels || change->pages || !encoding->source || encoding->source_page->adapted ||
-        strcmp(encoding->source_codec->name, "tiff") != 0)
+        encoding->source_codec != &pt_tiff_codec)
         pt_stack_remove(fields);
 }
 
@@ -282,11 +282,9 @@ static void close_encoder(pt_encoder *base) {
 }
 
 pt_encoder *pt_tiff_create(pt_error **error) {
-    tiff_encoder *self = pt_library_load(&pt_libtiff, pt_tiff_codec.title, error)
-                             ? pt_alloc(1, sizeof *self, error)
-                             : NULL;
-    if (!self)
+    if (!pt_library_load(&pt_libtiff, pt_tiff_codec.title, error))
         return NULL;
-    *self = (tiff_encoder){.base = {begin, write_rows, end_page, finish, close_encoder}};
-    return pt_packer_new(&self->base, allow_packing, error);
+    pt_encoder calls = {begin, write_rows, end_page, finish, close_encoder};
+    pt_encoder *self = pt_encoder_new(sizeof(tiff_encoder), calls, error);
+    return self ? pt_packer_new(self, allow_packing, error) : NULL;
 }

@@ -177,12 +177,8 @@ static void close_encoder(pt_encoder *base) {
 }
 
 pt_encoder *pt_webp_create(pt_error **error) {
-    webp_encoder *self = pt_library_load(&pt_libwebp, pt_webp_codec.title, error)
-                             ? pt_alloc_zeroed(1, sizeof *self, error)
-                             : NULL;
-    if (!self)
+    if (!pt_library_load(&pt_libwebp, pt_webp_codec.title, error))
         return NULL;
-    self->base =
-        (pt_encoder){.begin = begin, .write = write_rows, .end = end, .close = close_encoder};
-    return &self->base;
+    pt_encoder calls = {begin, write_rows, end, .close = close_encoder};
+    return pt_encoder_new(sizeof(webp_encoder), calls, error);
 }
