@@ -223,33 +223,13 @@ static void add_columns(pt_step *step, const pt_band *input, const pt_band *miss
         report(step, 0, input->format.width);
 }
 
-/* A new band of one byte a pixel; it has no buffer without a mask, or on failure. */
-static pt_band read_mask(pt_step *step, const pt_band *input) {
-    const pt_format *mask = pt_step_image_format(step, "mask"), *image = &input->format;
-    pt_queue *queue = pt_step_queue(step);
-    if (mask && (mask->width != image->width || mask->height != image->height))
-        pt_fail(pt_step_error(step), PT_ERROR_ARGUMENT,
-                "the mask is %" PRIu64 " x %" PRIu64 ", but the image is %" PRIu64 " x %" PRIu64
-                ": they must be the same size",
-                mask->width, mask->height, image->width, image->height);
-    pt_band rows;
-    if (!mask || !pt_step_image_rows(step, "mask", input->top, input->rows, &rows))
-        return (pt_band){0};
-    pt_gaps gaps = pt_gaps_of(&rows.format, pt_step_image_meaning(step, "mask"));
-    if (!(gaps.flags & PT_GAPS_NODATA))
-        return pt_mask_reduce(queue, &rows);
-    pt_band zeroed = pt_band_new(queue, &rows.format, rows.top, rows.rows);
-    pt_gaps_zero(queue, &gaps, &rows, NULL, &zeroed, NULL);
-    pt_band reduced = pt_mask_reduce(queue, &zeroed);
-    pt_buffer_free(queue, &zeroed.buffer);
-    return reduced;
-}
-
 static void accumulate(pt_step *step, const pt_band *input) {
     pt_queue *queue = pt_step_queue(step);
     const state *own = pt_step_state(step);
-    pt_band mask = read_mask(step, input), zeroed = {0}, missing = {0};
-    if (mask.buffer || own->gaps.flags & PT_GAPS_MASK ||
+    pt_band mask, zeroed = {0}, missing = {0};
+    pt_buffer *reduced = NULL;
+    bool has_mask = pt_mask_read(step, input, &mask, &reduced);
+    if (has_mask || own->gaps.flags & PT_GAPS_MASK ||
         pt_gaps_may_lie_in(queue, &own->gaps, input)) {
         pt_format format = pt_format_make(input->format.width, input->format.height, own->channels,
                                           input->format.type);
@@ -257,12 +237,12 @@ static void accumulate(pt_step *step, const pt_band *input) {
         format.type = PT_U8;
         if (own->missing.values)
             missing = pt_band_new(queue, &format, input->top, input->rows);
-        pt_gaps_zero(queue, &own->gaps, input, mask.buffer ? &mask : NULL, &zeroed,
+        pt_gaps_zero(queue, &own->gaps, input, has_mask ? &mask : NULL, &zeroed,
                      missing.buffer ? &missing : NULL);
     }
     (by_rows(pt_step_filter(step)) ? add_rows : add_columns)(step, zeroed.buffer ? &zeroed : input,
                                                              &missing);
-    pt_buffer_free(queue, &mask.buffer);
+    pt_buffer_free(queue, &reduced);
     pt_buffer_free(queue, &zeroed.buffer);
     pt_buffer_free(queue, &missing.buffer);
 }

@@ -309,25 +309,7 @@ void pt_survey_add(pt_survey *survey, const pt_band *band, const pt_band *mask) 
 const pt_band *pt_survey_next_band(pt_step *step, const pt_band *band) {
     pt_survey *survey = pt_step_state(step);
     follow_frame(step, survey);
-    const pt_format *format = pt_step_image_format(step, "mask");
-    if (!format)
-        return NULL;
-    if (format->width != band->format.width || format->height != band->format.height) {
-        pt_fail(pt_step_error(step), PT_ERROR_ARGUMENT,
-                "the mask is %" PRIu64 " x %" PRIu64 ", but the image is %" PRIu64 " x %" PRIu64
-                ": they must be the same size",
-                format->width, format->height, band->format.width, band->format.height);
-        return NULL;
-    }
-    if (!pt_step_image_rows(step, "mask", band->top, band->rows, &survey->mask))
-        return NULL;
-    if (format->type != PT_U8 || format->channels != 1) {
-        pt_band image = survey->mask;
-        pt_buffer_free(pt_step_queue(step), &survey->reduced_mask);
-        survey->mask = pt_mask_reduce(pt_step_queue(step), &image);
-        survey->reduced_mask = survey->mask.buffer;
-    }
-    return &survey->mask;
+    return pt_mask_read(step, band, &survey->mask, &survey->reduced_mask) ? &survey->mask : NULL;
 }
 
 void pt_survey_release(pt_survey *survey) {

@@ -159,3 +159,13 @@ def test_class_codes_keep_their_values_at_another_depth(run):
     result, stated = run("convert --depth 16", CASES / "nodata-palette.tif")
     assert result.dtype == "u2" and stated == nodata
     assert_array_equal(result, codes)
+
+
+@pytest.mark.parametrize("dtype, nodata", [("u1", 255), ("i2", -9999)])
+def test_no_data_in_a_mask_selects_nothing(pixtally, tmp_path, device, dtype, nodata):
+    save(tmp_path / "in.tif", np.array([[10, 20, 30, 40]], "u1"))
+    save(tmp_path / "mask.tif", np.array([[1, 0, nodata, 2]], dtype), nodata)
+    for command, selected in [("histogram", [10, 40]), ("sums", [0, 3])]:
+        done = pixtally(command, "in.tif", "--mask", "mask.tif", "--device", device)
+        rows = [line.split(",")[-2:] for line in done.stdout.splitlines()[1:]]
+        assert [float(place) for place, count in rows if count != "0"] == selected

@@ -4,6 +4,7 @@
 
 #include <pixtally/histogram.h>
 #include <pixtally/kernel.h>
+#include <pixtally/plugin.h>
 
 #include "shared/tones.h"
 
@@ -49,8 +50,9 @@ uint32_t pt_tones_runs(const pt_format *format, uint64_t pixels);
 /* The same rows of a mask, stored in `slice`; NULL for none. */
 const pt_band *pt_mask_slice(const pt_band *mask, const pt_band *band, pt_band *slice);
 
-/* A new band of one byte a pixel, set where a colour is not 0 and any alpha is not 0. The caller
- * frees its buffer. */
-pt_band pt_mask_reduce(pt_queue *queue, const pt_band *image);
+/* The rows of the step's image "mask" that lie over `input`, as one byte a pixel: 0 where it is
+ * black, transparent or no-data. False without a mask, or on failure. `*made` starts as NULL and
+ * may receive a buffer, which the next call or the caller frees. */
+bool pt_mask_read(pt_step *step, const pt_band *input, pt_band *mask, pt_buffer **made);
 
 #endif
