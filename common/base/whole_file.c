@@ -54,7 +54,7 @@ pt_byte_order_mark pt_byte_order_mark_of(const char *text, size_t size) {
 static char *decode(const char *bytes, size_t *size, pt_error **error) {
     pt_byte_order_mark mark = pt_byte_order_mark_of(bytes, *size);
     const char *body = bytes + mark.size;
-    g_autofree char *converted = NULL;
+    char *converted = NULL;
     *size -= mark.size;
     if (mark.encoding)
         body = converted = g_convert(body, (gssize)*size, "UTF-8", mark.encoding, NULL, size, NULL);
@@ -63,7 +63,10 @@ static char *decode(const char *bytes, size_t *size, pt_error **error) {
         return NULL;
     }
     char *text = pt_alloc(*size + 1, 1, error);
-    return text ? memcpy(text, body, *size + 1) : NULL;
+    if (text)
+        memcpy(text, body, *size + 1);
+    g_free(converted);
+    return text;
 }
 
 char *pt_read_text_file(const char *path, size_t most_mib, size_t *size, pt_error **error) {
