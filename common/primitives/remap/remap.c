@@ -6,6 +6,7 @@
 #include "base/simd.h"
 #include "base/sizes.h"
 #include "primitives/remap/color_bytes.h"
+#include "primitives/remap/color_floats.h"
 #include "primitives/tones/bytes.h"
 #include "primitives/tones/span.h"
 #include "shared/tone_color.h"
@@ -97,25 +98,50 @@ PT_INLINE void scale_bytes(const pt_span *span, float (*restrict colors)[PT_SPAN
     }
 }
 
+/* In short loops, as one pixel's steps wait for each other and a processor looks only so far ahead.
+ */
 PT_INLINE void scale_deep(const pt_tone_limits *limits, const bool is_whole, const pt_span *span,
                           float (*restrict colors)[PT_SPAN], size_t count) {
+    _Alignas(64) float levels[PT_SPAN], leasts[PT_SPAN], mosts[PT_SPAN], gains[PT_SPAN];
+    int32_t unusual = 0;
     for (size_t i = 0; i < count; i++) {
         float red = span->samples[0][i], green = span->samples[1][i], blue = span->samples[2][i];
         float least = red < green ? red : green, most = red > green ? red : green;
-        least = least < blue ? least : blue;
-        most = most > blue ? most : blue;
-        float luma = span->luma[i], level = colors[0][i];
-        float gain = pt_color_gain(limits, is_whole, luma, level, least, most);
-        float gray = pt_tone_shift(red, level - luma, limits->lowest, limits->highest);
-        bool is_gray = !is_whole & pt_color_is_plain_gray(least, most);
+        leasts[i] = least < blue ? least : blue;
+        mosts[i] = most > blue ? most : blue;
+        levels[i] = colors[0][i];
+        unusual |= (leasts[i] == mosts[i]) | pt_tone_is_nan(levels[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        gains[i] = pt_color_gain(limits, is_whole, span->luma[i], levels[i], leasts[i], mosts[i]);
+    for (int c = 0; c < 3; c++)
+        for (size_t i = 0; i < count; i++)
+            colors[c][i] = pt_color_scale(limits, is_whole, span->samples[c][i], span->luma[i],
+                                          levels[i], gains[i]);
+    if (is_whole || !unusual)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        float gray = pt_tone_shift(span->samples[0][i], levels[i] - span->luma[i], limits->lowest,
+                                   limits->highest);
+        bool is_gray = pt_color_is_plain_gray(leasts[i], mosts[i]);
 #pragma GCC unroll 3
         for (int c = 0; c < 3; c++) {
-            float sample = span->samples[c][i];
-            float scaled = pt_color_scale(limits, is_whole, sample, luma, level, gain);
+            float sample = span->samples[c][i], scaled = colors[c][i];
             scaled = is_gray ? gray : scaled;
-            colors[c][i] = (!is_whole & pt_tone_is_nan(level)) ? sample : scaled;
+            colors[c][i] = pt_tone_is_nan(levels[i]) ? sample : scaled;
         }
     }
+}
+
+PT_INLINE void avoid_nodata(const pt_tone_limits *limits, uint32_t color_count,
+                            float (*restrict colors)[PT_SPAN], size_t count) {
+    int32_t is_data[PT_SPAN] = {0};
+    for (uint32_t c = 0; c < color_count; c++)
+        for (size_t i = 0; i < count; i++)
+            is_data[i] |= colors[c][i] != limits->nodata;
+    for (uint32_t c = 0; c < color_count; c++)
+        for (size_t i = 0; i < count; i++)
+            colors[c][i] = is_data[i] ? colors[c][i] : limits->instead;
 }
 
 /* Turns the new levels in `colors` into colours, and puts those that count into `planes`. */
@@ -146,17 +172,11 @@ PT_INLINE void compose_body(const pt_remap *remap, const pt_span *span,
                 float level = colors[c][i], sample = span->samples[c][i];
                 colors[c][i] = pt_tone_is_nan(level) ? sample : level;
             }
-    int32_t is_data[PT_SPAN];
-    bool has_nodata = tones->rule.has_nodata;
-    for (size_t i = 0; i < count; i++)
-        is_data[i] = !has_nodata;
-    for (uint32_t c = 0; c < color_count && has_nodata; c++)
-        for (size_t i = 0; i < count; i++)
-            is_data[i] |= colors[c][i] != limits.nodata;
+    if (tones->rule.has_nodata)
+        avoid_nodata(&limits, color_count, colors, count);
     for (uint32_t c = 0; c < color_count; c++)
         for (size_t i = 0; i < count; i++) {
             float color = colors[c][i], kept = planes[c][i];
-            color = is_data[i] ? color : limits.instead;
             planes[c][i] = span->counts[i] ? color : kept;
         }
 }
@@ -231,6 +251,10 @@ static void remap_strip(const remap_job *job, size_t first, size_t end, size_t l
                 continue;
             }
             count = pt_min(count, PT_SPAN);
+            if (pt_floats_scale_colors(remap, job->curve, (pt_span_place){x, y, count, 0},
+                                       (const float *)(in + x * in_bytes), mask_part,
+                                       (float *)(out + x * out_bytes)))
+                continue;
             if (y + 1 < remap->in->top + end)
                 pt_span_prefetch(in + remap->in->pitch + x * in_bytes, count * in_bytes);
             remap_unpacked(job, (pt_span_place){x, y, count, 0}, in + x * in_bytes, mask_part,

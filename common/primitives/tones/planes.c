@@ -2,38 +2,25 @@
 
 #include "base/simd.h"
 #include "primitives/tones/span.h"
+#include "primitives/tones/transpose.h"
 
 /* Compilers move samples across the halves of a vector, which is slow. Here each half takes four
  * pixels of its own. These functions return how many pixels they did, and leave the rest. */
 #if PT_X86
-#include <immintrin.h>
-
-/* Two samples of `a`, then two of `b`. */
-#define PICK(a, a0, a1, b, b0, b1) _mm256_shuffle_ps(a, b, _MM_SHUFFLE(b1, b0, a1, a0))
-
-PT_TARGET_AVX2 PT_INLINE void transpose_four(__m256 v[4]) {
-    __m256 low[2] = {PICK(v[0], 0, 1, v[1], 0, 1), PICK(v[2], 0, 1, v[3], 0, 1)};
-    __m256 high[2] = {PICK(v[0], 2, 3, v[1], 2, 3), PICK(v[2], 2, 3, v[3], 2, 3)};
-    v[0] = PICK(low[0], 0, 2, low[1], 0, 2);
-    v[1] = PICK(low[0], 1, 3, low[1], 1, 3);
-    v[2] = PICK(high[0], 0, 2, high[1], 0, 2);
-    v[3] = PICK(high[0], 1, 3, high[1], 1, 3);
-}
-
 /* From rgbr gbrg brgb. */
 PT_TARGET_AVX2 PT_INLINE void split_three(__m256 v[4]) {
-    __m256 gbgb = PICK(v[0], 1, 2, v[1], 0, 1), rgrg = PICK(v[1], 2, 3, v[2], 1, 2);
-    v[0] = PICK(v[0], 0, 3, rgrg, 0, 2);
-    v[1] = PICK(gbgb, 0, 2, rgrg, 1, 3);
-    v[2] = PICK(gbgb, 1, 3, v[2], 0, 3);
+    __m256 gbgb = PT_PICK(v[0], 1, 2, v[1], 0, 1), rgrg = PT_PICK(v[1], 2, 3, v[2], 1, 2);
+    v[0] = PT_PICK(v[0], 0, 3, rgrg, 0, 2);
+    v[1] = PT_PICK(gbgb, 0, 2, rgrg, 1, 3);
+    v[2] = PT_PICK(gbgb, 1, 3, v[2], 0, 3);
 }
 
 PT_TARGET_AVX2 PT_INLINE void merge_three(__m256 v[4]) {
-    __m256 rrgg = PICK(v[0], 0, 2, v[1], 0, 2), bbrr = PICK(v[2], 0, 2, v[0], 1, 3);
-    __m256 ggbb = PICK(v[1], 1, 3, v[2], 1, 3);
-    v[0] = PICK(rrgg, 0, 2, bbrr, 0, 2);
-    v[1] = PICK(ggbb, 0, 2, rrgg, 1, 3);
-    v[2] = PICK(bbrr, 1, 3, ggbb, 1, 3);
+    __m256 rrgg = PT_PICK(v[0], 0, 2, v[1], 0, 2), bbrr = PT_PICK(v[2], 0, 2, v[0], 1, 3);
+    __m256 ggbb = PT_PICK(v[1], 1, 3, v[2], 1, 3);
+    v[0] = PT_PICK(rrgg, 0, 2, bbrr, 0, 2);
+    v[1] = PT_PICK(ggbb, 0, 2, rrgg, 1, 3);
+    v[2] = PT_PICK(bbrr, 1, 3, ggbb, 1, 3);
 }
 
 PT_TARGET_AVX2 PT_INLINE size_t split_eights(const float *pixels, const size_t channels,
@@ -46,7 +33,7 @@ PT_TARGET_AVX2 PT_INLINE size_t split_eights(const float *pixels, const size_t c
         if (channels == 3)
             split_three(v);
         else
-            transpose_four(v);
+            pt_transpose_four(v);
         for (size_t c = 0; c < channels; c++)
             _mm256_storeu_ps(planes + c * PT_SPAN + i, v[c]);
     }
@@ -63,7 +50,7 @@ PT_TARGET_AVX2 PT_INLINE size_t merge_eights(const float *planes, const size_t c
         if (channels == 3)
             merge_three(v);
         else
-            transpose_four(v);
+            pt_transpose_four(v);
         for (size_t c = 0; c < channels; c++)
             _mm256_storeu2_m128(pixels + 4 * (channels + c), pixels + 4 * c, v[c]);
     }

@@ -6,6 +6,7 @@
 #include "primitives/launch_rows.h"
 #include "primitives/remap/remap.h"
 #include "primitives/tones/span.h"
+#include "primitives/tones/transpose.h"
 #include "tones/clahe/clahe.h"
 
 extern const pt_program pt_program_clahe;
@@ -95,8 +96,9 @@ PT_VECTORIZE(blend_words, (stretch run, uint16_t sign, const uint32_t *corners, 
 
 PT_INLINE void blend_corners_body(stretch run, const float *restrict corners,
                                   float *restrict heights) {
-    for (int32_t i = 0; i < (int32_t)run.count; i++, corners += 4)
-        heights[i] = blend(&run, i, corners[0], corners[1], corners[2], corners[3]);
+    for (int32_t i = 0; i < (int32_t)run.count; i++)
+        heights[i] = blend(&run, i, corners[i], corners[PT_SPAN + i], corners[2 * PT_SPAN + i],
+                           corners[3 * PT_SPAN + i]);
 }
 PT_VECTORIZE(blend_corners, (stretch run, const float *corners, float *heights),
              (run, corners, heights))
@@ -115,23 +117,55 @@ PT_VECTORIZE(locate,
               float *fractions),
              (rule, levels, count, bins, fractions))
 
+#if PT_X86
+/* The four corners of two pixels, one in each half. */
+PT_TARGET_AVX2 PT_INLINE __m256 interpolate_pair(const float *entries, const int32_t *bins,
+                                                 __m256 fractions) {
+    const float *first = entries + 4 * (size_t)bins[0], *second = entries + 4 * (size_t)bins[4];
+    __m256 lower = _mm256_loadu2_m128(second, first);
+    return lower + (_mm256_loadu2_m128(second + 4, first + 4) - lower) * fractions;
+}
+
+/* Compilers take long to sort corners into planes. Returns how many pixels it did. */
+PT_TARGET_AVX2 static size_t interpolate_avx2(const stretch *run, const int32_t *bins,
+                                              const float *fractions, float (*corners)[PT_SPAN]) {
+    size_t i = 0;
+    for (; i + 8 <= run->count; i += 8) {
+        __m256 eight = _mm256_loadu_ps(fractions + i);
+        __m256 v[4] = {
+            interpolate_pair(run->entries, bins + i, _mm256_permute_ps(eight, 0x00)),
+            interpolate_pair(run->entries, bins + i + 1, _mm256_permute_ps(eight, 0x55)),
+            interpolate_pair(run->entries, bins + i + 2, _mm256_permute_ps(eight, 0xaa)),
+            interpolate_pair(run->entries, bins + i + 3, _mm256_permute_ps(eight, 0xff))};
+        pt_transpose_four(v);
+        for (size_t k = 0; k < 4; k++)
+            _mm256_storeu_ps(corners[k] + i, v[k]);
+    }
+    return i;
+}
+#endif
+
 static void interpolate_corners(const pt_clahe *clahe, const stretch *run, const float *levels,
-                                float *restrict corners) {
+                                float (*corners)[PT_SPAN]) {
     _Alignas(64) int32_t bins[PT_SPAN];
     _Alignas(64) float fractions[PT_SPAN];
     locate(&clahe->tones.rule, levels, run->count, bins, fractions);
-    for (size_t i = 0; i < run->count; i++) {
+    size_t i = 0;
+#if PT_X86
+    if (pt_simd_level() >= PT_SIMD_AVX2)
+        i = interpolate_avx2(run, bins, fractions, corners);
+#endif
+    for (; i < run->count; i++) {
         const float *lower = (const float *)run->entries + 4 * (size_t)bins[i];
-#pragma GCC unroll 1
         for (size_t k = 0; k < 4; k++)
-            corners[4 * i + k] = pt_clahe_between(lower[k], lower[k + 4], fractions[i]);
+            corners[k][i] = pt_clahe_between(lower[k], lower[k + 4], fractions[i]);
     }
 }
 
 static void fetch_corners(const pt_clahe *clahe, const stretch *run, const float *levels,
-                          float *corners) {
+                          float (*corners)[PT_SPAN]) {
     bool is_wide = clahe->rule.entry_bytes == 2;
-    pt_format entries = pt_format_make(1, 1, 1, is_wide ? PT_U16 : PT_U8);
+    pt_format entries = pt_format_make(1, 1, 4, is_wide ? PT_U16 : PT_U8);
     _Alignas(64) int32_t bins[PT_SPAN];
     _Alignas(64) uint8_t sets[8 * PT_SPAN];
     pt_span_bins(&clahe->tones, levels, run->count, bins);
@@ -140,18 +174,18 @@ static void fetch_corners(const pt_clahe *clahe, const stretch *run, const float
             memcpy(sets + 8 * i, (const uint64_t *)run->entries + bins[i], 8);
         else
             memcpy(sets + 4 * i, (const uint32_t *)run->entries + bins[i], 4);
-    pt_span_unpack(&entries, sets, 4 * run->count, corners);
+    pt_span_unpack(&entries, sets, run->count, (float *)corners);
 }
 
 static void blend_levels(const pt_remap *remap, const void *user, pt_span_place place,
                          const float *levels, float *results) {
     const pt_clahe *clahe = ((const host_cells *)user)->clahe;
-    _Alignas(64) float corners[4 * PT_SPAN];
+    _Alignas(64) float corners[4][PT_SPAN];
     for (size_t done = 0; done < place.count;) {
         stretch run = next_stretch(user, place, done);
         (clahe->tones.rule.by_value ? fetch_corners : interpolate_corners)(clahe, &run,
                                                                            levels + done, corners);
-        blend_corners(run, corners, results + done);
+        blend_corners(run, (float *)corners, results + done);
         done += run.count;
     }
     pt_remap_levels_at(remap, results, place.count);
