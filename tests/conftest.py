@@ -24,6 +24,11 @@ def pytest_addoption(parser):
     parser.addoption("--optional", action="store_true", help="also run the optional tests")
 
 
+def pytest_configure(config):
+    """The library looks for plugins once, and the GEGL tests must be first to give it theirs."""
+    config.args.sort(key=lambda path: "gegl" not in path.split("::")[0].split(os.sep))
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("optional") and not item.config.getoption("--optional"):
         pytest.skip("optional: run with --optional")

@@ -7,21 +7,90 @@
 /* Each key that is typed into a name may fail, so a message waits for a pause. */
 #define PAUSE_MS 900
 
+#define LAYER_SOURCE "gimp:buffer-source-validate"
+
 static bool is(GeglNode *node, const char *operation) {
     return node && g_strcmp0(gegl_node_get_operation(node), operation) == 0;
 }
 
+/* What the user does arrives from GDK, and a script's calls do not. */
+bool pt_gimp_serves_script(void) {
+    GSource *source = g_main_current_source();
+    const char *name = source ? g_source_get_name(source) : NULL;
+    return g_type_from_name("GimpDrawableFilter") && !(name && g_str_has_prefix(name, "GDK"));
+}
+
+static GeglNode *producer_of(GeglNode *node) {
+    GeglOperation *operation = gegl_node_get_gegl_operation(node);
+    return operation ? gegl_operation_get_source_node(operation, "input") : NULL;
+}
+
+static GeglNode *source_within(GeglNode *graph, int depth) {
+    g_autoptr(GSList) children = graph && depth ? gegl_node_get_children(graph) : NULL;
+    GeglNode *found = is(graph, LAYER_SOURCE) ? graph : NULL;
+    for (GSList *child = children; child && !found; child = child->next)
+        found = source_within(child->data, depth - 1);
+    return found;
+}
+
+/* The operation lies in its filter, which lies in a stack of them, in the layer's graph. */
+static GeglNode *graph_of_layer(GeglOperation *operation) {
+    GeglNode *node = operation->node;
+    for (int level = 0; node && level < 3; level++)
+        node = gegl_node_get_parent(node);
+    return node;
+}
+
+/* A pass-through group feeds its filters from its layers, and leaves its source unconnected. */
+GeglOperation *pt_gimp_layer_source(GeglOperation *operation) {
+    GeglNode *node = gegl_operation_get_source_node(operation, "input");
+    while (node && !is(node, LAYER_SOURCE))
+        node = producer_of(node);
+    node = node ? node : source_within(graph_of_layer(operation), 2);
+    return node ? gegl_node_get_gegl_operation(node) : NULL;
+}
+
+GeglBuffer *pt_gimp_layer_buffer(GeglOperation *source) {
+    GeglBuffer *buffer = NULL;
+    g_object_get(source, "buffer", &buffer, NULL);
+    return buffer;
+}
+
+/* A group's source lies one level down, beside the graph of its layers. */
+GeglNode *pt_gimp_group_graph(GeglOperation *operation, GeglOperation *source) {
+    GeglNode *parent = gegl_node_get_parent(source->node), *own = graph_of_layer(operation);
+    if (!parent || !own || gegl_node_get_parent(parent) != own)
+        return NULL;
+    g_autoptr(GSList) siblings = gegl_node_get_children(parent);
+    for (GSList *sibling = siblings; sibling; sibling = sibling->next) {
+        g_autoptr(GSList) children = gegl_node_get_children(sibling->data);
+        if (children)
+            return sibling->data;
+    }
+    return NULL;
+}
+
+static bool only_places(GeglNode *node) {
+    return is(node, "gegl:nop") || is(node, "gegl:crop") || is(node, "gegl:translate");
+}
+
+/* A layer mode, such as gimp:replace. Its `aux2` is the selection. */
+static bool blends(GeglNode *node) {
+    const char *name = node ? gegl_node_get_operation(node) : NULL;
+    return name && g_str_has_prefix(name, "gimp:") && gegl_node_has_pad(node, "aux2");
+}
+
+GeglNode *pt_gimp_filter_below(GeglOperation *operation) {
+    GeglNode *node = gegl_operation_get_source_node(operation, "input");
+    while (only_places(node))
+        node = producer_of(node);
+    return is(node, LAYER_SOURCE) ? NULL : node;
+}
+
 /* A filter above another gets linear floats, whatever the layer holds. */
 const Babl *pt_gimp_layer_format(GeglOperation *operation) {
-    GeglNode *node = gegl_operation_get_source_node(operation, "input");
-    while (node && !is(node, "gimp:buffer-source-validate")) {
-        GeglOperation *below = gegl_node_get_gegl_operation(node);
-        node = below ? gegl_operation_get_source_node(below, "input") : NULL;
-    }
-    if (!node)
-        return NULL;
-    g_autoptr(GeglBuffer) buffer = NULL;
-    gegl_node_get(node, "buffer", &buffer, NULL);
+    GeglOperation *source = pt_gimp_layer_source(operation);
+    g_autoptr(GeglBuffer) buffer = source ? pt_gimp_layer_buffer(source) : NULL;
     return buffer ? gegl_buffer_get_format(buffer) : NULL;
 }
 
@@ -37,21 +106,25 @@ static void add_translation(GeglNode *node, int sign, int *x, int *y) {
     *y += sign * (int)down;
 }
 
-/* The result is cropped, moved to its place on the layer, and blended in by a layer mode, such as
- * gimp:replace. That node's `aux2` is the selection, moved from the image to the layer. */
+/* The result is cropped, moved to its place on the layer, and blended in. */
+static GeglNode *find_blender(GeglOperation *operation, pt_gimp_target *target) {
+    GeglNode *node = first_consumer(operation->node);
+    while (only_places(node)) {
+        if (is(node, "gegl:translate"))
+            add_translation(node, 1, &target->layer_x, &target->layer_y);
+        node = first_consumer(node);
+    }
+    return blends(node) ? node : NULL;
+}
+
+/* The selection is moved from the image to the layer. */
 pt_gimp_target pt_gimp_find_target(GeglOperation *operation) {
     GeglBuffer *given = g_object_get_data(G_OBJECT(operation->node), PT_SELECTION_DATA);
     if (given)
         return (pt_gimp_target){.selection = g_object_ref(given)};
     pt_gimp_target target = {0};
-    GeglNode *node = first_consumer(operation->node);
-    while (is(node, "gegl:nop") || is(node, "gegl:crop") || is(node, "gegl:translate")) {
-        if (is(node, "gegl:translate"))
-            add_translation(node, 1, &target.layer_x, &target.layer_y);
-        node = first_consumer(node);
-    }
-    const char *mode = node ? gegl_node_get_operation(node) : NULL;
-    if (!mode || !g_str_has_prefix(mode, "gimp:") || !gegl_node_has_pad(node, "aux2"))
+    GeglNode *node = find_blender(operation, &target);
+    if (!node)
         return (pt_gimp_target){0};
 
     target.selection_x = target.layer_x;
@@ -62,6 +135,29 @@ pt_gimp_target pt_gimp_find_target(GeglOperation *operation) {
     if (is(node, "gegl:buffer-source"))
         gegl_node_get(node, "buffer", &target.selection, NULL);
     return target;
+}
+
+void pt_gimp_bypass_clear(pt_gimp_bypass *bypass) {
+    g_clear_object(&bypass->blender);
+    g_clear_object(&bypass->selection);
+}
+
+void pt_gimp_bypass_selection(GeglOperation *operation, bool is_on, pt_gimp_bypass *bypass) {
+    if (!is_on) {
+        pt_gimp_bypass cut = *bypass;
+        *bypass = (pt_gimp_bypass){0};
+        if (cut.blender)
+            gegl_node_connect_to(cut.selection, "output", cut.blender, "aux2");
+        pt_gimp_bypass_clear(&cut);
+        return;
+    }
+    GeglNode *blender = find_blender(operation, &(pt_gimp_target){0});
+    GeglNode *selection = blender ? gegl_node_get_producer(blender, "aux2", NULL) : NULL;
+    if (!selection)
+        return;
+    g_set_object(&bypass->blender, blender);
+    g_set_object(&bypass->selection, selection);
+    gegl_node_disconnect(blender, "aux2");
 }
 
 static struct {

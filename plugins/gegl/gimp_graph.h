@@ -10,6 +10,22 @@
 /* GIMP cannot keep an operation that has this pad as a non-destructive filter, and merges it. */
 #define PT_GIMP_MERGING_PAD "aux"
 
+/* Whether GIMP 3 is making a filter for a script. It would refuse to append one with that pad. */
+bool pt_gimp_serves_script(void);
+
+/* What feeds the layer's own pixels to its filters, if `operation` is one of them; otherwise NULL.
+ */
+GeglOperation *pt_gimp_layer_source(GeglOperation *operation);
+
+/* Its property "buffer". The caller drops the reference. */
+GeglBuffer *pt_gimp_layer_buffer(GeglOperation *source);
+
+/* If the layer is a group, what draws it, as its buffer is often out of date; otherwise NULL. */
+GeglNode *pt_gimp_group_graph(GeglOperation *operation, GeglOperation *source);
+
+/* What gives the result of the filters below, in the layer's coordinates; NULL without any. */
+GeglNode *pt_gimp_filter_below(GeglOperation *operation);
+
 /* The format of the layer below all filters, if `operation` is one of them; otherwise NULL. */
 const Babl *pt_gimp_layer_format(GeglOperation *operation);
 
@@ -21,6 +37,15 @@ typedef struct pt_gimp_target {
 } pt_gimp_target;
 
 pt_gimp_target pt_gimp_find_target(GeglOperation *operation);
+
+/* The two nodes between which the selection is cut off; both NULL while it is not. */
+typedef struct pt_gimp_bypass {
+    GeglNode *blender, *selection;
+} pt_gimp_bypass;
+
+/* While `is_on`, the operation's result replaces the whole layer. The selection is not changed. */
+void pt_gimp_bypass_selection(GeglOperation *operation, bool is_on, pt_gimp_bypass *bypass);
+void pt_gimp_bypass_clear(pt_gimp_bypass *bypass);
 
 /* Shows a message in GIMP, soon. False in any other program. */
 bool pt_gimp_tell(const void *sender, const char *message);

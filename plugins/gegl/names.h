@@ -11,6 +11,9 @@
 /* The switch that shows the properties whose key `visible` starts with its name. */
 #define PT_EXPERT_SWITCH "show-expert"
 
+/* The hidden property in which a filter that conceals keeps track of its covers. */
+#define PT_RECORD_PROPERTY "covered"
+
 /* The key of an operation whose aux pad is a second image for its filter. */
 #define PT_REFERENCE_KEY "pixtally:reference"
 

@@ -3,6 +3,7 @@
 #include "gegl/operation.h"
 
 #include "gegl/encoding.h"
+#include "gegl/guard.h"
 #include "gegl/names.h"
 #include "gegl/properties.h"
 #include "gegl/render.h"
@@ -21,6 +22,7 @@ typedef struct operation_class {
     bool plots;
     guint overlay;    /* the index of that property, if it plots */
     bool takes_marks; /* the aux pad is for what else to black out */
+    bool conceals;
     GPtrArray *specs;
     GArray *bindings;
     const pt_param *images[MAX_AUX];
@@ -29,7 +31,7 @@ typedef struct operation_class {
 
 typedef struct operation {
     GeglOperationFilter parent;
-    GMutex lock;
+    GRecMutex lock; /* GEGL may call back while it is held */
     GValue *values; /* one for each property */
     /* Kept between runs, with what its filter has prepared. */
     pt_chain *chain;
@@ -42,6 +44,8 @@ typedef struct operation {
     gint failed;
     gint input_changed; /* as far as GEGL has said, since the last run */
     pt_history history;
+    pt_guard *guard; /* if it conceals */
+    gint guard_is_stale;
     char *told; /* the last message, which GIMP need not show again */
     const void *producers[1 + MAX_AUX];
 } operation;
@@ -192,9 +196,34 @@ static void notice_producer(operation *self, size_t index, const char *pad) {
     self->producers[index] = producer;
 }
 
+/* Takes the lock. False if the guard has lost track of what was covered. */
+static bool update_guard(operation *self) {
+    g_rec_mutex_lock(&self->lock);
+    g_atomic_int_set(&self->guard_is_stale, FALSE);
+    pt_guard_watch(self->guard);
+    bool can_run = send_values(self, NULL);
+    bool knows = pt_guard_update(self->guard, shared_context(NULL), can_run ? self->chain : NULL);
+    g_rec_mutex_unlock(&self->lock);
+    pt_guard_block(self->guard);
+    return knows;
+}
+
+/* GEGL may draw what lies outside a selection without running the operation, so that cannot wait
+ * for `process`. */
+static void prepare_guard(operation *self) {
+    g_rec_mutex_lock(&self->lock);
+    pt_guard_watch(self->guard);
+    bool is_urgent = g_atomic_int_get(&self->guard_is_stale) && pt_guard_is_confined(self->guard);
+    g_rec_mutex_unlock(&self->lock);
+    if (is_urgent)
+        update_guard(self);
+}
+
 static void prepare(GeglOperation *base) {
     operation *self = (operation *)base;
-    g_mutex_lock(&self->lock);
+    if (self->guard)
+        prepare_guard(self);
+    g_rec_mutex_lock(&self->lock);
     notice_producer(self, MAX_AUX, "input");
     for (size_t i = 0; i < MAX_AUX && class_of(self)->images[i]; i++)
         notice_producer(self, i, aux_pads[i]);
@@ -202,15 +231,15 @@ static void prepare(GeglOperation *base) {
     const Babl *source = pt_encoding_at(base, "input");
     gegl_operation_set_format(base, "input", self->active ? self->input.babl : source);
     gegl_operation_set_format(base, "output", self->active ? self->output.babl : source);
-    g_mutex_unlock(&self->lock);
+    g_rec_mutex_unlock(&self->lock);
 }
 
 /* GEGL asks right after a property changes, before it prepares again. */
 static GeglRectangle get_bounding_box(GeglOperation *base) {
     operation *self = (operation *)base;
-    g_mutex_lock(&self->lock);
+    g_rec_mutex_lock(&self->lock);
     GeglRectangle box = plan(self, NULL) ? self->output.box : source_box(base, "input");
-    g_mutex_unlock(&self->lock);
+    g_rec_mutex_unlock(&self->lock);
     return box;
 }
 
@@ -232,6 +261,7 @@ static GeglRectangle get_invalidated_by_change(GeglOperation *base, G_GNUC_UNUSE
     operation *self = (operation *)base;
     g_atomic_int_set(&self->failed, FALSE);
     g_atomic_int_set(&self->input_changed, TRUE);
+    g_atomic_int_set(&self->guard_is_stale, TRUE);
     GeglRectangle whole = source_box(base, "input");
     if (is_endless(&whole) || is_endless(roi))
         return gegl_rectangle_infinite_plane();
@@ -245,8 +275,10 @@ static bool run(operation *self, GeglOperationContext *pads, pt_error **error) {
     pt_context *context = shared_context(error);
     if (!context)
         return false;
+    /* This may ask for the bounding box, and so plan again. */
+    GeglBuffer *target = gegl_operation_context_get_target(pads, "output");
     self->input.buffer = GEGL_BUFFER(gegl_operation_context_get_object(pads, "input"));
-    self->output.buffer = gegl_operation_context_get_target(pads, "output");
+    self->output.buffer = target;
     for (size_t i = 0; i < MAX_AUX; i++) {
         if (!self->aux_set[i])
             continue;
@@ -268,9 +300,12 @@ static bool run(operation *self, GeglOperationContext *pads, pt_error **error) {
         .notes = notes,
         .history = &self->history,
     };
-    if (class->takes_marks)
+    if (class->takes_marks && gegl_node_has_pad(GEGL_OPERATION(self)->node, PT_GIMP_MERGING_PAD))
         render.marks = GEGL_BUFFER(gegl_operation_context_get_object(pads, PT_GIMP_MERGING_PAD));
-    bool done = pt_render_run(&render, error);
+    GeglRectangle area;
+    bool done = pt_render_run(&render, &area, error);
+    if (done && self->guard && !render.marks && !gegl_rectangle_is_empty(&area))
+        pt_guard_complete(self->guard, &render, &area);
     g_clear_object(&render.target.selection);
     for (guint i = 0; i < notes->len; i++)
         say(self, G_LOG_LEVEL_MESSAGE, notes->pdata[i], "");
@@ -283,11 +318,14 @@ static gboolean process(GeglOperation *base, GeglOperationContext *pads,
                         G_GNUC_UNUSED const char *pad, const GeglRectangle *roi,
                         G_GNUC_UNUSED int level) {
     operation *self = (operation *)base;
-    bool conceals = class_of(self)->descriptor->flags & PT_FILTER_CONCEALS;
+    bool conceals = class_of(self)->conceals, failed = g_atomic_int_get(&self->failed);
     pt_error *error = NULL;
-    g_mutex_lock(&self->lock);
-    bool failed = g_atomic_int_get(&self->failed);
-    bool done = !failed && plan(self, &error) && self->active && run(self, pads, &error);
+    if (conceals && !failed && !update_guard(self))
+        pt_fail(&error, PT_ERROR_DATA,
+                "the layer has changed so that what was covered cannot be found again. Undo the "
+                "change and merge this filter first, or delete the filter and apply it anew");
+    g_rec_mutex_lock(&self->lock);
+    bool done = !failed && !error && plan(self, &error) && self->active && run(self, pads, &error);
     if (error) {
         failed = true;
         g_atomic_int_set(&self->failed, TRUE);
@@ -295,7 +333,7 @@ static gboolean process(GeglOperation *base, GeglOperationContext *pads,
             conceals ? " (picture blacked out)" : " (picture left unchanged)");
         pt_error_free(&error);
     }
-    g_mutex_unlock(&self->lock);
+    g_rec_mutex_unlock(&self->lock);
     if (done)
         return TRUE;
     g_autoptr(GObject) input = gegl_operation_context_dup_object(pads, "input");
@@ -322,35 +360,48 @@ static void attach(GeglOperation *base) {
     GEGL_OPERATION_CLASS(parent_class())->attach(base);
     for (size_t i = 0; i < MAX_AUX && class->images[i]; i++)
         add_pad(base, aux_pads[i], class->images[i]->title, class->images[i]->help);
-    /* A filter that is not merged would search again after a rotation or a crop, and may then miss.
-     */
-    if (class->takes_marks)
+    /* Merging is safest. But a script whose filter is refused may carry on without it. */
+    if (class->takes_marks && !pt_gimp_serves_script())
         add_pad(base, PT_GIMP_MERGING_PAD, "Also black out",
                 "A layer of the same size, painted where more is to be covered.");
 }
 
-static void set_property(GObject *object, guint id, const GValue *value,
-                         G_GNUC_UNUSED GParamSpec *spec) {
-    operation *self = (operation *)object;
-    g_mutex_lock(&self->lock);
-    g_value_copy(value, &self->values[id - 1]);
-    g_atomic_int_set(&self->failed, FALSE);
-    if (pt_gimp_retract(self))
-        g_clear_pointer(&self->told, g_free);
-    g_mutex_unlock(&self->lock);
+static bool is_record(const operation *self, const GParamSpec *spec) {
+    return self->guard && strcmp(spec->name, PT_RECORD_PROPERTY) == 0;
 }
 
-static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec) {
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
     operation *self = (operation *)object;
-    g_mutex_lock(&self->lock);
-    g_value_copy(&self->values[id - 1], value);
-    g_mutex_unlock(&self->lock);
+    g_rec_mutex_lock(&self->lock);
+    if (is_record(self, spec))
+        pt_guard_set_record(self->guard, g_value_get_string(value));
+    else if (self->guard && g_param_values_cmp(spec, value, &self->values[id - 1]) != 0)
+        pt_guard_settings_changed(self->guard);
+    g_value_copy(value, &self->values[id - 1]);
+    g_atomic_int_set(&self->failed, FALSE);
+    g_atomic_int_set(&self->guard_is_stale, TRUE);
+    if (pt_gimp_retract(self))
+        g_clear_pointer(&self->told, g_free);
+    g_rec_mutex_unlock(&self->lock);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
+    operation *self = (operation *)object;
+    if (is_record(self, spec) && GEGL_OPERATION(self)->node)
+        update_guard(self);
+    g_rec_mutex_lock(&self->lock);
+    if (is_record(self, spec))
+        g_value_take_string(value, pt_guard_record(self->guard));
+    else
+        g_value_copy(&self->values[id - 1], value);
+    g_rec_mutex_unlock(&self->lock);
 }
 
 static void init_instance(GTypeInstance *instance, gpointer class_pointer) {
     operation *self = (operation *)instance;
     const operation_class *class = class_pointer;
-    g_mutex_init(&self->lock);
+    g_rec_mutex_init(&self->lock);
+    self->guard = class->conceals ? pt_guard_new(GEGL_OPERATION(instance)) : NULL;
     self->texts = g_new0(char *, class->bindings->len);
     self->values = g_new0(GValue, class->specs->len);
     for (guint i = 0; i < class->specs->len; i++)
@@ -360,6 +411,7 @@ static void init_instance(GTypeInstance *instance, gpointer class_pointer) {
 static void finalize(GObject *object) {
     operation *self = (operation *)object;
     const operation_class *class = class_of(self);
+    pt_guard_free(self->guard);
     pt_chain_free(&self->chain);
     for (guint i = 0; i < class->bindings->len; i++)
         g_free(self->texts[i]);
@@ -368,7 +420,7 @@ static void finalize(GObject *object) {
     g_free(self->texts);
     g_free(self->told);
     g_free(self->values);
-    g_mutex_clear(&self->lock);
+    g_rec_mutex_clear(&self->lock);
     parent_class()->finalize(object);
 }
 
@@ -397,7 +449,9 @@ static void install_parameters(operation_class *class) {
     bind_parameters(class, true);
     if (!pt_properties_have_expert(class->specs))
         g_param_spec_sink(g_ptr_array_remove_index(class->specs, switch_index));
-    class->takes_marks = class->descriptor->flags & PT_FILTER_CONCEALS && !class->image_count;
+    if (class->conceals)
+        g_ptr_array_add(class->specs, pt_record_property());
+    class->takes_marks = class->conceals && !class->image_count;
     for (guint i = 0; i < class->specs->len; i++)
         g_object_class_install_property(G_OBJECT_CLASS(class), i + 1, class->specs->pdata[i]);
 }
@@ -432,6 +486,7 @@ static void init_class(gpointer class_pointer, gpointer descriptor) {
     operation_class *class = class_pointer;
     class->descriptor = descriptor;
     class->plots = !(class->descriptor->flags & PT_FILTER_MAKES_IMAGE);
+    class->conceals = class->descriptor->flags & PT_FILTER_CONCEALS;
 
     GObjectClass *object = class_pointer;
     object->set_property = set_property;

@@ -222,6 +222,15 @@ GParamSpec *pt_overlay_property(void) {
                                 FLAGS);
 }
 
+GParamSpec *pt_record_property(void) {
+    GParamSpec *spec = g_param_spec_string(
+        PT_RECORD_PROPERTY, "Covered so far",
+        "Where the filter has covered something on its layer. It keeps this up to date itself.", "",
+        FLAGS);
+    gegl_param_spec_set_property_key(spec, "visible", "0");
+    return spec;
+}
+
 GParamSpec *pt_expert_property(void) {
     return g_param_spec_boolean(PT_EXPERT_SWITCH, "Show expert settings",
                                 "Shows more settings, and does not change the result.", FALSE,

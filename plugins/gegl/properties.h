@@ -21,6 +21,8 @@ char *pt_binding_text(const pt_binding *binding, const GValue *values);
 /* Chooses between a plot over the picture and one in its place. */
 GParamSpec *pt_overlay_property(void);
 
+GParamSpec *pt_record_property(void);
+
 /* Shows the properties that are for experts; needed only if there are any. */
 GParamSpec *pt_expert_property(void);
 bool pt_properties_have_expert(const GPtrArray *specs);

@@ -54,6 +54,15 @@ static void blacken_if_light(float *pixel, int alpha, const float other[2]) {
         memset(pixel, 0, alpha * sizeof *pixel);
 }
 
+static void blacken(float *pixel, int alpha, G_GNUC_UNUSED const float other[2]) {
+    memset(pixel, 0, alpha * sizeof *pixel);
+}
+
+void pt_render_blacken(const pt_layer *layer) {
+    g_autoptr(GeglBuffer) nothing = gegl_buffer_new(&layer->box, MASK_FORMAT);
+    pt_layer_combine(layer, nothing, 0, 0, blacken);
+}
+
 GeglBuffer *pt_render_blackout(GeglBuffer *input, const GeglRectangle *box) {
     pt_layer black = pt_layer_describe(box, babl_format("YA float"), PT_TYPES_ALL);
     black.buffer = gegl_buffer_new(box, black.babl);
@@ -214,8 +223,9 @@ static void finish_output(const pt_render *render, const pt_layer *output) {
     }
 }
 
-bool pt_render_run(const pt_render *render, pt_error **error) {
+bool pt_render_run(const pt_render *render, GeglRectangle *area, pt_error **error) {
     pt_layer mask = make_mask(render);
+    *area = mask.box;
     g_autoptr(GeglBuffer) mask_buffer = mask.buffer;
     /* Where nothing is selected, GIMP does not use the result. */
     if (gegl_rectangle_is_empty(&mask.box))

@@ -27,7 +27,11 @@ typedef struct pt_render {
 bool pt_render_plan(const pt_descriptor *descriptor, const pt_layer *input, const pt_format *result,
                     pt_layer *output, pt_error **error);
 
-bool pt_render_run(const pt_render *render, pt_error **error);
+/* Stores the part of the output that it has filled. */
+bool pt_render_run(const pt_render *render, GeglRectangle *area, pt_error **error);
+
+/* Keeps its alpha. */
+void pt_render_blacken(const pt_layer *layer);
 
 /* A new buffer with that part of `input` in black, and its alpha. */
 GeglBuffer *pt_render_blackout(GeglBuffer *input, const GeglRectangle *box);

@@ -12,7 +12,7 @@ static const struct {
     {"raise `memory`", "select a smaller part"},
     {"`memory` allows: raise that, or", "is allowed:"},
     {"the aux\\d? pad needs a finite image as", "choose a layer as"},
-    {"with the model faces", "in this picture"},
+    {"with the model \\w+(?=,)", "in this picture"},
     {"no model or file", "nothing to look for"},
     {"u8, u16 or i16", "8 or 16 bits"},
     {"\\b[ui](8|16|32)\\b", "\\1-bit"},

@@ -40,7 +40,8 @@ def run(folder, interpreter, script):
     """Returns what GIMP logged."""
     words = ["unshare", "-m", "sh", "-c", ENTER, TRIXIE, home(), folder]
     words += ["gimp-console", "-i", "-f", f"--batch-interpreter={interpreter}"]
-    done = subprocess.run([*words, "-b", script, "--quit"], capture_output=True, text=True)
+    words += ["-b", script, "--quit"]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
     return done.stdout + done.stderr
 

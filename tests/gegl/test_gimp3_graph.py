@@ -23,7 +23,7 @@ def distance(first, second):
     return np.abs(first[..., :3].astype(int) - second[..., :3]).max()
 
 
-def test_a_redacted_face_stays_covered(gimp, tmp_path):
+def test_a_merged_redact_stays_covered(gimp, tmp_path):
     gimp(
         """
         changes = {
@@ -33,8 +33,6 @@ def test_a_redacted_face_stays_covered(gimp, tmp_path):
         }
         for name, change in changes.items():
             image, layer = load("in.png")
-            apply(layer, "pixtally:redact", style="fill")
-            assert not layer.get_filters(), "GIMP must refuse to keep it unmerged"
             apply(layer, "pixtally:redact", merge=True, style="fill")
             change(image)
             export(image, f"{name}.png")

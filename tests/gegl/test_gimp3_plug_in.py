@@ -104,6 +104,42 @@ def test_redact_covers_the_selection_as_the_user_leaves_it(tmp_path):
     assert len(np.unique(face.reshape(-1, 4), axis=0)) <= 64
 
 
+def test_redact_covers_each_layer_of_a_group_and_its_masks(tmp_path):
+    write(tmp_path / "in.png", picture())
+    gimp3.run_python(
+        tmp_path,
+        """
+        image, layer = load("in.png")
+        group = Gimp.GroupLayer.new(image, "Group")
+        image.insert_layer(group, None, 0)
+        image.reorder_item(layer, group, 0)
+        hidden, faint = layer.copy(), layer.copy()
+        for copy in hidden, faint:
+            image.insert_layer(copy, group, 0)
+        hidden.set_visible(False)
+        faint.add_mask(faint.create_mask(Gimp.AddMaskType.COPY))
+        faint.remove_mask(Gimp.MaskApplyMode.APPLY)
+        for masked in layer, group:
+            masked.add_mask(masked.create_mask(Gimp.AddMaskType.COPY))
+
+        hidden.set_lock_content(True)
+        assert "Unlock" in call("redact-faces", image, group)
+        hidden.set_lock_content(False)
+        assert call("redact-faces", image, group, style="fill") is None
+        export(image, "group.png")
+        layer.set_visible(False)
+        export(image, "faint.png")
+        export_channel(hidden, "hidden.raw")
+        """,
+    )
+    face = np.s_[40:110, 50:120]
+    for name in "group", "faint":
+        result = read(tmp_path / f"{name}.png")
+        assert not result[face][..., :3].any() and result[140:, :, :3].any()
+        assert set(np.unique(result[face][..., 3])) <= {0, 255}
+    assert not np.fromfile(tmp_path / "hidden.raw", "uint8").reshape(171, 179)[face].any()
+
+
 @pytest.mark.parametrize("precision", ["U8_NON_LINEAR", "HALF_NON_LINEAR"])
 def test_measure_saves_numbers(tmp_path, precision):
     pixels, _ = discs()

@@ -131,7 +131,8 @@ static GtkWidget *make_controls(dialog *self) {
     int rows[2] = {0, 0};
     for (guint i = 0; i < count; i++) {
         bool is_expert = gegl_param_spec_get_property_key(specs[i], "visible");
-        if (strcmp(specs[i]->name, PT_EXPERT_SWITCH) != 0)
+        if (strcmp(specs[i]->name, PT_EXPERT_SWITCH) != 0 &&
+            strcmp(specs[i]->name, PT_RECORD_PROPERTY) != 0)
             add_property(is_expert ? experts : table, rows[is_expert]++, job->settings, specs[i]);
     }
     if (pt_takes_reference(job->filter)) {

@@ -102,7 +102,8 @@ class Workspace:
         done = subprocess.run([command, *words.split()], cwd=self.folder, capture_output=True)
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip()
-            raise Failure(re.sub(r"pixtally: |\w+\.npy: ", "", said) or "Pixtally has crashed.")
+            said = re.sub(r"(?m)^pixtally: ([\w.-]+: )*", "", said)
+            raise Failure(said[:1].upper() + said[1:] or "Pixtally has crashed.")
         return done.stdout.decode()
 
     def table(self, words: str) -> list[dict[str, str]]:
