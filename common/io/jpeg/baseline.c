@@ -50,6 +50,7 @@ static const uint8_t *sample_row(const pt_jpeg_baseline *self, int component, si
     return ring_row(self, y / rows) + self->planes[component] + y % rows * self->pitch;
 }
 
+/* Products and sums wrap around at 16 bits, as in libjpeg. */
 PT_INLINE void dequantize(const pt_jpeg_baseline *self, const pt_jpeg_unit *unit, int16_t *to) {
     for (const pt_jpeg_coefficient *from = unit->coefficients, *end = from + unit->count;
          from < end; from++) {
@@ -59,10 +60,9 @@ PT_INLINE void dequantize(const pt_jpeg_baseline *self, const pt_jpeg_unit *unit
     for (int block = 0, previous = -1; block < self->header->blocks_in_MCU; block++) {
         int component = self->header->MCU_membership[block];
         size_t dc = (size_t)DCTSIZE2 * block;
-        to[dc] =
-            (int16_t)(to[dc] + (component == previous
-                                    ? to[dc - DCTSIZE2]
-                                    : (int16_t)(unit->last_dc[component] * self->slots[dc].step)));
+        int before = component == previous ? to[dc - DCTSIZE2]
+                                           : unit->last_dc[component] * self->slots[dc].step;
+        to[dc] = (int16_t)(to[dc] + (int16_t)before);
         previous = component;
     }
 }
@@ -272,7 +272,9 @@ pt_jpeg_baseline *pt_jpeg_baseline_new(j_decompress_ptr header, const pt_content
     self->header = header;
     self->context = contents->context;
     lay_out_units(self);
-    size_t unit_row_bytes = self->unit_height * self->pitch * header->num_components;
+    /* The ring holds a band of pixels, unless most of it would be margins. */
+    size_t width = pt_max(header->output_width, self->pitch / 2);
+    size_t unit_row_bytes = self->unit_height * width * header->num_components;
     self->ring_rows = 2 + pt_min(pt_divide_up(pt_context_band_bytes(self->context), unit_row_bytes),
                                  header->MCU_rows_in_scan);
     self->ring = pt_alloc(self->ring_rows, self->ring_row_bytes, error);
