@@ -114,6 +114,18 @@ int pt_meaning_find_axis(const pt_meaning *meaning, char letter) {
     return -1;
 }
 
+uint64_t pt_axis_stride(const pt_stack_axis *axes, uint32_t count, uint32_t axis) {
+    uint64_t stride = 1;
+    for (uint32_t faster = axis + 1; faster < count; faster++)
+        stride *= axes[faster].length;
+    return stride;
+}
+
+uint64_t pt_meaning_channel_pages(const pt_meaning *meaning) {
+    int axis = pt_meaning_find_axis(meaning, 'C');
+    return axis < 0 ? 1 : meaning->axes[axis].length;
+}
+
 void pt_meaning_remove_axis(pt_meaning *meaning, uint32_t axis) {
     if (meaning->axes[axis].letter == 'C' && meaning->axes[axis].length == 1)
         meaning->flags |= PT_MEANING_ONE_CHANNEL;

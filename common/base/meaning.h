@@ -45,6 +45,12 @@ bool pt_meaning_is_empty(const pt_meaning *meaning);
 /* The index of the axis with this letter, or -1. */
 int pt_meaning_find_axis(const pt_meaning *meaning, char letter);
 
+/* How many frames lie from one place on that axis to the next. */
+uint64_t pt_axis_stride(const pt_stack_axis *axes, uint32_t count, uint32_t axis);
+
+/* The length of its C axis, or 1. */
+uint64_t pt_meaning_channel_pages(const pt_meaning *meaning);
+
 /* An axis counts as folded unless its length is 1, so shorten it first to pick from it. */
 void pt_meaning_remove_axis(pt_meaning *meaning, uint32_t axis);
 

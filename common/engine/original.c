@@ -53,9 +53,8 @@ static void keep_plane(pt_original *self, uint64_t plane) {
 static uint64_t find_planes(pt_original *self, uint64_t frame) {
     const pt_meaning *meaning = &self->source.provenance.meaning;
     int axis = self->joins_channels ? pt_meaning_find_axis(meaning, 'C') : -1;
-    uint64_t stride = 1;
-    for (uint32_t faster = (uint32_t)axis + 1; faster < meaning->axis_count; faster++)
-        stride *= meaning->axes[faster].length;
+    uint64_t stride =
+        axis < 0 ? 1 : pt_axis_stride(meaning->axes, meaning->axis_count, (uint32_t)axis);
     self->planes = axis < 0 ? 1 : meaning->axes[axis].length;
     self->own_plane = frame / stride % self->planes;
     return stride;
@@ -130,7 +129,7 @@ static void rewind_frame(pt_source *source) {
     (void)source;
 }
 
-static void interleave_planes(pt_original *self, const pt_band *band) {
+void pt_original_interleave(pt_original *self, const pt_band *band) {
     pt_queue *queue = self->run->queue;
     size_t row_bytes = pt_format_row_bytes(&self->source.format);
     size_t pixel_bytes = row_bytes / band->format.width, pixels = band->format.width * band->rows;
@@ -163,8 +162,20 @@ bool pt_original_rows(pt_original *self, uint64_t top, uint64_t rows, pt_band *b
     if (self->planes == 1)
         fill(&self->source, band);
     else
-        interleave_planes(self, band);
+        pt_original_interleave(self, band);
     return !queue->error;
+}
+
+pt_original pt_original_of(pt_source *upstream, struct pt_run_state *run) {
+    return (pt_original){.source = {.skips_rows = true,
+                                    .align = 1,
+                                    .open = open_frame,
+                                    .fill = fill,
+                                    .view = view,
+                                    .keep = keep,
+                                    .rewind = rewind_frame},
+                         .upstream = upstream,
+                         .run = run};
 }
 
 static bool keeps_pixels_in_place(const pt_step *step) {
@@ -184,21 +195,11 @@ bool pt_step_find_original(pt_step *step, pt_error **error) {
         first->kept_input = pt_alloc(1, sizeof(pt_original), error);
         if (!first->kept_input)
             return false;
-        *first->kept_input = (pt_original){.source = {.skips_rows = true,
-                                                      .align = 1,
-                                                      .open = open_frame,
-                                                      .fill = fill,
-                                                      .view = view,
-                                                      .keep = keep,
-                                                      .rewind = rewind_frame},
-                                           .upstream = first->upstream,
-                                           .run = step->run};
+        *first->kept_input = pt_original_of(first->upstream, step->run);
         first->upstream = &first->kept_input->source;
         pt_original_follow(first->kept_input);
     }
-    const pt_meaning *meaning = step->plan->input_meaning;
-    int channels = pt_meaning_find_axis(meaning, 'C');
     step->original = first->kept_input;
-    step->original->joins_channels = channels < 0 || meaning->axes[channels].length == 1;
+    step->original->joins_channels = pt_meaning_channel_pages(step->plan->input_meaning) == 1;
     return true;
 }

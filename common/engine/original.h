@@ -21,6 +21,8 @@ typedef struct pt_original {
     pt_band given;  /* the later step's rows, where they had to be copied */
 } pt_original;
 
+pt_original pt_original_of(pt_source *upstream, struct pt_run_state *run);
+
 /* Has the right step's input kept for this one, which has been planned. */
 bool pt_step_find_original(pt_step *step, pt_error **error);
 
@@ -30,5 +32,8 @@ void pt_original_close(pt_original *original);
 
 /* As pt_step_image_rows, in any order. */
 bool pt_original_rows(pt_original *original, uint64_t top, uint64_t rows, pt_band *band);
+
+/* Writes any rows of a frame that has several planes. */
+void pt_original_interleave(pt_original *original, const pt_band *band);
 
 #endif

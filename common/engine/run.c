@@ -17,7 +17,8 @@ static bool makes_image(const pt_run_state *run) {
 /* Whether steps carry state or a map from frame to frame, and so must stay on one queue. */
 static bool is_one_piece(const pt_run_state *run) {
     for (size_t i = 0; i < run->step_count; i++)
-        if (run->steps[i].spans || run->steps[i].filter->descriptor->input_frame)
+        if (run->steps[i].spans || run->steps[i].joined ||
+            run->steps[i].filter->descriptor->input_frame)
             return true;
     return false;
 }
@@ -34,8 +35,10 @@ static bool plan_steps(pt_run_state *run, uint64_t frame, pt_error **error) {
         return false;
     double work = 0;
     for (pt_step *step = run->steps; step < run->steps + run->step_count; step++) {
+        pt_joined_follow(step->joined);
         pt_original_follow(step->kept_input);
         if (!pt_step_make_plan(step, error) ||
+            (step->plan->joins_channels && !pt_step_join_channels(step, error)) ||
             (step->plan->reads_original && !pt_step_find_original(step, error)))
             return false;
         if (step->upstream)
@@ -208,6 +211,7 @@ static bool run_stages(pt_run_state *run, const pt_stages *stages, pt_queue **qu
     for (size_t i = 0; i < stages->count; i++) {
         pt_free(run->steps[i].reported.complete);
         pt_free(run->steps[i].kept_input);
+        pt_free(run->steps[i].joined);
     }
     return done;
 }

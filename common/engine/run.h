@@ -6,6 +6,7 @@
 
 #include "engine/feed.h"
 #include "engine/filter.h"
+#include "engine/joined.h"
 #include "engine/original.h"
 #include "engine/window.h"
 
@@ -64,6 +65,7 @@ struct pt_step {
     pt_original
         *kept_input;       /* its upstream, if this step or a later one reads that as PT_ORIGINAL */
     pt_original *original; /* the one that it reads; borrowed */
+    pt_joined *joined;     /* what its input comes through, if its plan joins channels */
     pt_reported reported;
 };
 

@@ -6,7 +6,10 @@
 #include "base/sizes.h"
 
 static uint64_t frame_for(const pt_step *step, const pt_side_image *image) {
-    return image->feed.source.frames > 1 ? step->input_frame : 0;
+    uint64_t pages = image->feed.source.frames;
+    if (step->joined && pages == step->joined->planes.upstream->frames)
+        return pt_joined_first_page(step->joined, step->input_frame);
+    return pages > 1 ? step->input_frame : 0;
 }
 
 static bool start(pt_step *step, pt_side_image *image) {
@@ -39,6 +42,7 @@ static bool check_pages(const pt_step *step, const pt_param *param, const pt_inp
             " pages",
             param->key, name, input->frames);
     return input->frames == frames ||
+           (step->joined && input->frames == step->joined->planes.upstream->frames) ||
            pt_fail(pt_step_error(step), PT_ERROR_ARGUMENT,
                    "{{%s}} takes one image, or one for each page, but %s has %" PRIu64
                    " pages and the input %" PRIu64,

@@ -105,6 +105,7 @@ void pt_step_end(pt_step *step) {
     pt_step_close_side_images(step);
     pt_window_close(&step->window);
     pt_original_close(step->kept_input);
+    pt_joined_close(step->joined);
     for (size_t i = 0; i < step->buffer_count; i++)
         pt_buffer_free(step->run->queue, &step->buffers[i]);
     pt_free(step->buffers);
@@ -177,6 +178,9 @@ static bool open_input(pt_step *step, uint64_t frame) {
         check_alike(step);
     if (queue->error || !pt_step_make_plan(step, &queue->error) || !take_draft(step))
         return false;
+    if (step->plan->joins_channels)
+        return pt_fail(&queue->error, PT_ERROR_DATA,
+                       "only some of the inputs have pages for channels");
     pt_step_size_bands(step);
     if (!pt_step_check_memory(step))
         return name_input(step->run, &queue->error);

@@ -7,11 +7,14 @@
 
 #include "base/adopt.h"
 #include "base/error.h"
+#include "base/meaning.h"
 #include "jobs/paths.h"
 
 typedef struct member {
     pt_sequence_file about;
     uint64_t pages;
+    /* If each page stands for all channels of its leader: their number, and their stride. */
+    uint64_t channels, channel_stride;
     unsigned users;
     pt_reader *reader; /* while it has users */
 } member;
@@ -92,6 +95,13 @@ static void join_axes(const pt_sequence *sequence, pt_meaning *meaning) {
             (pt_stack_axis){.letter = 'Q', .length = first->frames};
 }
 
+static uint64_t page_for(const member *file, uint64_t frame) {
+    uint64_t stride = file->channel_stride;
+    return file->pages == 1 ? 0
+           : file->channels ? frame / stride / file->channels * stride + frame % stride
+                            : frame;
+}
+
 static bool open_frame(void *user, uint64_t index, pt_frame *frame, void **result,
                        pt_error **error) {
     pt_sequence *sequence = user;
@@ -102,8 +112,8 @@ static bool open_frame(void *user, uint64_t index, pt_frame *frame, void **resul
     const pt_input *pages = pt_reader_input(reader);
     cursor *at = g_new(cursor, 1);
     *at = (cursor){sequence, file->index, pages, .inner = pages->user};
-    if (!pages->open(pages->user, pages->frames > 1 ? index - file->first : 0, frame, &at->inner,
-                     error)) {
+    if (!pages->open(pages->user, page_for(&sequence->members[file->index], index - file->first),
+                     frame, &at->inner, error)) {
         g_free(at);
         pt_sequence_release(sequence, file->index);
         return false;
@@ -166,6 +176,13 @@ static bool follow_leader(member *file, const pt_sequence *leader, pt_error **er
     file->about.frames = leading->frames;
     if (file->pages == 1 || file->pages == leading->frames)
         return true;
+    for (uint32_t axis = 0; axis < leading->axis_count; axis++)
+        if (leading->axes[axis].letter == 'C' &&
+            file->pages == leading->frames / leading->axes[axis].length) {
+            file->channels = leading->axes[axis].length;
+            file->channel_stride = pt_axis_stride(leading->axes, leading->axis_count, axis);
+            return true;
+        }
     pt_fail(error, PT_ERROR_ARGUMENT,
             "%s has %" PRIu64 " pages and %s %" PRIu64 "; give it one image, or one for each page",
             file->about.name, file->pages, leading->name, leading->frames);

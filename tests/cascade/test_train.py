@@ -283,15 +283,40 @@ def test_refusals_keep_the_old_model(train, model, images, strokes, message):
     assert model.read_text() == "old"
 
 
-def test_a_stacks_channels_do_not_share_strokes(pixtally, train, model, tmp_path):
+def test_one_channel_of_a_stack_can_be_picked(pixtally, train, model, tmp_path):
     train(IMAGE, STROKES)
     plain = model.read_bytes()
     stack = np.stack([OTHER, IMAGE])
     tifffile.imwrite(tmp_path / "c.tif", stack, imagej=True, metadata={"axes": "CYX"})
-    command = "train c.tif --strokes strokes/0.npy -o model.json".split()
-    assert "put select before train" in pixtally(*command, status=2).stderr
-    pixtally("select", "--channels", 1, "then", *command)
+    pixtally(*"select --channels 1 then train c.tif --strokes strokes/0.npy -o model.json".split())
     assert model.read_bytes() == plain
+
+
+@pytest.mark.parametrize("axes, ome", [("ZCYX", False), ("CZYX", True)])
+def test_a_stacks_channels_are_used_together(pixtally, tmp_path, axes, ome):
+    """Only the squares that both channels show are wanted."""
+    random = np.random.default_rng(0)
+    cells = random.random((2, 2, 2, 8, 8)) < 0.45  # files, slices, channels
+    shown = np.kron(cells, np.pad(np.ones((8, 8), bool), 2))
+    stacks = random.normal(300 + shown * np.array([900, 2500])[:, None, None], 40).astype("u2")
+    wanted = shown.all(axis=2)
+    for folder in "in", "strokes":
+        (tmp_path / folder).mkdir()
+    for name, stack, truth in zip("ab", stacks, wanted):
+        stack = stack if axes == "ZCYX" else stack.swapaxes(0, 1)
+        tifffile.imwrite(tmp_path / f"in/{name}.tif", stack, imagej=not ome, ome=ome, metadata={"axes": axes})
+        tifffile.imwrite(tmp_path / f"strokes/{name}.tif", 255 * np.uint8(truth), photometric="minisblack")
+    pixtally(*"train in/ --strokes strokes/ -o both.json".split())
+    pixtally(*"train in/a.tif --strokes strokes/a.tif -o a.json".split())
+    for name in "both.json", "a.json":
+        pixtally("cascade", "--model", name, "in/b.tif", "-o", "mask.tif")
+        with tifffile.TiffFile(tmp_path / "mask.tif") as file:
+            assert file.series[0].axes == "ZYX"
+            assert np.mean((file.asarray() > 0) == wanted[1]) > 0.995
+    words = "cascade --model both.json then label --min-area 20 then measure in/b.tif"
+    rows = list(csv.DictReader(pixtally(*words.split()).stdout.splitlines()))
+    assert len(rows) == cells[1].all(axis=1).sum()
+    assert all(float(row["c0_mean"]) < 1300 and float(row["c1_mean"]) > 2500 for row in rows)
 
 
 def test_sensitivity_and_stats(train, find, tmp_path):

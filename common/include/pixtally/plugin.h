@@ -72,6 +72,10 @@ struct pt_plan {
     uint32_t draft;
     pt_format full_input;
     pt_transform to_draft; /* from the full input's pixel coordinates; unknown without a draft */
+
+    /* The filter wants the frames along its input's C axis as the bands of one frame. The engine
+     * then joins them and plans again, so the rest of this plan does not count. */
+    bool joins_channels;
 };
 
 /* A key for pt_step_image_format and the like: the chain's own input with all its channels, or else

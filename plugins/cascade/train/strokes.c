@@ -1,6 +1,5 @@
 #include "cascade/train/strokes.h"
 
-#include "base/meaning.h"
 #include "base/sizes.h"
 #include "cascade/trained/fit.h"
 
@@ -42,19 +41,6 @@ static bool check_format(pt_step *step, const pt_format *strokes) {
            pt_fail(pt_step_error(step), PT_ERROR_DATA,
                    "the strokes have %u channels, but must be grey or RGB, with or without alpha",
                    strokes->channels);
-}
-
-static bool has_channel_pages(const pt_meaning *meaning) {
-    int axis = pt_meaning_find_axis(meaning, 'C');
-    return axis >= 0 && meaning->axes[axis].length > 1;
-}
-
-/* Each page is an image by itself, and what is painted for one channel is untrue of the others. */
-static bool check_channels(pt_step *step) {
-    return !has_channel_pages(pt_step_plan(step)->input_meaning) ||
-           has_channel_pages(pt_step_image_meaning(step, "strokes")) ||
-           pt_fail(pt_step_error(step), PT_ERROR_DATA,
-                   "a model sees one channel of a stack; put select before train, to pick it");
 }
 
 static void encode_row(reading *self, const void *pixels) {
@@ -194,7 +180,7 @@ static bool draw_pixels(const reading *self, train_draw draws[2]) {
 bool train_read_strokes(pt_step *step, train_draw draws[2], bool *labels_all) {
     pt_error **error = pt_step_error(step);
     const pt_format *format = pt_step_image_format(step, "strokes");
-    if (!format || !check_format(step, format) || !check_channels(step))
+    if (!format || !check_format(step, format))
         return false;
     const pt_meaning *meaning = pt_step_image_meaning(step, "strokes");
     double white = meaning->white > 0 ? meaning->white : pt_type_maximum(format->type);

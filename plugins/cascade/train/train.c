@@ -2,6 +2,7 @@
  * measures the features of the pixels that were drawn, and the trees are grown from those alone. */
 #include <pixtally/plugin.h>
 
+#include "base/meaning.h"
 #include "base/sizes.h"
 #include "cascade/train/candidates.h"
 #include "cascade/train/learn.h"
@@ -45,6 +46,11 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *plan,
         return pt_fail(error, PT_ERROR_LIMIT,
                        "it takes up to %d channels besides alpha, not %u; pick some with select",
                        TRAINED_MAX_CHANNELS, input->channels - input->alpha);
+    plan->joins_channels = pt_meaning_channel_pages(plan->input_meaning) > 1;
+    if (plan->joins_channels && input->channels > 1)
+        return pt_fail(error, PT_ERROR_UNSUPPORTED,
+                       "the pages of this stack's channels have several bands each; put select "
+                       "or gray before train");
     plan->passes = 2;
     plan->needs = trained_device_needs(input);
     /* A device would only count the histograms. */

@@ -1,5 +1,6 @@
 #include "cascade/trained/step.h"
 
+#include "base/meaning.h"
 #include "base/sizes.h"
 #include "cascade/tables.h"
 #include "cascade/trained/contrast.h"
@@ -18,6 +19,10 @@ struct trained_step {
 
 bool trained_step_plan(const trained_model *model, const pt_format *input, pt_plan *plan,
                        pt_error **error) {
+    plan->joins_channels = model->channels > 1 && input->channels == 1 &&
+                           pt_meaning_channel_pages(plan->input_meaning) > 1;
+    if (plan->joins_channels)
+        return true;
     trained_fit fit;
     if (!trained_fit_open(&fit, model, input, plan->input_meaning, error))
         return false;
