@@ -28,7 +28,8 @@ typedef union value {
 /* The sums of one kind of band: of the samples, or of a 1 for each that is missing. */
 typedef struct series {
     pt_column_sums *totals;
-    /* Row sums wait here until they fill a part, as reading them waits for the device. */
+    /* Row sums wait here until they fill a part, as reading them waits for the device. A short
+     * image's columns are summed a part at a time too. */
     pt_buffer *sums;
     value *values; /* of one part of the table */
 } series;
@@ -76,8 +77,9 @@ static bool plan_sums(const pt_filter *filter, const pt_format *input, pt_plan *
 /* These are kept once, however tall a band is, so they are no part of the plan's scratch. */
 static void check_room_for_columns(pt_step *step, bool counts_missing) {
     const pt_format *format = pt_step_input(step);
-    size_t each = sizeof(value) + (is_short(format) ? 0 : pt_running_sum_bytes(format->type)) +
-                  (counts_missing ? 2 * sizeof(value) : 0);
+    size_t each = is_short(format) ? 0
+                                   : sizeof(value) + pt_running_sum_bytes(format->type) +
+                                         (counts_missing ? 2 * sizeof(value) : 0);
     uint64_t bytes = format->width * format->channels * each;
     if (bytes > pt_max(pt_context_memory(pt_queue_context(pt_step_queue(step))), SMALL_SUMS_BYTES))
         pt_fail(pt_step_error(step), PT_ERROR_LIMIT,
@@ -90,7 +92,7 @@ static void open_series(pt_step *step, series *kind) {
     const state *own = pt_step_state(step);
     size_t count = own->part_rows * own->channels;
     kind->values = pt_alloc_zeroed(count, sizeof *kind->values, pt_step_error(step));
-    if (by_rows(pt_step_filter(step)))
+    if (by_rows(pt_step_filter(step)) || is_short(pt_step_input(step)))
         kind->sums = pt_buffer_new(pt_step_queue(step), count * sizeof(value));
 }
 
@@ -102,8 +104,8 @@ static void begin(pt_step *step) {
     own->gaps = pt_gaps_of(format, pt_step_plan(step)->input_meaning);
     /* A mask is no measurement, and gets no column. */
     size_t channels = own->channels = format->channels - ((own->gaps.flags & PT_GAPS_MASK) != 0);
-    own->part_rows =
-        pt_clamp(VALUES_IN_PART / channels, 1, by_rows(filter) ? format->height : format->width);
+    own->part_rows = pt_min(pt_round_up(pt_divide_up(VALUES_IN_PART, channels), PT_ROW_ALIGN),
+                            by_rows(filter) ? format->height : format->width);
     bool counts_missing = pt_filter_bool(filter, "mean") && may_meet_gaps(filter, &own->gaps);
     if (!by_rows(filter))
         check_room_for_columns(step, counts_missing);
@@ -214,6 +216,30 @@ static void add_to_columns(pt_queue *queue, series *kind, const pt_band *band, b
         pt_sum_columns(queue, band, kind->sums, 0);
 }
 
+static void sum_some_columns(pt_queue *queue, const series *kind, pt_band band, uint64_t left,
+                             uint64_t count) {
+    if (!band.buffer)
+        return;
+    band.offset += left * pt_format_pixel_bytes(&band.format);
+    band.format.width = count;
+    pt_sum_columns(queue, &band, kind->sums, 0);
+}
+
+/* All the sums of a short image would be larger than the image itself. */
+static void add_short_columns(pt_step *step, const pt_band *input, const pt_band *missing) {
+    const state *own = pt_step_state(step);
+    pt_queue *queue = pt_step_queue(step);
+    if (own->missing.sums)
+        pt_buffer_zero(queue, own->missing.sums, 0, own->part_rows * own->channels * sizeof(value));
+    for (uint64_t left = 0; left < input->format.width && pt_step_continue(step);
+         left += own->part_rows) {
+        uint64_t count = pt_min(own->part_rows, input->format.width - left);
+        sum_some_columns(queue, &own->samples, *input, left, count);
+        sum_some_columns(queue, &own->missing, *missing, left, count);
+        report(step, left, count);
+    }
+}
+
 static void add_columns(pt_step *step, const pt_band *input, const pt_band *missing) {
     state *own = pt_step_state(step);
     bool is_last = input->top + input->rows == input->format.height;
@@ -240,8 +266,11 @@ static void accumulate(pt_step *step, const pt_band *input) {
         pt_gaps_zero(queue, &own->gaps, input, has_mask ? &mask : NULL, &zeroed,
                      missing.buffer ? &missing : NULL);
     }
-    (by_rows(pt_step_filter(step)) ? add_rows : add_columns)(step, zeroed.buffer ? &zeroed : input,
-                                                             &missing);
+    const pt_band *summed = zeroed.buffer ? &zeroed : input;
+    if (by_rows(pt_step_filter(step)))
+        add_rows(step, summed, &missing);
+    else
+        (is_short(&input->format) ? add_short_columns : add_columns)(step, summed, &missing);
     pt_buffer_free(queue, &reduced);
     pt_buffer_free(queue, &zeroed.buffer);
     pt_buffer_free(queue, &missing.buffer);

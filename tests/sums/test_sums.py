@@ -10,6 +10,7 @@ import pytest
 
 from oracles import read_image
 from paths import IMAGES
+from peaks import peak_bytes
 
 LARGEST = sys.float_info.max
 
@@ -141,3 +142,22 @@ def test_wide_range_column_sums_stay_near_the_budget(tmp_path, peak_megabytes):
     assert peak_megabytes("sums", "in.npy", "-o", "out.csv", *options) < 64
     first = (tmp_path / "out.csv").read_text().split()[1]
     assert float(first.split(",")[1]) == math.fsum(values[:, 0])
+
+
+@pytest.mark.unsanitized
+def test_millions_of_columns_stay_near_the_memory_budget(tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 256, (2, 3_000_000), np.uint8)
+    np.save(tmp_path / "in.npy", pixels)
+    words = ["sums", tmp_path / "in.npy", "-o", tmp_path / "out.npy", "--memory", "32M"]
+    assert peak_bytes(*words, "--device", "cpu") < 40 << 20
+    assert np.array_equal(np.load(tmp_path / "out.npy")[:, 1], pixels.sum(axis=0))
+
+
+@pytest.mark.parametrize("shape", [(2, 70001), (3, 22000, 3)])
+def test_a_wide_short_image_is_summed_in_parts(pixtally, tmp_path, shape):
+    pixels = np.random.default_rng(0).integers(1, 99, shape).astype(np.float32)
+    pixels[0, 5::7] = np.nan
+    np.save(tmp_path / "in.npy", pixels)
+    pixtally("sums", "--mean", "in.npy", "-o", "out.npy", "--nodata", "nan")
+    means = np.load(tmp_path / "out.npy")[:, 1:]
+    assert np.allclose(means.reshape(shape[1:]), np.nanmean(pixels, axis=0))
