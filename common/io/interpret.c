@@ -13,9 +13,11 @@
 static bool has_physical_resolution(const pt_page *page, bool is_tiff) {
     const pt_metadata *metadata = &page->metadata;
     double dpi = rint(pt_metadata_density(metadata, metadata->x_resolution, 1));
-    bool is_nominal = dpi == 144 || dpi == 180 || dpi == 240 || dpi == 300 || dpi == 350;
-    return dpi > 1 && dpi != 72 && dpi != 96 &&
-           (!is_nominal || is_tiff || page->format.color == PT_GRAY) &&
+    bool is_nominal = dpi == 300 || dpi == 350;
+    /* Resizing turns those into any figure, but a scanner's is round and a microscope's high. */
+    bool is_deliberate = dpi > 1000 || (fmod(dpi, 50) == 0 && dpi >= 100 && !is_nominal);
+    bool is_believed = is_tiff || (page->format.color == PT_GRAY ? dpi > 72 : is_deliberate);
+    return dpi > 1 && dpi != 72 && dpi != 96 && is_believed &&
            !pt_fields_find(&metadata->fields, PT_EXIF_KEY(EXIFTAG_EXPOSURETIME)) &&
            !pt_fields_find(&metadata->fields, PT_EXIF_KEY(EXIFTAG_FOCALLENGTH));
 }

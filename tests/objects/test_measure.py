@@ -160,6 +160,9 @@ def test_each_allocation_may_fail(pixtally, tmp_path):
     [
         ("a.png", "RGB", 300, False),
         ("a.jpg", "RGB", 350, False),
+        ("a.png", "RGB", 48, False),
+        ("a.jpg", "RGB", 119, False),
+        ("a.png", "L", 29, False),
         ("a.jpg", "RGB", 600, True),
         ("a.png", "L", 300, True),
         ("a.tif", "RGB", 300, True),
