@@ -18,6 +18,7 @@ enum { PT_LCMS_GRAY = PT_GRAY, PT_LCMS_RGB = PT_RGB, PT_LCMS_CMYK = PT_CMYK };
     X(cmsCloseProfile)                                                                             \
     X(cmsCreateGrayProfile)                                                                        \
     X(cmsCreateLab4Profile)                                                                        \
+    X(cmsCreateRGBProfile)                                                                         \
     X(cmsCreateTransform)                                                                          \
     X(cmsCreateXYZProfile)                                                                         \
     X(cmsCreate_sRGBProfile)                                                                       \
@@ -42,6 +43,7 @@ extern pt_library pt_lcms;
 #define cmsCloseProfile pt_lcms_calls.cmsCloseProfile_address
 #define cmsCreateGrayProfile pt_lcms_calls.cmsCreateGrayProfile_address
 #define cmsCreateLab4Profile pt_lcms_calls.cmsCreateLab4Profile_address
+#define cmsCreateRGBProfile pt_lcms_calls.cmsCreateRGBProfile_address
 #define cmsCreateTransform pt_lcms_calls.cmsCreateTransform_address
 #define cmsCreateXYZProfile pt_lcms_calls.cmsCreateXYZProfile_address
 #define cmsCreate_sRGBProfile pt_lcms_calls.cmsCreate_sRGBProfile_address

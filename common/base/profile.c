@@ -2,6 +2,8 @@
 
 #include <pixtally/host.h>
 
+#include <glib.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -119,4 +121,38 @@ void *pt_profile_make_gray(pt_profile rgb, size_t *bytes, pt_error **error) {
     void *data = curve ? save(cmsCreateGrayProfile(cmsD50_xyY(), curve), bytes, error) : NULL;
     cmsCloseProfile(source);
     return data;
+}
+
+static GBytes *make_widened(pt_profile gray) {
+    static const cmsCIExyY white = {0.3127, 0.3290, 1};
+    static const cmsCIExyYTRIPLE primaries = {{0.64, 0.33, 1}, {0.30, 0.60, 1}, {0.15, 0.06, 1}};
+    cmsHPROFILE source =
+        pt_profiles_look_alike(gray, PT_SRGB) ? NULL : pt_profile_open(gray, PT_GRAY);
+    cmsToneCurve *curve = source ? cmsReadTag(source, cmsSigGrayTRCTag) : NULL;
+    size_t bytes = 0;
+    void *data =
+        curve
+            ? save(cmsCreateRGBProfile(&white, &primaries, (cmsToneCurve *[]){curve, curve, curve}),
+                   &bytes, NULL)
+            : NULL;
+    if (source)
+        cmsCloseProfile(source);
+    bool is_faithful = data && pt_profiles_look_alike(gray, (pt_profile){data, bytes});
+    GBytes *result = g_bytes_new(data, is_faithful ? bytes : 0);
+    pt_free(data);
+    return result;
+}
+
+/* A plan has nowhere to keep a profile, and a process meets few grey ones. */
+pt_profile pt_profile_widen(pt_profile gray) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static GHashTable *made;
+    g_autoptr(GBytes) key = g_bytes_new(gray.data, gray.bytes);
+    pthread_mutex_lock(&lock);
+    made = made ? made : g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    GBytes *widened = g_hash_table_lookup(made, key);
+    if (!widened)
+        g_hash_table_insert(made, g_steal_pointer(&key), widened = make_widened(gray));
+    pthread_mutex_unlock(&lock);
+    return (pt_profile){g_bytes_get_data(widened, NULL), g_bytes_get_size(widened)};
 }

@@ -32,4 +32,8 @@ void *pt_profile_make_srgb(size_t *bytes, pt_error **error);
  * no such curve. */
 void *pt_profile_make_gray(pt_profile rgb, size_t *bytes, pt_error **error);
 
+/* An RGB profile with sRGB's primaries, under which greys look as they do under a grey profile. It
+ * lives as long as the process. Empty if that is sRGB, or no such profile can be made. */
+pt_profile pt_profile_widen(pt_profile gray);
+
 #endif

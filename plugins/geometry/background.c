@@ -106,14 +106,25 @@ static bool check_samples(const pt_background *background, const pt_format *canv
     return true;
 }
 
-bool pt_background_plan(const pt_background *background, const pt_meaning *meaning,
-                        pt_format *canvas, pt_error **error) {
+/* The picture's own, but a grey one is widened for a canvas of RGB. */
+static pt_profile profile_for(const pt_meaning *meaning, pt_color canvas) {
+    pt_profile own = {meaning->profile, meaning->profile_bytes};
+    bool widens = own.data && canvas == PT_RGB && pt_profile_color(own) == PT_GRAY;
+    return widens && pt_profiles_load(NULL) ? pt_profile_widen(own) : own;
+}
+
+bool pt_background_plan(const pt_background *background, pt_plan *plan, pt_error **error) {
+    const pt_meaning *meaning = plan->input_meaning;
+    pt_format *canvas = &plan->output;
     bool is_color = background->kind == PT_BACKGROUND_COLOR;
     bool is_tinted = (is_color || background->count == 3 || background->count == 4) &&
                      !is_neutral(background) && !is_transparent(background);
     if (is_tinted && canvas->color == PT_GRAY && !(meaning->flags & PT_MEANING_CLASSES)) {
         canvas->color = PT_RGB;
         canvas->channels += 2;
+        pt_profile profile = profile_for(meaning, PT_RGB);
+        plan->meaning->profile = profile.data;
+        plan->meaning->profile_bytes = profile.bytes;
     }
     if (is_color && is_tinted && canvas->color != PT_RGB && canvas->color != PT_CMYK)
         return pt_fail(error, PT_ERROR_ARGUMENT,
@@ -179,8 +190,8 @@ double *pt_background_samples(const pt_background *background, const pt_meaning 
                          ? white * share_of(numbers, canvas->color, c)
                          : numbers[given->count > 1 ? c : 0];
     if (samples && given->kind == PT_BACKGROUND_COLOR)
-        match_profile(samples, numbers, white, canvas->color,
-                      (pt_profile){meaning->profile, meaning->profile_bytes}, error);
+        match_profile(samples, numbers, white, canvas->color, profile_for(meaning, canvas->color),
+                      error);
     if (samples && canvas->alpha)
         samples[colors] = given->kind == PT_BACKGROUND_COLOR ? top * numbers[ALPHA]
                           : given->count == canvas->channels ? numbers[colors]

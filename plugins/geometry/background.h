@@ -17,10 +17,9 @@ typedef struct pt_background {
 
 bool pt_background_parse(const pt_filter *filter, pt_background *background, pt_error **error);
 
-/* Gives `canvas`, which starts as the input's format, alpha or colour if the background needs
+/* Gives the plan's output alpha or colour if the background needs
  * them. */
-bool pt_background_plan(const pt_background *background, const pt_meaning *meaning,
-                        pt_format *canvas, pt_error **error);
+bool pt_background_plan(const pt_background *background, pt_plan *plan, pt_error **error);
 
 /* The samples for a planned canvas, which the caller frees with pt_free. NULL stands for what is
  * transparent or no-data. */

@@ -103,7 +103,7 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *resul
     pt_resizing resizing = resizing_of(filter, &layout, input, meaning);
     result->output.width = layout.width;
     result->output.height = layout.height;
-    if (!pt_background_plan(&given->background, meaning, &result->output, error))
+    if (!pt_background_plan(&given->background, result, error))
         return false;
     result->to_input =
         (pt_transform){.xx = layout.across.scale,

@@ -54,8 +54,7 @@ static bool plan_rotate(const pt_filter *filter, const pt_format *input, pt_plan
                         pt_error **error) {
     double angle = pt_filter_real(filter, "angle");
     plan->output = pt_warp_rotated_format(angle, input);
-    if (!is_quarter_turn(filter) &&
-        !pt_background_plan(pt_filter_prepared(filter), plan->input_meaning, &plan->output, error))
+    if (!is_quarter_turn(filter) && !pt_background_plan(pt_filter_prepared(filter), plan, error))
         return false;
     plan_warp(plan, pt_warp_rotation(angle, input, &plan->output),
               sampling_of(filter, input, plan->input_meaning));

@@ -2,6 +2,7 @@
 
 import io
 import struct
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -221,6 +222,28 @@ def test_a_background_looks_the_same_under_any_profile(pixtally, work, mode, pro
     shown = ImageCms.profileToProfile(Image.open("b.tif"), io.BytesIO(profile),
                                       ImageCms.createProfile("sRGB"), outputMode="RGB")
     assert np.abs(np.subtract(shown.getpixel((0, 0)), code)).max() <= tolerance
+
+
+@pytest.mark.parametrize("work", ["resize --pad 60x60", "rotate --angle 30"])
+def test_a_grey_picture_keeps_its_tones_on_a_colour(pixtally, work):
+    Image.new("L", (40, 20), 30).save("a.png", icc_profile=GRAY)
+    words = [*work.split(), "--background", "#301870", "a.png", "-o"]
+    pixtally(*words, "b.png")
+    pixtally(*words, "srgb.png", "--profile", "srgb")
+    kept = Image.open("b.png")
+    for shown in by_pillow(kept, kept.info["icc_profile"], None, "RGB"), np.array(Image.open("srgb.png")):
+        middle = shown[shown.shape[0] // 2, shown.shape[1] // 2]
+        assert np.allclose(middle, 255 * encode_srgb((30 / 255) ** GAMMA), atol=1)
+        assert np.allclose(shown[0, 0], (0x30, 0x18, 0x70), atol=1)
+
+
+def test_a_grey_avif_has_its_levels_and_its_grey_profile(pixtally):
+    """libvips reads such a file as RGB and then passes over the profile, so libavif is the judge."""
+    Image.fromarray(COLORS[..., 0]).save("a.png", icc_profile=GRAY)
+    pixtally("convert", "a.png", "-o", "a.avif", "--compression", "lossless")
+    subprocess.run(["avifdec", "a.avif", "b.png"], check=True, stdout=subprocess.DEVNULL)
+    assert Image.open("b.png").info["icc_profile"] == GRAY
+    assert np.array_equal(Image.open("b.png"), COLORS[..., 0])
 
 
 def test_a_batch_reads_its_profile_once(pixtally):
