@@ -211,7 +211,8 @@ void pt_buffer_zero(pt_queue *queue, pt_buffer *buffer, size_t offset, size_t by
     if (!pt_buffer_holds(queue, buffer, offset, bytes) || !bytes)
         return;
     if (!queue->device) {
-        pt_parallel_ranges(queue->context, bytes, 1, zero_range, (char *)buffer->host + offset);
+        /* Each line must be fetched, often from another core, before it is written. */
+        pt_parallel_ranges(queue->context, bytes, 2, zero_range, (char *)buffer->host + offset);
     } else if (queue->device->info.is_gpu && (offset | bytes) % sizeof(uint32_t) == 0) {
         /* A launch follows other launches more closely than a driver's own fill does. */
         size_t count = bytes / sizeof(uint32_t);

@@ -16,6 +16,7 @@ enum {
     MOST_BANKED = 1024, /* with more bins, one bank a lane is all that the cache holds */
     BANK_PADDING = 16,  /* staggers the banks, and takes the levels that do not count */
     BYTE_BANK = 256 + BANK_PADDING,
+    LOCKS = 64, /* so that threads seldom wait for each other's tiles */
 };
 
 typedef struct worker_state {
@@ -28,8 +29,10 @@ struct pt_counters {
     const pt_histogram *histogram;
     uint32_t lanes, banks, bank_size;
     unsigned threads;
-    pthread_mutex_t lock; /* of the histogram's counts */
     uint32_t *memory;
+    struct {
+        _Alignas(64) pthread_mutex_t mutex;
+    } locks[LOCKS]; /* of the histogram's counts, by tile */
     worker_state workers[];
 };
 
@@ -55,7 +58,8 @@ pt_counters *pt_counters_new(pt_histogram *histogram) {
     counters->bank_size = (uint32_t)pt_round_up(tones->rule.bins, 16) + BANK_PADDING;
     size_t each = (size_t)counters->banks * counters->bank_size;
     counters->memory = pt_alloc(threads * each, sizeof(uint32_t), error);
-    pthread_mutex_init(&counters->lock, NULL);
+    for (size_t i = 0; i < LOCKS; i++)
+        pthread_mutex_init(&counters->locks[i].mutex, NULL);
     return counters;
 }
 
@@ -63,7 +67,8 @@ void pt_counters_free(pt_counters **handle) {
     pt_counters *counters = *handle;
     if (!counters)
         return;
-    pthread_mutex_destroy(&counters->lock);
+    for (size_t i = 0; i < LOCKS; i++)
+        pthread_mutex_destroy(&counters->locks[i].mutex);
     pt_free(counters->memory);
     pt_free(counters);
     *handle = NULL;
@@ -97,10 +102,11 @@ static void flush(pt_counters *counters, worker_state *worker) {
         for (uint32_t bank = plane + counters->lanes; bank < counters->banks;
              bank += counters->lanes)
             merge(worker->banks + bank * size, rule->bins, worker->banks + plane * size);
-    pt_lock_briefly(&counters->lock);
+    pthread_mutex_t *lock = &counters->locks[worker->tile % LOCKS].mutex;
+    pt_lock_briefly(lock);
     for (size_t plane = 0; plane < rule->planes; plane++)
         drain(worker->banks + plane * size, rule->bins, counts + plane * rule->bins);
-    pthread_mutex_unlock(&counters->lock);
+    pthread_mutex_unlock(lock);
     worker->pending = 0;
 }
 
