@@ -117,7 +117,8 @@ kernel void list_tiles(POINTS, int4 tile, int4 tiles, uint slots, global spot *s
             if (a == 2 && zs)
                 position = zs[first + i];
             int cell = (int)pt_cell_along(axis, position);
-            double offset = pt_cell_offset(axis, position, cell), total = 0;
+            double offset = pt_cell_offset(axis, position, cell);
+            volatile double total = 0; /* or Intel's compiler changes the sum's last bits */
             for (int distance = -axis.radius; distance <= axis.radius; distance++)
                 total += pt_cell_tap(cells.falloff, offset, distance);
             spots[3 * i + a] = (spot){offset, 1 / total, cell};
