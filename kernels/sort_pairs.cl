@@ -17,23 +17,31 @@
 #define EACH_PAIR(n) for (uint n = 0; n < PER_ITEM; n++)
 #endif
 
-kernel void count_digits(global const uint *keys, uint count, uint shift, global uint *counts) {
-    local uint seen[DIGITS];
-    uint id = get_local_id(0), group = get_group_id(0), own[PER_ITEM];
-    EACH_PAIR(n) {
-        uint i = group * TILE + n * GROUP_SIZE + id;
-        own[n] = i < count ? keys[i] : NO_KEY;
-    }
-    for (uint digit = id; digit < DIGITS; digit += GROUP_SIZE)
-        seen[digit] = 0;
+/* A work-group counts COUNTED tiles, so that it writes to `counts` in runs. */
+kernel void count_digits(global const uint *keys, uint count, uint tiles, uint shift,
+                         global uint *counts) {
+    local uint seen[DIGITS * COUNTED];
+    uint id = get_local_id(0), first = get_group_id(0) * COUNTED;
+    for (uint i = id; i < DIGITS * COUNTED; i += GROUP_SIZE)
+        seen[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    EACH_PAIR(n) {
-        if (own[n] != NO_KEY)
-            atomic_inc(&seen[DIGIT_OF(own[n])]);
+    for (uint tile = 0; tile < COUNTED; tile++) {
+        uint own[PER_ITEM];
+        EACH_PAIR(n) {
+            uint i = (first + tile) * TILE + n * GROUP_SIZE + id;
+            own[n] = i < count ? keys[i] : NO_KEY;
+        }
+        EACH_PAIR(n) {
+            if (own[n] != NO_KEY)
+                atomic_inc(&seen[tile * DIGITS + DIGIT_OF(own[n])]);
+        }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint digit = id; digit < DIGITS; digit += GROUP_SIZE)
-        counts[digit * get_num_groups(0) + group] = seen[digit];
+    for (uint i = id; i < DIGITS * COUNTED; i += GROUP_SIZE) {
+        uint digit = i / COUNTED, tile = i % COUNTED;
+        if (first + tile < tiles)
+            counts[digit * tiles + first + tile] = seen[tile * DIGITS + digit];
+    }
 }
 
 /* Turns a row of `counts` into exclusive sums, with its total in `totals`. */
@@ -133,23 +141,40 @@ GROUP_FUNCTION ulong place_digits(local uint *seen, global const uint *counts,
     return kept;
 }
 
-/* A tile is sorted in local memory first, so that equal digits leave in runs. */
+/* Reads that leave the cache to the results, whose short runs must meet there to fill whole lines.
+ */
+#if IS_NVIDIA
+static inline uint read_key(global const uint *from) {
+    uint key;
+    __asm__("ld.global.cs.u32 %0, [%1];" : "=r"(key) : "l"(from));
+    return key;
+}
+
+static inline ulong read_value(global const ulong *from) {
+    ulong value;
+    __asm__("ld.global.cs.u64 %0, [%1];" : "=l"(value) : "l"(from));
+    return value;
+}
+#else
+#define read_key(from) (*(from))
+#define read_value(from) (*(from))
+#endif
+
+/* A tile is sorted in local memory first, so that equal digits leave in runs. That memory holds the
+ * warps' counts, then the keys, and then the values. */
 kernel void move_pairs(global const uint *restrict keys, global const ulong *restrict values,
                        ulong first_value, uint count, uint shift, global const uint *counts,
                        global const uint *totals, global uint *restrict to_keys,
                        global ulong *restrict to_values) {
     local ulong sorted_values[TILE];
-    local uint sorted_keys[TILE], distances[DIGITS];
-    /* The ranks are known before any value is stored. */
-    local uint *seen = (local uint *)sorted_values, *marks = seen + WARPS * DIGITS;
+    local uint distances[DIGITS];
+    local uint *sorted_keys = (local uint *)sorted_values;
+    local uint *seen = sorted_keys, *marks = seen + WARPS * DIGITS;
     local ulong *scratch = sorted_values + WARPS * DIGITS;
     uint id = get_local_id(0), warp = id / LANES, tile = get_group_id(0) * TILE;
     uint start = tile + warp * LANES * PER_ITEM + id % LANES, key[PER_ITEM], rank[PER_ITEM];
-    ulong value[PER_ITEM];
     EACH_PAIR(n) {
-        uint i = start + n * LANES;
-        key[n] = i < count ? keys[i] : NO_KEY;
-        value[n] = i < count ? values[first_value + i] : 0;
+        key[n] = start + n * LANES < count ? read_key(keys + start + n * LANES) : NO_KEY;
     }
     for (uint i = id; i < 2 * WARPS * DIGITS; i += GROUP_SIZE)
         seen[i] = 0;
@@ -164,24 +189,39 @@ kernel void move_pairs(global const uint *restrict keys, global const ulong *res
         rank[n] += seen[warp * DIGITS + DIGIT_OF(key[n])];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
+
     EACH_PAIR(n) {
-        if (key[n] != NO_KEY) {
+        if (key[n] != NO_KEY)
             sorted_keys[rank[n]] = key[n];
-            sorted_values[rank[n]] = value[n];
+        else
+            rank[n] = TILE;
+    }
+    ulong value[PER_ITEM];
+    EACH_PAIR(n) {
+        value[n] = rank[n] < TILE ? read_value(values + first_value + start + n * LANES) : 0;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint digits[(PER_ITEM + 3) / 4] = {0}; /* a byte for each of the item's sorted pairs */
+    EACH_PAIR(n) {
+        uint i = n * GROUP_SIZE + id;
+        if (i < (uint)kept) {
+            uint digit = DIGIT_OF(sorted_keys[i]);
+            digits[n / 4] |= digit << n % 4 * 8;
+            to_keys[distances[digit] + i] = sorted_keys[i];
         }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    EACH_PAIR(n) {
+        if (rank[n] < TILE)
+            sorted_values[rank[n]] = value[n];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     EACH_PAIR(n) {
         uint i = n * GROUP_SIZE + id;
-        if (i < (uint)kept) {
-            uint to = distances[DIGIT_OF(sorted_keys[i])] + i;
-            to_keys[to] = sorted_keys[i];
-            to_values[to] = sorted_values[i];
-        }
+        if (i < (uint)kept)
+            to_values[distances[digits[n / 4] >> n % 4 * 8 & 0xff] + i] = sorted_values[i];
     }
-    for (uint i = max(tile, (uint)(kept >> 32)) + id; i < min(tile + TILE, count);
-         i += GROUP_SIZE) {
+    for (uint i = max(tile, (uint)(kept >> 32)) + id; i < min(tile + TILE, count); i += GROUP_SIZE)
         to_keys[i] = NO_KEY;
-        to_values[i] = 0;
-    }
 }

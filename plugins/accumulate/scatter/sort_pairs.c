@@ -7,16 +7,17 @@
 extern const pt_program pt_program_sort_pairs;
 
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+enum { COUNTED = 8 }; /* the tiles that one work-group counts */
 
-/* Large tiles write longer runs. A pair takes 12 bytes of local memory, where the kernel
- * also needs the room of 10 pairs an item for ranking them. */
+/* Large tiles write longer runs. A pair takes 8 bytes of local memory, and ranking needs the room
+ * of 10 pairs an item. */
 static uint32_t pairs_per_item(const pt_device_info *device) {
-    return device->is_gpu && device->local_bytes >= 48 * PT_KIB ? 15 : 10;
+    return device->is_gpu && device->local_bytes >= 48 * PT_KIB ? 22 : 10;
 }
 
 static pt_kernel *kernel(pt_queue *queue, const char *name) {
-    return pt_kernel_get(queue, &pt_program_sort_pairs, name, NULL, "-DPER_ITEM=%u",
-                         pairs_per_item(pt_queue_device(queue)));
+    return pt_kernel_get(queue, &pt_program_sort_pairs, name, NULL, "-DCOUNTED=%d -DPER_ITEM=%u",
+                         COUNTED, pairs_per_item(pt_queue_device(queue)));
 }
 
 pt_pairs pt_pairs_new(pt_queue *queue, size_t count) {
@@ -38,8 +39,10 @@ static pt_pairs sorted_by_digit(pt_queue *queue, pt_pairs from, size_t first_val
     pt_buffer *counts = pt_buffer_new(queue, (size_t)groups * DIGITS * sizeof(uint32_t));
     pt_buffer *totals = pt_buffer_new(queue, DIGITS * sizeof(uint32_t));
     pt_pairs to = pt_pairs_new(queue, count);
-    PT_LAUNCH(queue, kernel(queue, "count_digits"), grid, PT_BUFFER(from.keys),
-              PT_VALUE(uint32_t, count), PT_VALUE(uint32_t, shift), PT_BUFFER(counts));
+    PT_LAUNCH(queue, kernel(queue, "count_digits"),
+              ((pt_grid){{pt_divide_up(groups, COUNTED)}, {items}}), PT_BUFFER(from.keys),
+              PT_VALUE(uint32_t, count), PT_VALUE(uint32_t, groups), PT_VALUE(uint32_t, shift),
+              PT_BUFFER(counts));
     PT_LAUNCH(queue, kernel(queue, "scan_counts"), ((pt_grid){{DIGITS}, {items}}),
               PT_BUFFER(counts), PT_VALUE(uint32_t, groups), PT_BUFFER(totals));
     PT_LAUNCH(queue, kernel(queue, "move_pairs"), grid, PT_BUFFER(from.keys),
