@@ -29,16 +29,27 @@ static inline uint4 bytes_of(uint word) {
     return (uint4)(word & 0xff, second, third, word >> 24);
 }
 
+/* `start` with its low byte, which is zero, replaced by a byte of `word`. */
+static inline uint plus_byte(uint start, uint word, uint byte) {
+    uint sum = start | (word >> 8 * byte & 0xff);
+#if IS_NVIDIA
+    __asm__("prmt.b32 %0, %1, %2, %3;" : "=r"(sum) : "r"(word), "r"(start), "r"(0x7650 + byte));
+#endif
+    return sum;
+}
+
 static inline void prefetch_run(global const uchar *row, uint index) {
 #if IS_NVIDIA
     __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(row + index * sizeof(pixel_run)));
 #endif
 }
 
+/* `level` is that of pixel `i` of the run. */
 static inline float4 corners_of(global const void *table, uint start, const pt_tone_rule *rule,
-                                PT_LEVEL level) {
+                                PT_LEVEL level, const pixel_run *run, uint i) {
 #if BY_VALUE && SAMPLE_BYTES == 1
-    return as_levels(bytes_of(((global const uint *)table)[start | bin_of(rule, 0, level)]));
+    uint at = CHANNELS == 1 ? plus_byte(start, run->words[i / 4], i % 4) : start + level;
+    return as_levels(bytes_of(((global const uint *)table)[at]));
 #elif BY_VALUE
     uint2 four = ((global const uint2 *)table)[start + bin_of(rule, 0, level)];
     return as_levels((uint4)(four.x, four.x >> 16, four.y, four.y >> 16) & 0xffffU);
@@ -94,7 +105,8 @@ kernel void blend_tiles(BAND(in), BAND(mask), BAND(out), pt_tone_rule given_rule
             OUT_LEVEL levels[PLANES];
             EACH(plane, PLANES) {
                 size_t row = pt_clahe_cell_start(&clahe, 0, cell, plane);
-                float4 c = corners_of(table + row * SET_BYTES, starts[i], &rule, p.levels[plane]);
+                float4 c =
+                    corners_of(table + row * SET_BYTES, starts[i], &rule, p.levels[plane], &run, i);
                 float blend = pt_clahe_weigh(c.x, c.y, c.z, c.w, lefts[i], rights[i], up, down);
                 levels[plane] = level_at(blend, &limits);
             }

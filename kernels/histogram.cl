@@ -146,13 +146,6 @@ count_levels(BAND(in), BAND(mask), pt_tone_rule given_rule, global const float *
              uint spare_count) {
     local uint slots[SLOTS];
     const pt_tone_rule own_rule = given_rule, *rule = &own_rule;
-    for (uint at = get_local_id(0); at < SLOTS; at += ITEMS)
-        slots[at] = 0;
-    if (get_group_id(1) == 0)
-        for (uint at = get_global_id(0); at < spare_count; at += get_global_size(0))
-            spare[at] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-
     uint group = (uint)get_group_id(0) / WINDOWS;
     uint column = group / parts, row = tiles.first_row + get_group_id(1);
     uint item = group % parts * ITEMS + get_local_id(0), items = parts * ITEMS;
@@ -162,28 +155,36 @@ count_levels(BAND(in), BAND(mask), pt_tone_rule given_rule, global const float *
     ulong top = max(tile_top, tiles.top), bottom = min(tile_bottom, tiles.bottom);
     counts += (size_t)(row * tiles.columns + column) * PLANES * BINS;
 
-    if (left < right && top < bottom) {
-        uint first = left / RUN, across = (right + RUN - 1) / RUN - first;
-        uint x = item % across, y = top - tiles.top + item / across, end = bottom - tiles.top;
-        uint step_x = items % across, step_y = items / across;
-        uint ragged_first = left % RUN ? 0 : across, ragged_last = across - (right % RUN != 0);
-        /* Each run is fetched while the one before is counted. */
-        pixel_run next;
-        load_run(&next, ROW(in, min(y, end - 1)), first + x);
-        while (y < end) {
-            pixel_run run = next;
-            uint wanted = load_mask(mask, mask_offset, mask_pitch, y, first + x);
-            if (!BLANKS_OUTSIDE)
-                wanted &= bits_within(first + x, left, right);
-            else if (x == ragged_first || x == ragged_last)
-                blank_outside(slots, rule, &run, bits_within(first + x, left, right));
-            x += step_x;
-            y += step_y + (x >= across);
-            x -= x >= across ? across : 0;
-            if (y < end)
-                load_run(&next, ROW(in, y), first + x);
-            count_run(slots, counts, rule, edges, &run, wanted);
-        }
+    bool is_empty = left >= right || top >= bottom;
+    uint first = left / RUN, across = is_empty ? 1 : (right + RUN - 1) / RUN - first;
+    uint x = item % across, y = top - tiles.top + item / across;
+    uint end = is_empty ? 0 : bottom - tiles.top;
+    /* Each run is fetched while the one before is counted, and the first during the clearing. */
+    pixel_run next;
+    if (y < end)
+        load_run(&next, ROW(in, y), first + x);
+    for (uint at = get_local_id(0); at < SLOTS; at += ITEMS)
+        slots[at] = 0;
+    if (get_group_id(1) == 0)
+        for (uint at = get_global_id(0); at < spare_count; at += get_global_size(0))
+            spare[at] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    uint step_x = items % across, step_y = items / across;
+    uint ragged_first = left % RUN ? 0 : across, ragged_last = across - (right % RUN != 0);
+    while (y < end) {
+        pixel_run run = next;
+        uint wanted = load_mask(mask, mask_offset, mask_pitch, y, first + x);
+        if (!BLANKS_OUTSIDE)
+            wanted &= bits_within(first + x, left, right);
+        else if (x == ragged_first || x == ragged_last)
+            blank_outside(slots, rule, &run, bits_within(first + x, left, right));
+        x += step_x;
+        y += step_y + (x >= across);
+        x -= x >= across ? across : 0;
+        if (y < end)
+            load_run(&next, ROW(in, y), first + x);
+        count_run(slots, counts, rule, edges, &run, wanted);
     }
     const pt_tile_layout own_tiles = tiles;
     for (uint below = 0; below < 2; below++)

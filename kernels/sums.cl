@@ -6,7 +6,6 @@
 
 #define PIECES (UNIT * BITS_BYTES / sizeof(PIECE))
 #define PER_CELL (UNIT / CELLS)
-#define RUN_TERMS (BATCH * PER_CELL < PT_RUN_LENGTH ? BATCH * PER_CELL : PT_RUN_LENGTH)
 
 typedef union {
     PIECE pieces[PIECES];
@@ -99,16 +98,14 @@ static inline bool add_batch(running *sum, const unit batch[BATCH], uint k, loca
     return true;
 #elif HAS_FP64
     cell next = *sum;
-    bool exact = true;
 #if IS_F32
-    EACH(r, BATCH * PER_CELL / RUN_TERMS) {
-        pt_run run = pt_run_of(TERM(r * RUN_TERMS));
-        EACH(i, RUN_TERMS - 1) {
-            run = pt_run_join(run, pt_run_of(TERM(r * RUN_TERMS + i + 1)));
-        }
-        exact &= (pt_pair_try(&next, run.sum) == 0) & pt_run_is_exact(run);
+    pt_run run = pt_run_of(TERM(0));
+    EACH(i, BATCH * PER_CELL - 1) {
+        run = pt_run_join(run, pt_run_of(TERM(i + 1)));
     }
+    bool exact = (pt_pair_try(&next, run.sum) == 0) & pt_run_is_exact(run);
 #else
+    bool exact = true;
     EACH(i, BATCH * PER_CELL) {
         exact &= pt_pair_try(&next, as_double(TERM(i))) == 0;
     }

@@ -47,7 +47,7 @@ static shape column_shape(pt_type type) {
 static unsigned batch_of(shape form) {
     size_t bytes = form.unit * pt_type_size(form.type), each = form.unit / form.cells;
     if (form.type == PT_F32)
-        return pt_min(2 * BYTES_IN_FLIGHT / bytes, PT_RUN_LENGTH);
+        return pt_min(PT_RUN_LENGTH / each, 2 * BYTES_IN_FLIGHT / bytes);
     return pt_clamp(BYTES_IN_FLIGHT / bytes / (each > 8 ? 2 : 1), 1, 16);
 }
 
