@@ -8,8 +8,10 @@
 
 /* What `auto` reckons with, measured on an H100 and its host: see docs/performance.md. */
 #define OPENING_SECONDS 0.35    /* starting the driver, loading programs and shutting down */
-#define FRAME_SECONDS 60e-6     /* launches and waits, however small the frame */
-#define MEMORY_RATE 30e9        /* bytes a second from the host's memory, to its cores or a GPU */
+#define FRAME_SECONDS 70e-6     /* launches and waits, however small the frame */
+#define TRANSFER_RATE 38e9      /* bytes a second between the host and a GPU */
+#define CORE_RATE 14e9          /* and between the host's memory and one core, */
+#define MEMORY_RATE 100e9       /* or all */
 #define REFERENCE_LANES 16896.0 /* of the GPU that filters estimate for */
 #define THREAD_EFFICIENCY 0.75  /* the share of a core that each further thread adds */
 
@@ -49,10 +51,10 @@ static demand sum_up(const pt_run_state *run) {
 
 static double seconds_saved(const pt_context *context, const demand *work, double lanes) {
     double cores = 1 + THREAD_EFFICIENCY * (context->threads - 1);
-    double on_cpu =
-        fmax(work->cpu_seconds / cores, (work->transferred + work->read_again) / MEMORY_RATE);
+    double rate = fmin(CORE_RATE * cores, MEMORY_RATE);
+    double on_cpu = fmax(work->cpu_seconds / cores, (work->transferred + work->read_again) / rate);
     double on_gpu = work->gpu_seconds * fmax(REFERENCE_LANES / lanes, 1) +
-                    work->transferred / MEMORY_RATE + FRAME_SECONDS;
+                    work->transferred / TRANSFER_RATE + FRAME_SECONDS;
     return on_cpu - on_gpu;
 }
 

@@ -91,7 +91,7 @@ static void estimate_time(pt_plan *plan, const pt_format *input, pt_resize_kerne
         pixels += (double)input->width * (double)input->height;
     double samples = pixels * input->channels;
     bool is_fast = kernel == PT_RESIZE_NEAREST || (input->type == PT_U8 && !input->alpha);
-    plan->cpu_seconds = samples * (is_fast ? 0.55e-9 : 2e-9);
+    plan->cpu_seconds = samples * (is_fast ? 0.3e-9 : 1.2e-9);
     plan->gpu_seconds = 20e-6 + samples * (is_fast ? 2e-12 : 5e-12);
 }
 

@@ -32,9 +32,10 @@ static void plan_warp(pt_plan *plan, pt_transform to_input, pt_warp_sampling sam
     plan->flags = pt_transform_is_identity(to_input) ? PT_FRAME_UNCHANGED : 0;
     plan->needs = sampling == PT_WARP_NEAREST ? 0 : pt_warp_needs(plan->output.type);
     plan->cpu_seconds = pt_warp_cpu_seconds(&plan->output, sampling);
-    /* Rows that stay rows are read in order. */
-    if (sampling == PT_WARP_NEAREST && to_input.yx == 0)
-        plan->cpu_seconds /= 5;
+    if (sampling == PT_WARP_NEAREST && (to_input.xx == 0 || to_input.yx == 0)) {
+        double bytes = (double)pt_format_row_bytes(&plan->output) * (double)plan->output.height;
+        plan->cpu_seconds = bytes * (to_input.xx == 0 ? 0.4e-9 : 0.15e-9);
+    }
     plan->gpu_seconds = pt_warp_gpu_seconds(&plan->output, sampling);
     if (sampling != PT_WARP_NEAREST)
         plan->meaning->flags &= ~(uint32_t)PT_MEANING_CLASSES;

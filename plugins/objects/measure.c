@@ -37,8 +37,8 @@ static bool plan_measure(const pt_filter *filter, const pt_format *input, pt_pla
     plan->scratch = reads_keys ? 0 : 2 * sizeof(uint32_t);
     double pixels = (double)input->width * (double)input->height;
     double on_host = reads_keys ? 0 : 1.5e-9;
-    plan->cpu_seconds = pixels * (1.2e-9 + on_host);
-    plan->gpu_seconds = 100e-6 + pixels * (0.15e-9 + on_host);
+    plan->cpu_seconds = pixels * (2e-9 + on_host);
+    plan->gpu_seconds = 100e-6 + pixels * (0.3e-9 + on_host);
     return true;
 }
 

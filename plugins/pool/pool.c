@@ -70,8 +70,8 @@ static bool plan_pooling(const pt_filter *filter, const pt_format *input, pt_pla
         plan->scratch += pt_divide_up(carried, plan->detached ? 1 : pt_max(block_height, 1));
 
     double bytes = (double)pt_format_row_bytes(input) * (double)input->height * (fill ? 2 : 1);
-    double cpu_rate = size == 2 ? 20e9 : 8e9, gpu_rate = size == 2 || size == 4 ? 2800e9 : 1000e9;
-    bool is_slow = reduction == PT_REDUCE_MEAN || pooling.meaning->flags & PT_MEANING_NODATA;
+    double cpu_rate = size == 2 ? 20e9 : 12e9, gpu_rate = size == 2 || size == 4 ? 2800e9 : 1000e9;
+    bool is_slow = pooling.meaning->flags & PT_MEANING_NODATA;
     plan->cpu_seconds = bytes / cpu_rate * (is_slow ? 3 : 1);
     plan->gpu_seconds = 15e-6 + bytes / gpu_rate;
     return true;

@@ -81,8 +81,8 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *resul
     double planes = (double)planes_of_part(filter, &parts.format) * parts.count;
     pt_survey_plan(&parts, input, passes, result);
     pt_survey_plan_lookup(&parts, input, result);
-    pt_survey_add_cost(input, planes * (pt_type_size(type) == 2 ? 1.8 : 0.5), result);
-    result->cpu_seconds += (double)entries * parts.count * 5e-9;
+    pt_survey_add_cost(input, planes * (pt_type_size(type) == 2 ? 1.8 : 0.7), result);
+    result->cpu_seconds += (double)entries * parts.count * 30e-9;
     return true;
 }
 

@@ -24,7 +24,7 @@ bool pt_relight_plan(const pt_format *input, pt_plan *plan, pt_error **error) {
     if (!(plan->flags & PT_FRAME_UNCHANGED))
         plan->meaning->flags &= ~(uint32_t)PT_MEANING_CLASSES;
     plan->keeps_levels = true;
-    plan->cpu_seconds += samples * 1.5e-9;
+    plan->cpu_seconds += samples * 2.7e-9;
     plan->gpu_seconds += 50e-6 + samples * 3e-12;
     return true;
 }
