@@ -41,12 +41,13 @@ def pooled(data):
 def opencv(device, operation, data, kind, expected, *model, compare=same):
     """OpenCV's OpenCL code has other results than its CPU code, so ours is checked with that."""
 
-    def peer():
-        time, result = timing.opencv("cpu", operation, data, kind, *model)
+    def peer(program):
+        time, result = timing.opencv("cpu", operation, data, kind, *model, peer=program)
         compare(result, expected)
         return time if device == "cpu" else timing.opencv(device, operation, data, kind, *model)[0]
 
-    return {"OpenCV": peer}
+    newest = {"OpenCV 5": partial(peer, "peer-opencv5")} if device == "cpu" else {}
+    return {"OpenCV 4.6": partial(peer, "peer-opencv"), **newest}
 
 
 def tone_row(device, work, data, target=None):
@@ -128,7 +129,10 @@ def fill_row(device, data, target):
 
 
 def pooling_row(device, reduction, size, data):
-    ours = timing.ours(device, f"{reduction}-pool --size {size}", data, "--seconds", 0.3)
+    """The middle one of five runs, as a shared host drifts between our time and the copy's."""
+    command = f"{reduction}-pool --size {size}"
+    runs = [timing.ours(device, command, data, "--seconds", 0.1) for _ in range(5)]
+    ours = sorted(runs, key=timing.Ours.share)[2]
     pixels = data.array()
     rows, columns = (np.arange(0, side, size) for side in pixels.shape[:2])
     if reduction == "max":

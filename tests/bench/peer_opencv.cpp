@@ -4,7 +4,11 @@
 #include <opencv2/core.hpp>
 #include <opencv2/core/ocl.hpp>
 #include <opencv2/imgproc.hpp>
+#if CV_VERSION_MAJOR < 5
 #include <opencv2/objdetect.hpp>
+#else
+#include <opencv2/xobjdetect.hpp>
+#endif
 
 #include <algorithm>
 #include <chrono>

@@ -54,12 +54,12 @@ def ours(device, work, data, *options):
     return Ours(name, *times, result.read_bytes())
 
 
-def opencv(device, operation, data, kind, *model):
+def opencv(device, operation, data, kind, *model, peer="peer-opencv"):
     result = scratch() / "peer.raw"
     # The loader that we use: OpenCV's own choice may be another, which knows no GPU.
     runtime = "disabled" if device == "cpu" else "libOpenCL.so.1"
     time_ms, _ = call(
-        *(program("peer-opencv"), "cpu" if device == "cpu" else "opencl", operation),
+        *(program(peer), "cpu" if device == "cpu" else "opencl", operation),
         *(data.width, data.height, data.type, data.channels, data.path(), result, *model),
         env={"OPENCV_OPENCL_RUNTIME": runtime, "OPENCV_OPENCL_DEVICE": ":GPU:", **os.environ},
     ).splitlines()[-2:]
