@@ -13,11 +13,13 @@ static bool is(GeglNode *node, const char *operation) {
     return node && g_strcmp0(gegl_node_get_operation(node), operation) == 0;
 }
 
-/* What the user does arrives from GDK, and a script's calls do not. */
-bool pt_gimp_serves_script(void) {
-    GSource *source = g_main_current_source();
-    const char *name = source ? g_source_get_name(source) : NULL;
-    return g_type_from_name("GimpDrawableFilter") && !(name && g_str_has_prefix(name, "GDK"));
+bool pt_gimp_is_host(void) {
+    return g_type_from_name("GimpOperationBufferSourceValidate");
+}
+
+/* A dialog sets every property before its node is in a graph, and a script only afterwards. */
+bool pt_gimp_is_opening_dialog(GeglOperation *operation) {
+    return pt_gimp_is_host() && operation->node && !gegl_node_get_parent(operation->node);
 }
 
 static GeglNode *producer_of(GeglNode *node) {
@@ -137,6 +139,19 @@ pt_gimp_target pt_gimp_find_target(GeglOperation *operation) {
     return target;
 }
 
+void pt_gimp_fit_filter(GeglOperation *operation, const GeglRectangle *layer) {
+    GeglNode *filter = gegl_node_get_parent(operation->node);
+    g_autoptr(GSList) nodes = filter ? gegl_node_get_children(filter) : NULL;
+    for (GSList *each = nodes; each; each = each->next) {
+        if (is(each->data, "gegl:crop"))
+            gegl_node_set(each->data, "x", (double)layer->x, "y", (double)layer->y, "width",
+                          (double)layer->width, "height", (double)layer->height, NULL);
+        else if (is(each->data, "gimp:compose-crop"))
+            gegl_node_set(each->data, "x", layer->x, "y", layer->y, "width", layer->width, "height",
+                          layer->height, NULL);
+    }
+}
+
 void pt_gimp_bypass_clear(pt_gimp_bypass *bypass) {
     g_clear_object(&bypass->blender);
     g_clear_object(&bypass->selection);
@@ -183,7 +198,7 @@ static gboolean show_waiting(G_GNUC_UNUSED gpointer user) {
 }
 
 bool pt_gimp_tell(const void *sender, const char *message) {
-    if (!g_type_from_name("GimpOperationBufferSourceValidate"))
+    if (!pt_gimp_is_host())
         return false;
     /* Without a window nobody types, and a script may end at once. */
     if (!g_type_from_name("GimpDisplayShell")) {

@@ -10,8 +10,10 @@
 /* GIMP cannot keep an operation that has this pad as a non-destructive filter, and merges it. */
 #define PT_GIMP_MERGING_PAD "aux"
 
-/* Whether GIMP 3 is making a filter for a script. It would refuse to append one with that pad. */
-bool pt_gimp_serves_script(void);
+bool pt_gimp_is_host(void);
+
+/* While a property is being set: whether that may be for a dialog, and is not for a script. */
+bool pt_gimp_is_opening_dialog(GeglOperation *operation);
 
 /* What feeds the layer's own pixels to its filters, if `operation` is one of them; otherwise NULL.
  */
@@ -37,6 +39,10 @@ typedef struct pt_gimp_target {
 } pt_gimp_target;
 
 pt_gimp_target pt_gimp_find_target(GeglOperation *operation);
+
+/* GIMP crops a filter to its layer's size, and forgets to when an edit is undone: the rest of the
+ * layer then shows unfiltered. This does it, for a filter without a selection. */
+void pt_gimp_fit_filter(GeglOperation *operation, const GeglRectangle *layer);
 
 /* The two nodes between which the selection is cut off; both NULL while it is not. */
 typedef struct pt_gimp_bypass {

@@ -54,13 +54,15 @@ void pt_guard_free(pt_guard *guard) {
 }
 
 /* GIMP gives a layer a new buffer for each crop, rotation or scaling, and paints in place. */
-static void add_version(pt_guard *guard) {
+static void notice_buffer(pt_guard *guard) {
     GeglBuffer *buffer = pt_gimp_layer_buffer(guard->source);
     if (!buffer)
         return;
     if (guard->versions->len == MOST_VERSIONS)
         g_ptr_array_remove_index(guard->versions, MOST_VERSIONS - 1);
     g_ptr_array_add(guard->versions, buffer);
+    if (!pt_guard_is_confined(guard))
+        pt_gimp_fit_filter(guard->operation, gegl_buffer_get_extent(buffer));
 }
 
 static GeglBuffer *draw(GeglNode *node, GeglBuffer *like) {
@@ -87,11 +89,9 @@ void pt_guard_watch(pt_guard *guard) {
     GeglNode *below = guard->group ? NULL : pt_gimp_filter_below(guard->operation);
     guard->filtered = below ? draw(below, guard->known) : NULL;
     guard->is_reading = false;
-    if (guard->group)
-        return;
-    add_version(guard);
+    g_ptr_array_add(guard->versions, g_steal_pointer(&buffer));
     guard->watch =
-        g_signal_connect_swapped(source, "notify::buffer", G_CALLBACK(add_version), guard);
+        g_signal_connect_swapped(source, "notify::buffer", G_CALLBACK(notice_buffer), guard);
 }
 
 bool pt_guard_is_confined(pt_guard *guard) {

@@ -7,8 +7,8 @@ endif
 
 # GEGL loads every module under a folder, so no other may be built below this one.
 shared_module('pixtally',
-  'boxes.c', 'encoding.c', 'gimp_graph.c', 'guard.c', 'layer.c', 'module.c', 'operation.c',
-  'plotting.c', 'properties.c', 'registration.c', 'render.c', 'wording.c',
+  'boxes.c', 'encoding.c', 'gimp_graph.c', 'guard.c', 'keys.c', 'layer.c', 'module.c',
+  'operation.c', 'plotting.c', 'properties.c', 'registration.c', 'render.c', 'wording.c',
   name_prefix: '',
   dependencies: [core_dep, support_dep, gegl_dep, xxhash_headers],
   gnu_symbol_visibility: 'hidden',

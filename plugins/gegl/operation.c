@@ -4,13 +4,11 @@
 
 #include "gegl/encoding.h"
 #include "gegl/guard.h"
+#include "gegl/keys.h"
 #include "gegl/names.h"
 #include "gegl/properties.h"
 #include "gegl/render.h"
 #include "gegl/wording.h"
-
-/* GIMP drops a filter from an XCF file if the major version has risen. */
-#define OPERATION_VERSION "1:0"
 
 static const char *const aux_pads[] = {"aux", "aux2", "aux3"};
 
@@ -256,9 +254,14 @@ static GeglRectangle get_cached_region(GeglOperation *base, const GeglRectangle 
     return self->active ? self->output.box : *roi;
 }
 
-static GeglRectangle get_invalidated_by_change(GeglOperation *base, G_GNUC_UNUSED const char *pad,
+static GeglRectangle get_invalidated_by_change(GeglOperation *base, const char *pad,
                                                const GeglRectangle *roi) {
     operation *self = (operation *)base;
+    if (self->guard && strcmp(pad, "input") != 0) {
+        g_rec_mutex_lock(&self->lock);
+        pt_guard_settings_changed(self->guard);
+        g_rec_mutex_unlock(&self->lock);
+    }
     g_atomic_int_set(&self->failed, FALSE);
     g_atomic_int_set(&self->input_changed, TRUE);
     g_atomic_int_set(&self->guard_is_stale, TRUE);
@@ -304,7 +307,7 @@ static bool run(operation *self, GeglOperationContext *pads, pt_error **error) {
         render.marks = GEGL_BUFFER(gegl_operation_context_get_object(pads, PT_GIMP_MERGING_PAD));
     GeglRectangle area;
     bool done = pt_render_run(&render, &area, error);
-    if (done && self->guard && !render.marks && !gegl_rectangle_is_empty(&area))
+    if (done && self->guard && !gegl_rectangle_is_empty(&area))
         pt_guard_complete(self->guard, &render, &area);
     g_clear_object(&render.target.selection);
     for (guint i = 0; i < notes->len; i++)
@@ -355,26 +358,40 @@ static void add_pad(GeglOperation *base, const char *name, const char *title, co
     g_param_spec_sink(pad);
 }
 
+static void add_marks_pad(GeglOperation *base) {
+    if (class_of(base)->takes_marks && !gegl_node_has_pad(base->node, PT_GIMP_MERGING_PAD))
+        add_pad(base, PT_GIMP_MERGING_PAD, "Also black out",
+                "A layer of the same size, painted where more is to be covered.");
+}
+
 static void attach(GeglOperation *base) {
     const operation_class *class = class_of(base);
     GEGL_OPERATION_CLASS(parent_class())->attach(base);
     for (size_t i = 0; i < MAX_AUX && class->images[i]; i++)
         add_pad(base, aux_pads[i], class->images[i]->title, class->images[i]->help);
-    /* Merging is safest. But a script whose filter is refused may carry on without it. */
-    if (class->takes_marks && !pt_gimp_serves_script())
-        add_pad(base, PT_GIMP_MERGING_PAD, "Also black out",
-                "A layer of the same size, painted where more is to be covered.");
+    if (!pt_gimp_is_host())
+        add_marks_pad(base);
 }
 
 static bool is_record(const operation *self, const GParamSpec *spec) {
     return self->guard && strcmp(spec->name, PT_RECORD_PROPERTY) == 0;
 }
 
+/* Merging is safest, so the dialog of a new filter gets the pad that forces it. A script must not:
+ * GIMP would refuse to append the filter, and the script may carry on without it. Nor may the
+ * dialog of a filter that is on its layer already, which has a record: GIMP would never close it.
+ */
+static void set_record(operation *self, const char *record) {
+    if (!(record && *record) && pt_gimp_is_opening_dialog(GEGL_OPERATION(self)))
+        add_marks_pad(GEGL_OPERATION(self));
+    pt_guard_set_record(self->guard, record);
+}
+
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
     operation *self = (operation *)object;
     g_rec_mutex_lock(&self->lock);
     if (is_record(self, spec))
-        pt_guard_set_record(self->guard, g_value_get_string(value));
+        set_record(self, g_value_get_string(value));
     else if (self->guard && g_param_values_cmp(spec, value, &self->values[id - 1]) != 0)
         pt_guard_settings_changed(self->guard);
     g_value_copy(value, &self->values[id - 1]);
@@ -456,32 +473,6 @@ static void install_parameters(operation_class *class) {
         g_object_class_install_property(G_OBJECT_CLASS(class), i + 1, class->specs->pdata[i]);
 }
 
-static void set_keys(operation_class *class) {
-    const pt_descriptor *descriptor = class->descriptor;
-    const char *title = descriptor->title ? descriptor->title : descriptor->name;
-    g_autofree char *name = g_strconcat(PT_OPERATION_PREFIX, descriptor->name, NULL);
-    g_autofree char *label = g_strconcat(title, "...", NULL);
-    g_autofree char *menu = g_strjoin("/", PT_MENU_PATH, descriptor->task, NULL);
-    const char *summary =
-        descriptor->layer_summary ? descriptor->layer_summary : descriptor->summary;
-    gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class), "name", name, "title", title,
-                                  "description", summary ? summary : title, "categories", "enhance",
-                                  "op-version", OPERATION_VERSION, "gimp:menu-path", menu,
-                                  "gimp:menu-label", label, NULL);
-    if (class->image_count)
-        gegl_operation_class_set_key(GEGL_OPERATION_CLASS(class), PT_REFERENCE_KEY,
-                                     class->images[0]->title);
-    if (!descriptor->reference_hash)
-        return;
-    g_autofree char *composition = g_strdup_printf(
-        "<gegl><node operation='%s'>%s</node>"
-        "<node operation='gegl:load' path='astronaut.png'/></gegl>",
-        name, class->image_count ? "<node operation='gegl:load' path='coffee.png'/>" : "");
-    gegl_operation_class_set_keys(GEGL_OPERATION_CLASS(class), "reference-hash",
-                                  descriptor->reference_hash, "reference-composition", composition,
-                                  NULL);
-}
-
 static void init_class(gpointer class_pointer, gpointer descriptor) {
     operation_class *class = class_pointer;
     class->descriptor = descriptor;
@@ -505,7 +496,7 @@ static void init_class(gpointer class_pointer, gpointer descriptor) {
     base->process = process;
 
     install_parameters(class);
-    set_keys(class);
+    pt_keys_set(base, class->descriptor, class->images[0]);
 }
 
 void pt_operation_register(const pt_descriptor *descriptor) {

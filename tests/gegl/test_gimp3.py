@@ -51,6 +51,19 @@ def test_scripts_apply_each_filter(gimp, pixtally, tmp_path):
         assert_array_equal(read(tmp_path / f"{name}.png"), expected, name)
 
 
+def test_a_script_that_appends_redact_ends_with_the_face_covered(gimp, tmp_path):
+    gimp(
+        """(let ((image (open "in.png")))
+          (gimp-drawable-append-new-filter (layer-of image) "pixtally:redact" 0
+            LAYER-MODE-REPLACE 1.0 "style" "fill")
+          (gimp-image-crop image 85 171 0 0)
+          (save image "out.png"))"""
+    )
+    result = read(tmp_path / "out.png")
+    assert not result[40:110, 50:].any()
+    assert_array_equal(result[140:], picture()[140:, :85])
+
+
 def test_a_selection_on_a_moved_16_bit_layer_with_alpha(gimp, pixtally, tmp_path):
     pixels = picture(4, "uint16")[9:]
     pixels[..., 3] |= 1

@@ -168,8 +168,12 @@ def make():
     return image
 export(make(), "unedited.png")
 edit_all(make, "selected")
+image = make()
+image.get_layers()[0].set_offsets(60, 0)
+export(image.duplicate(), "moved.png")
 """
     )
+    assert not read(tmp_path / "moved.png")[40:110, 110:, :3].any()
     result = read(tmp_path / "unedited.png")[..., :3]
     assert not result[FACE].any() and (result == picture()).mean() > 0.5
     check_edits(tmp_path, "selected", None)
