@@ -6,6 +6,7 @@
 #include <pixtally/descriptor.h>
 
 /* `reference` is the parameter behind the aux pad, or NULL. */
-void pt_keys_set(GeglOperationClass *class, const pt_descriptor *descriptor, const pt_param *reference);
+void pt_keys_set(GeglOperationClass *class, const pt_descriptor *descriptor,
+                 const pt_param *reference);
 
 #endif

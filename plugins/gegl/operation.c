@@ -173,7 +173,7 @@ static bool plan(operation *self, pt_error **error) {
     self->input = pt_layer_describe(&box, stored, class->descriptor->types);
     if (!send_values(self, error))
         return false;
-    for (size_t i = 0; i < class->image_count; i++)
+    for (size_t i = 0; i < MAX_AUX && class->images[i]; i++)
         if (!send_image(self, i, error))
             return false;
     pt_format result;

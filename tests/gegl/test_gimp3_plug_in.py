@@ -122,6 +122,10 @@ def test_redact_covers_each_layer_of_a_group_and_its_masks(tmp_path):
         for masked in layer, group:
             masked.add_mask(masked.create_mask(Gimp.AddMaskType.COPY))
 
+        group.set_mode(Gimp.LayerMode.PASS_THROUGH)
+        image.flip(Gimp.OrientationType.HORIZONTAL)
+        export(image, "mirrored.png")
+        image.flip(Gimp.OrientationType.HORIZONTAL)
         hidden.set_lock_content(True)
         assert "Unlock" in call("redact-faces", image, group)
         hidden.set_lock_content(False)

@@ -75,7 +75,7 @@ def test_no_filter_is_known_by_name(folder):
     assert "equalize" in names
     found = [(path, text) for path in sources(folder) for text in literals(path) if text in names]
     # These words are also a category of GEGL's, and the name of a colour model.
-    homonyms = {("operation.c", "enhance"), ("info.c", "gray")}
+    homonyms = {("keys.c", "enhance"), ("info.c", "gray")}
     assert not [(path, text) for path, text in found if (path.name, text) not in homonyms]
 
 

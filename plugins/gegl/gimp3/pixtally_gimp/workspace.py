@@ -45,14 +45,17 @@ def read(drawable: Any, area: Any, babl: str) -> bytes:
 
 
 def read_as_seen(layer: Any, area: Any, babl: str) -> bytes:
-    """A layer's buffer lacks its non-destructive filters, so they are merged in a copy."""
-    if layer.is_group() or not has_filters(layer):
+    """A layer's buffer lacks its filters, and a group's may be old. So a copy is merged."""
+    if not layer.is_group() and not has_filters(layer):
         return read(layer, area, babl)
     copy = layer.get_image().duplicate()
     try:
         twin = copy.get_layer_by_tattoo(layer.get_tattoo())
         Gimp.Selection.none(copy)
         twin.set_lock_content(False)
+        if twin.is_group():
+            twin.set_visible(True)
+            twin = twin.merge()
         twin.merge_filters()
         return read(twin, area, babl)
     finally:
