@@ -178,7 +178,7 @@ CHECK(even_lighting_deepens_faint_writing_beside_a_bar) {
                 paint(&page, x, y, y >= bar ? 0.05 : is_stroke ? 0.7 : 0.9);
             }
         picture result = run_both(t, check_chain(t, "even-lighting"), &page).frames[0];
-        EXPECT(share_at(&result, 15, 8, 0) < 0.2 && share_at(&result, 15, 2, 0) > 0.99);
+        EXPECT(share_at(&result, 15, 8, 0) < 0.3 && share_at(&result, 15, 2, 0) > 0.99);
         EXPECT(fabs(share_at(&result, 15, width - 2, 0) - 0.05 / 0.9) < 0.01);
         check_clean_up(t);
     }

@@ -26,7 +26,7 @@ def test_it_beats_otsu_alone_on_real_pages(filtered, corpus):
         found = [otsu[1] == 0, filtered(page, FIND_INK), filtered(stained, FIND_INK)]
         scores.append([pages.f_score(mask, truth) for mask in found])
     alone, clean, stained = np.mean(scores, axis=0)
-    assert clean > alone + 2.5 and stained > alone + 2
+    assert clean > alone + 3.5 and stained > alone + 3
 
 
 @pytest.mark.parametrize("dpi", [150, 600])

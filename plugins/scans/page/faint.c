@@ -11,6 +11,7 @@ enum {
     PEAK_CELLS = 2,    /* a mark's gain reaches this far, and so does a dark mark's lack of one */
     FEWEST_CELLS = 40, /* a short word, rather than a speck */
     NOTES_PART = 3,    /* notes have less than this part of the darker writing's cells */
+    PALER_PART = 10,   /* and lines in a paler ink have more than this part */
 };
 
 /* As multiples of the depth at which Otsu's method would cut the page: what is safe from the cut,
@@ -29,6 +30,9 @@ enum {
 /* Strokes that are sharper than this are narrower than a cell, and so deeper than they seem. */
 #define WIDE_SHARPNESS 0.62
 #define DARK_INK 0.75
+/* As multiples of the depth of all writing. */
+#define DARKER_INK 1.05
+#define PALER_INK 0.65
 /* As shares of the usual depth: the core of a mark, and the least that is deepened. */
 #define CORE 0.75
 #define LEAST_MARK 0.5
@@ -102,6 +106,13 @@ static bool is_dark(const marks *found) {
     return found->depth * thinness(found) > DARK_INK;
 }
 
+static bool is_writing(const marks *faint, const marks *dark) {
+    double faintest = NOTES_PART * faint->cells > dark->cells ? FAINTEST_WRITING : FAINTEST_NOTES;
+    return faint->cells >= FEWEST_CELLS && faint->depth > faintest && !is_dark(faint) &&
+           faint->depth > LEAST_CONTRAST * faint->ground &&
+           faint->sharpness > LEAST_SHARPNESS * dark->sharpness;
+}
+
 /* The faintest writing that the cut would harm, or zeros. */
 static marks find_faint_marks(const scan_page *page, pt_plane depths, pt_plane bare, double cut,
                               bool *is_distinct, pt_error **error) {
@@ -111,13 +122,17 @@ static marks find_faint_marks(const scan_page *page, pt_plane depths, pt_plane b
         nearby.values[i] = bare.values[i] > 0 ? depths.values[i] : SOLID;
     pt_plane_apply(&nearby, PT_PLANE_GREATEST, 2 * page->radius, error);
     marks all = measure_marks(depths, nearby, 0, 1);
-    marks faint = measure_marks(depths, nearby, 0, SAFE * cut);
-    marks dark = measure_marks(depths, nearby, SAFE * cut, 1);
+    /* Whole lines in a paler ink are sought first, and then whatever is far from a safe mark. */
+    const double splits[] = {fmin(DARKER_INK * all.depth, DARK_INK), SAFE * cut};
+    marks faint = {0};
+    for (size_t i = 0; i < PT_COUNT(splits) && !*is_distinct; i++) {
+        marks dark = measure_marks(depths, nearby, splits[i], 1);
+        faint = measure_marks(depths, nearby, 0, splits[i]);
+        *is_distinct =
+            is_writing(&faint, &dark) &&
+            (i || (PALER_PART * faint.cells > dark.cells && faint.depth < PALER_INK * all.depth));
+    }
     pt_free(nearby.values);
-    double faintest = NOTES_PART * faint.cells > dark.cells ? FAINTEST_WRITING : FAINTEST_NOTES;
-    *is_distinct = faint.cells >= FEWEST_CELLS && faint.depth > faintest && !is_dark(&faint) &&
-                   faint.depth > LEAST_CONTRAST * faint.ground &&
-                   faint.sharpness > LEAST_SHARPNESS * dark.sharpness;
     if (*is_distinct)
         return faint;
     /* A border or a picture may still push the cut into all the writing. */
