@@ -194,8 +194,8 @@ static bool may_round(const pt_encoding *encoding, const pt_page *source,
 
 static bool refuse_read_only(const pt_codec *codec, pt_error **error) {
     return pt_fail(error, PT_ERROR_UNSUPPORTED,
-                   "%s can only be read, or have metadata dropped in place; write .jpg, .avif, "
-                   ".webp, .png or .tif",
+                   "%s can only be read, or have metadata other than its profile dropped in place; "
+                   "write .jpg, .avif, .webp, .png or .tif",
                    codec->title);
 }
 

@@ -118,6 +118,9 @@ static bool mark_in_place(pt_job *job, pt_file_list *files, bool skips, pt_error
         if (input->in_place && !count++)
             example = input->path;
     }
+    if (count && job->inputs.others && pt_chain_get(job->given, "drop"))
+        pt_report(&job->reporter, PT_REPORT_NOTE,
+                  "{{drop}} cleans only images: videos and other files here keep their metadata");
     if (!count || !skips)
         return true;
     if (count == job->inputs.list->len)

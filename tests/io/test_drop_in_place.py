@@ -140,3 +140,10 @@ def test_a_video_that_cannot_be_cleaned_is_refused(pixtally, after):
     said = pixtally("convert", "a.jpg", "-o", "a.jpg", "--drop", "gps", status=2).stderr
     assert "its video" in said and "write to another folder" in said
     assert Path("a.jpg").read_bytes() == ultra_hdr(after)
+
+
+def test_a_separate_video_is_not_taken_for_cleaned(pixtally):
+    Path("in").mkdir()
+    Path("in/a.jpg").write_bytes(jpeg(PICTURE))
+    Path("in/a.mov").write_bytes(video())
+    assert "keep their metadata" in pixtally("convert", "in", "-o", "in/", "--drop", "gps").stderr
