@@ -53,6 +53,7 @@ void pt_page_interpret(pt_page *page, const pt_stack *stack, const pt_codec *cod
         meaning->flags |= PT_MEANING_NODATA;
     meaning->axis_count = stack->axis_count;
     memcpy(meaning->axes, stack->axes, sizeof meaning->axes);
+    memcpy(meaning->channel_names, stack->channel_names, sizeof meaning->channel_names);
     read_pixel_size(page, stack, codec == &pt_tiff_codec);
     pt_geo_read(fields, meaning);
     int z = pt_meaning_find_axis(meaning, 'Z');

@@ -82,6 +82,7 @@ const pt_sequence_file *pt_sequence_find(const pt_sequence *sequence, uint64_t f
 static void join_axes(const pt_sequence *sequence, pt_meaning *meaning) {
     const pt_sequence_file *first = &sequence->members->about;
     meaning->axis_count = 0;
+    meaning->channel_names[0] = '\0'; /* another file may have them in another order */
     if (sequence->odd || first->axis_count == PT_MAX_AXES) {
         meaning->flags |= PT_MEANING_RAGGED;
         return;
@@ -259,7 +260,8 @@ bool pt_sequence_check_foldable(const pt_sequence *sequence, pt_error **error) {
         const pt_sequence_file *file = &sequence->members[i].about;
         if (file->axis_count > 1 || (file->axis_count && file->axes->letter == 'C')) {
             pt_fail(error, PT_ERROR_DATA,
-                    "%s and %s are stacks of different shapes, so they cannot be folded into one",
+                    "%s and %s are stacks of different shapes, so they cannot be taken together; "
+                    "first bring each to one shape, as stack {{each}} does",
                     sequence->members->about.name, sequence->odd->about.name);
             return pt_error_record_file(error, sequence->odd->about.name);
         }

@@ -99,9 +99,23 @@ static int axis_of_range(const pt_meaning *stack, int which) {
     return axis < 0 && which == Z ? pt_meaning_find_axis(stack, 'Q') : axis;
 }
 
-/* Tables call channel 1 "c1". */
-static bool parse_stack_channel(const char *text, uint64_t *index) {
-    return parse_index(text + (*text == 'c'), index);
+/* By its name in the file, or its number. Tables call channel 1 "c1". */
+static bool find_stack_channel(const char *text, const pt_meaning *stack, uint64_t *index) {
+    if (parse_index(text, index))
+        return true;
+    g_autofree char *list = g_strndup(stack->channel_names, sizeof stack->channel_names);
+    g_auto(GStrv) names = g_strsplit(list, ",", 0);
+    for (*index = 0; names[*index]; ++*index)
+        if (!g_ascii_strcasecmp(text, g_strstrip(names[*index])))
+            return true;
+    return *text == 'c' && parse_index(text + 1, index);
+}
+
+static bool is_band_name(const char *text) {
+    static const char *const names[] = {"gray", "red",     "green",  "blue",  "alpha",
+                                        "cyan", "magenta", "yellow", "black", NULL};
+    g_autofree char *name = g_ascii_strdown(text, -1);
+    return g_strv_contains(names, name);
 }
 
 /* The axis that the channels are picked from, or -1 if they are the bands of each pixel. */
@@ -109,7 +123,9 @@ static int axis_of_channels(const selection *chosen, const pt_meaning *stack) {
     int axis = chosen->count ? pt_meaning_find_axis(stack, 'C') : -1;
     uint64_t index;
     for (uint32_t i = 0; axis >= 0 && i < chosen->count; i++)
-        if (stack->axes[axis].length < 2 || !parse_stack_channel(chosen->channels[i], &index))
+        if (stack->axes[axis].length < 2 ||
+            (!find_stack_channel(chosen->channels[i], stack, &index) &&
+             is_band_name(chosen->channels[i])))
             axis = -1;
     return axis;
 }
@@ -137,13 +153,15 @@ static bool check_range(const selection *chosen, int which, const pt_meaning *st
                                     key, last, length - 1);
 }
 
-static bool check_stack_channels(const selection *chosen, uint64_t length, pt_error **error) {
-    uint64_t index = 0;
+static bool check_stack_channels(const selection *chosen, const pt_meaning *stack,
+                                 pt_error **error) {
+    uint64_t index = 0, length = pt_meaning_channel_pages(stack);
     for (uint32_t i = 0; i < chosen->count; i++)
-        if (!parse_stack_channel(chosen->channels[i], &index) || index >= length)
+        if (!find_stack_channel(chosen->channels[i], stack, &index) || index >= length)
             return pt_fail(error, PT_ERROR_ARGUMENT,
-                           "there is no channel '%s'; the stack has 0 to %" PRIu64,
-                           chosen->channels[i], length - 1);
+                           "there is no channel '%s'; the stack has 0 to %" PRIu64 "%s%.*s",
+                           chosen->channels[i], length - 1, *stack->channel_names ? ", or " : "",
+                           PT_CHANNEL_NAMES_SIZE, stack->channel_names);
     return true;
 }
 
@@ -161,13 +179,15 @@ static bool shorten_axes(const selection *chosen, const pt_meaning *stack, pt_me
     int axis = axis_of_channels(chosen, stack);
     if (axis >= 0)
         left->axes[axis].length = chosen->count;
-    return axis < 0 || check_stack_channels(chosen, stack->axes[axis].length, error);
+    return axis < 0 || check_stack_channels(chosen, stack, error);
 }
 
 static bool plan_frames(const selection *chosen, pt_plan *plan, pt_error **error) {
     pt_meaning stack = axes_of(plan), left;
     if (!shorten_axes(chosen, &stack, &left, error))
         return false;
+    if (axis_of_channels(chosen, &stack) >= 0)
+        plan->meaning->channel_names[0] = '\0';
     plan->frames = 1;
     for (uint32_t i = left.axis_count; i--;) {
         plan->frames = pt_times(plan->frames, left.axes[i].length);
@@ -190,7 +210,7 @@ static uint64_t input_frame(const pt_step *step, uint64_t frame, uint64_t member
         uint64_t place = frame % left.axes[i].length;
         frame /= left.axes[i].length;
         if (i == axis_of_channels(chosen, &stack))
-            parse_stack_channel(chosen->channels[place], &place);
+            find_stack_channel(chosen->channels[place], &stack, &place);
         for (int which = 0; which < RANGE_COUNT; which++)
             place += i == axis_of_range(&stack, which) ? chosen->ranges[which].first : 0;
         index += place * stride;

@@ -250,3 +250,15 @@ def test_stacking_several_hyperstacks_keeps_their_channels(pixtally):
     Path("twin.tif").write_bytes(Path("ij.tif").read_bytes())
     pixtally("stack", "ij.tif", "twin.tif", "-o", "b.tif")
     assert series("b.tif")[0] == "CYX" and np.array_equal(imagej("b.tif")["LUTs"], LUTS)
+
+
+def test_channels_are_picked_by_their_ome_names(pixtally, tmp_path):
+    planes = np.arange(6, dtype="u2").reshape(2, 3, 1, 1) * np.ones((5, 7), "u2")
+    names = {"axes": "ZCYX", "Channel": {"Name": ["DAPI", "Alexa 488", "red"]}}
+    tifffile.imwrite(tmp_path / "a.ome.tif", planes, photometric="minisblack", metadata=names)
+    pixtally("select", "--channels", "red,dapi,Alexa 488", "a.ome.tif", "-o", "b.ome.tif")
+    assert np.array_equal(tifffile.imread(tmp_path / "b.ome.tif"), planes[:, [2, 0, 1]])
+    pixtally(*"stack --reduce max then select --channels DAPI b.ome.tif -o c.tif".split())
+    assert np.array_equal(tifffile.imread(tmp_path / "c.tif"), planes[:, 0].max(axis=0))
+    said = pixtally("select", "--channels", "GFP", "a.ome.tif", "-o", "d.tif", status=2).stderr
+    assert "the stack has 0 to 2, or DAPI,Alexa 488,red" in said

@@ -24,6 +24,7 @@ typedef struct pt_stack_axis {
 #define PT_MAX_AXES 6
 #define PT_MAX_PICKED_BANDS 32
 #define PT_UNIT_SIZE 16
+#define PT_CHANNEL_NAMES_SIZE 256
 
 enum {
     /* `nodata` marks what is missing: in RGB and CMYK a pixel that has it in every colour channel,
@@ -63,6 +64,8 @@ typedef struct pt_meaning {
     /* If it is placed: the code of the map's coordinate system, which is geographic if the unit is
      * "deg". 0 if it has none, and then only a file's own tags can name the system. */
     uint32_t epsg;
+    /* Of the places along the C axis, between commas; empty if they have none. */
+    char channel_names[PT_CHANNEL_NAMES_SIZE];
 } pt_meaning;
 
 PT_END_DECLS

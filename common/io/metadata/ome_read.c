@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "base/meaning.h"
 #include "io/metadata/stack.h"
 #include "io/metadata/units.h"
 #include "io/metadata/xml.h"
@@ -133,6 +134,25 @@ static void read_scales(pt_stack *stack, const pt_xml_element *pixels, double *s
                            pt_unit_seconds(pt_xml_get(pixels, "TimeIncrementUnit"));
 }
 
+/* For a file of one image. Leaves none if they do not all fit. */
+static void read_channel_names(pt_stack *stack, const pt_xml_element *pixels) {
+    uint32_t axis = 0;
+    while (axis < stack->axis_count && stack->axes[axis].letter != 'C')
+        axis++;
+    if (axis == stack->axis_count)
+        return;
+    uint64_t stride = pt_axis_stride(stack->axes, stack->axis_count, axis);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (uint64_t c = 0; c < stack->axes[axis].length && names->len < PT_CHANNEL_NAMES_SIZE; c++) {
+        const pt_plane *plane = (const pt_plane *)stack->planes.data + c * stride;
+        const pt_xml_element *channel = pt_xml_nth_child(pixels, plane->at[PT_PLANE_C], "Channel");
+        g_autofree char *name = g_strdup(channel ? pt_xml_get(channel, "Name") : "");
+        g_string_append_printf(names, "%s%s", c ? "," : "", g_strdelimit(name, ",", ' '));
+    }
+    if (names->len < PT_CHANNEL_NAMES_SIZE && names->str[strspn(names->str, ",")])
+        g_strlcpy(stack->channel_names, names->str, PT_CHANNEL_NAMES_SIZE);
+}
+
 static bool are_alike(const pt_xml_element *a, const pt_xml_element *b, const char *const *keys) {
     while (*keys && strcmp(pt_xml_get(a, *keys), pt_xml_get(b, *keys)) == 0)
         keys++;
@@ -171,8 +191,8 @@ static void read_images(pt_stack *stack, const pt_xml_element *root, const pt_fo
     stack->foreign |= !first;
     if (first && same_scale)
         read_scales(stack, first, spacings);
-    if (same_shape && claimed == pages)
-        find_axes(stack, pages, spacings);
+    if (same_shape && claimed == pages && find_axes(stack, pages, spacings) && current.index == 1)
+        read_channel_names(stack, first);
 }
 
 bool pt_ome_read(pt_stack *stack, const pt_format *stored, uint64_t pages, pt_error **error) {

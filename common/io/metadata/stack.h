@@ -23,9 +23,10 @@ typedef struct pt_stack {
     uint32_t axis_count;
     pt_stack_axis axes[PT_MAX_AXES]; /* as in a meaning, and none has a length of 1 */
     char unit[PT_UNIT_SIZE];
-    double pixel_width, pixel_height; /* 0 if the resolution tags give them */
-    pt_fields fields;                 /* the description and ImageJ's block */
-    pt_bytes planes;                  /* in OME, a pt_plane for each page */
+    char channel_names[PT_CHANNEL_NAMES_SIZE]; /* as in a meaning */
+    double pixel_width, pixel_height;          /* 0 if the resolution tags give them */
+    pt_fields fields;                          /* the description and ImageJ's block */
+    pt_bytes planes;                           /* in OME, a pt_plane for each page */
 } pt_stack;
 
 /* Takes the description out of the first page's metadata. `stored` has its size and samples. */
