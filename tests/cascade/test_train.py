@@ -304,8 +304,9 @@ def test_a_stacks_channels_are_used_together(pixtally, tmp_path, axes, ome):
         (tmp_path / folder).mkdir()
     for name, stack, truth in zip("ab", stacks, wanted):
         stack = stack if axes == "ZCYX" else stack.swapaxes(0, 1)
-        tifffile.imwrite(tmp_path / f"in/{name}.tif", stack, imagej=not ome, ome=ome, metadata={"axes": axes})
-        tifffile.imwrite(tmp_path / f"strokes/{name}.tif", 255 * np.uint8(truth), photometric="minisblack")
+        kind = {"imagej": not ome, "ome": ome, "metadata": {"axes": axes}}
+        tifffile.imwrite(tmp_path / f"in/{name}.tif", stack, **kind)
+        tifffile.imwrite(tmp_path / f"strokes/{name}.tif", 255 * np.uint8(truth))
     pixtally(*"train in/ --strokes strokes/ -o both.json".split())
     pixtally(*"train in/a.tif --strokes strokes/a.tif -o a.json".split())
     for name in "both.json", "a.json":

@@ -66,7 +66,7 @@ def test_a_damaged_profile_counts_as_none(decode):
 def test_inks_are_not_lost_in_place_unless_asked(pixtally):
     original = (CASES / "press-cyan.jpg").read_bytes()
     Path("a.jpg").write_bytes(original)
-    refusal = pixtally("convert", "a.jpg", "-o", "a.jpg", "--drop", "gps", status=2).stderr
+    refusal = pixtally("convert", "a.jpg", "-o", "a.jpg", "--strip", status=2).stderr
     assert "CMYK" in refusal and Path("a.jpg").read_bytes() == original
     pixtally("convert", "a.jpg", "-o", "a.jpg", "--profile", "srgb")
     assert Image.open("a.jpg").mode == "RGB"

@@ -26,7 +26,8 @@ def exif_block():
     note = b"Apple iOS\0\0\1MM\0\2" + struct.pack(">HHIIHHIII", 0x20, 2, 12, 52, 0x21, 10, 1, 44, 0)
     exif = Image.Exif()
     exif[271], exif[274] = "Apple", 6
-    exif[0x8769] = {0xA431: "owner-serial", 0x927C: note + struct.pack(">ii", 3, 2) + b"place-in-it\0"}
+    note += struct.pack(">ii", 3, 2) + b"place-in-it\0"
+    exif[0x8769] = {0xA431: "owner-serial", 0x927C: note}
     exif[0x8825] = {1: "N", 2: (48.0, 51.0, 30.0), 28: b"place-name"}
     return exif.tobytes()
 
@@ -34,8 +35,9 @@ def exif_block():
 def video(handler=b"vide"):
     track = box("trak", box("mdia", full_box("hdlr", bytes(4) + handler + bytes(13))))
     place = box("udta", struct.pack(">I4sHH", 30, b"\xa9xyz", 18, 0) + b"+48.8583+002.2945/")
-    return (box("ftyp", b"mp42\0\0\0\0mp42") + box("mdat", FRAMES) + box("uuid", b"place-in-a-box!!")
-            + box("moov", full_box("mvhd", bytes(96)) + place + track))
+    start = box("ftyp", b"mp42\0\0\0\0mp42") + box("mdat", FRAMES)
+    movie = box("moov", full_box("mvhd", bytes(96)) + place + track)
+    return start + box("uuid", b"place-in-a-box!!") + movie
 
 
 def samsung_trailer(blocks):
@@ -89,7 +91,8 @@ def test_a_gain_map_and_a_video_stay_without_their_metadata(pixtally, word):
     assert (tags["Orientation"], tags["MotionPhoto"], tags["GainMapMax"]) == (6, 1, 2.5)
     assert tags["HDRHeadroom"] == 1.5
     assert result[-len(video()) :].startswith(video()[: 28 + len(FRAMES)])
-    start = max(map(int, subprocess.check_output("exiftool -a -s3 -MPImageStart in/a.jpg".split()).split()))
+    starts = subprocess.check_output("exiftool -a -s3 -MPImageStart in/a.jpg".split())
+    start = max(map(int, starts.split()))
     assert start + tags["DirectoryItemLength"] == len(result) - len(video())
     for ours, picture in (result, PICTURE), (result[start:], PICTURE.convert("L")):
         assert coded_data(jpeg(picture)) in ours
@@ -111,19 +114,24 @@ def test_cmyk_keeps_its_inks(pixtally):
     assert np.array_equal(Image.open(io.BytesIO(result)), Image.open(io.BytesIO(data)))
 
 
-@pytest.mark.parametrize("suffix, word", [("heic", "gps"), ("heic", "private"), ("avif", "private")])
+@pytest.mark.parametrize(
+    "suffix, word", [("heic", "gps"), ("heic", "private"), ("avif", "private")]
+)
 def test_items_stay_but_for_the_thumbnail(pixtally, suffix, word):
     pixels = np.array(PICTURE)
     kind = full_box("auxC", b"urn:com:apple:photo:2020:aux:hdrgainmap\0")
     tile = heif.coded(pixels, suffix, hidden=True)
     gain_map = heif.coded(pixels // 2, suffix, kind, references={"auxl": [1]}, hidden=True)
     thumbnail = heif.coded(pixels[::-1], suffix, references={"thmb": [1]})
-    apple = 'xmlns:HDRGainMap="http://ns.apple.com/HDRGainMap/1.0/" HDRGainMap:HDRGainMapVersion="7" '
+    apple = 'xmlns:HDRGainMap="http://ns.apple.com/HDRGainMap/1.0/" '
+    apple += 'HDRGainMap:HDRGainMapVersion="7" '
+    title = full_box("udes", b"en\0place-title\0\0\0")
+    groups = box("grpl", full_box("altr", struct.pack(">4I", 99, 2, 1, 4)))
     data = heif.container(
-        heif.grid(1, 1, 96, 64, [3], box("irot", b"\3"), full_box("udes", b"en\0place-title\0\0\0")),
+        heif.grid(1, 1, 96, 64, [3], box("irot", b"\3"), title),
         thumbnail, tile, gain_map, heif.exif_item(exif_block()[6:], 1),
         heif.xmp_item(xmp(GPS_XMP + CITY_XMP), 1), heif.xmp_item(xmp(apple + GPS_XMP), 4),
-        heif.Item("uri ", b"place-unknown"), more=box("grpl", full_box("altr", struct.pack(">4I", 99, 2, 1, 4))))
+        heif.Item("uri ", b"place-unknown"), more=groups)
     result, tags = drop_in_place(pixtally, f"a.{suffix}", data, word)
     assert tile.data in result and gain_map.data in result and thumbnail.data not in result
     assert (tags["HDRGainMapVersion"], tags["HDRHeadroom"], tags["Make"]) == (7, 1.5, "Apple")

@@ -231,14 +231,15 @@ def test_a_grey_picture_keeps_its_tones_on_a_colour(pixtally, work):
     pixtally(*words, "b.png")
     pixtally(*words, "srgb.png", "--profile", "srgb")
     kept = Image.open("b.png")
-    for shown in by_pillow(kept, kept.info["icc_profile"], None, "RGB"), np.array(Image.open("srgb.png")):
+    converted = np.array(Image.open("srgb.png"))
+    for shown in by_pillow(kept, kept.info["icc_profile"], None, "RGB"), converted:
         middle = shown[shown.shape[0] // 2, shown.shape[1] // 2]
         assert np.allclose(middle, 255 * encode_srgb((30 / 255) ** GAMMA), atol=1)
         assert np.allclose(shown[0, 0], (0x30, 0x18, 0x70), atol=1)
 
 
 def test_a_grey_avif_has_its_levels_and_its_grey_profile(pixtally):
-    """libvips reads such a file as RGB and then passes over the profile, so libavif is the judge."""
+    """libvips reads such a file as RGB and then ignores the profile, so libavif is the judge."""
     Image.fromarray(COLORS[..., 0]).save("a.png", icc_profile=GRAY)
     pixtally("convert", "a.png", "-o", "a.avif", "--compression", "lossless")
     subprocess.run(["avifdec", "a.avif", "b.png"], check=True, stdout=subprocess.DEVNULL)
