@@ -13,6 +13,12 @@ typedef struct summary {
 
 #define ALL _mm256_set1_ps
 
+/* Another thread has just read the place of the result, so it must be fetched for writing. The few
+ * processors with AVX2 that lack this instruction ignore it. */
+PT_INLINE void claim_line(const float *line) {
+    __asm__("prefetchw %0" : : "m"(*line));
+}
+
 /* Pixels i and i + 4 of eight, one in each half. */
 PT_TARGET_AVX2 PT_INLINE __m256 load_pair(const float *eight, size_t i) {
     return _mm256_loadu2_m128(eight + 4 * (i + 4), eight + 4 * i);
@@ -26,7 +32,7 @@ PT_TARGET_AVX2 PT_INLINE bool summarize(const float *in, size_t count, const flo
     for (size_t i = 0; i < count; i += 8) {
         for (size_t line = 0; line < 2; line++) {
             __builtin_prefetch(in + 4 * (i + count) + 16 * line, 0, 2);
-            __builtin_prefetch(out + 4 * i + 16 * line, 0, 2);
+            claim_line(out + 4 * i + 16 * line);
         }
         const float *eight = in + 4 * i;
         __m256 v[4] = {load_pair(eight, 0), load_pair(eight, 1), load_pair(eight, 2),
@@ -79,9 +85,12 @@ PT_TARGET_AVX2 PT_INLINE void scale(pt_tone_limits limits, const bool has_gray,
         __m256 is_gray =
             _mm256_and_ps(_mm256_cmp_ps(least, _mm256_load_ps(pixels->most + i), _CMP_EQ_OQ),
                           _mm256_cmp_ps(_mm256_andnot_ps(ALL(-0.0F), least), ALL(1), _CMP_LE_OQ));
+        const float *eight = in + 4 * i;
+        __m256 pairs[4] = {load_pair(eight, 0), load_pair(eight, 1), load_pair(eight, 2),
+                           load_pair(eight, 3)};
 #pragma GCC unroll 4
         for (size_t k = 0; k < 4; k++) {
-            __m256 pair = load_pair(in + 4 * i, k);
+            __m256 pair = pairs[k];
             __m256 difference =
                 clamp((pair - spread(luma, k)) * limits.unit, -PT_COLOR_FAR, PT_COLOR_FAR);
             __m256 colors = clamp(spread(level - limits.lowest, k) + spread(gain, k) * difference,
