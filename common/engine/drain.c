@@ -67,7 +67,8 @@ static void drain_to_callback(drain *out) {
     pt_queue *queue = run->queue;
     pt_ring *ring = &out->ring;
     const pt_format *format = &out->source->format;
-    bool has_thread = run->context->threads > run->context->runs;
+    bool is_parallel = run->frame.flags & PT_FRAME_PARALLEL && !queue->device;
+    bool has_thread = !is_parallel && run->context->threads > run->context->runs;
     uint64_t ring_rows = pt_min((has_thread ? PT_RING_BANDS : 1) * out->rows, format->height);
     pt_ring_init(ring);
     if (pt_ring_allocate(ring, queue->device, pt_format_row_bytes(format), ring_rows,

@@ -164,7 +164,8 @@ static void *decode_ahead(void *argument) {
 }
 
 static bool has_thread(const pt_feed *feed) {
-    return feed->context->threads > feed->context->runs;
+    bool is_parallel = feed->frame.flags & PT_FRAME_PARALLEL && !feed->queue->device;
+    return !is_parallel && feed->context->threads > feed->context->runs;
 }
 
 static bool start_ring(pt_feed *feed) {

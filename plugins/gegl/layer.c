@@ -1,5 +1,6 @@
 #include "gegl/layer.h"
 
+#include <pixtally/host.h>
 #include <string.h>
 
 #define XXH_INLINE_ALL
@@ -94,7 +95,7 @@ static bool open_layer(void *user, G_GNUC_UNUSED uint64_t index, pt_frame *frame
                        G_GNUC_UNUSED void **cursor, G_GNUC_UNUSED pt_error **error) {
     const pt_layer *layer = user;
     frame->format = layer->format;
-    frame->flags = PT_FRAME_CHEAP;
+    frame->flags = PT_FRAME_CHEAP | (layer->context ? PT_FRAME_PARALLEL : 0);
     frame->revision = layer->revision;
     return true;
 }
@@ -111,34 +112,69 @@ static void hide_pixels(const pt_layer *layer, const GeglRectangle *band, uint8_
                 memset(pixels + y * pitch + (x + 1) * pixel - sample, 0, sample);
 }
 
-/* Row by row, so that the height of the bands plays no part. Later passes add nothing. */
-static void hash_rows(pt_layer *layer, uint64_t top, uint64_t rows, const uint8_t *pixels,
-                      size_t pitch) {
-    size_t bytes = pt_format_row_bytes(&layer->format);
-    for (uint64_t y = top; y < top + rows; y++, pixels += pitch) {
-        if (y != layer->hashed_rows)
-            continue;
-        *layer->hash = XXH3_64bits_withSeed(pixels, bytes, *layer->hash + 1);
-        layer->hashed_rows++;
-    }
+/* A band on its way out of a layer or into one. */
+typedef struct transfer {
+    pt_layer *layer;
+    GeglRectangle band;
+    uint8_t *pixels;
+    size_t pitch;
+    void (*move)(const struct transfer *part);
+    size_t parts;
+} transfer;
+
+static void move_part(void *user, size_t index, G_GNUC_UNUSED unsigned worker) {
+    transfer part = *(const transfer *)user;
+    size_t first = part.band.height * index / part.parts;
+    part.band.y += (int)first;
+    part.band.height = (int)(part.band.height * (index + 1) / part.parts - first);
+    part.pixels += first * part.pitch;
+    part.move(&part);
+}
+
+/* One part a thread, which then mostly filters the rows that are in its own cache. */
+static void move_band(transfer whole) {
+    pt_context *context = whole.layer->context;
+    whole.parts = context ? MIN(pt_context_threads(context), (size_t)whole.band.height) : 1;
+    if (whole.parts > 1)
+        pt_parallel_for(context, whole.parts, move_part, &whole);
+    else
+        whole.move(&whole);
+}
+
+/* The hash is a sum over the rows, so that their order plays no part. */
+static void read_part(const transfer *part) {
+    pt_layer *layer = part->layer;
+    gegl_buffer_get(layer->buffer, &part->band, 1, layer->babl, part->pixels, (int)part->pitch,
+                    GEGL_ABYSS_NONE);
+    if (layer->visible)
+        hide_pixels(layer, &part->band, part->pixels, part->pitch);
+    for (int y = 0; layer->hash && y < part->band.height; y++)
+        *layer->hash +=
+            XXH3_64bits_withSeed(part->pixels + y * part->pitch,
+                                 pt_format_row_bytes(&layer->format), (uint64_t)(part->band.y + y));
 }
 
 static bool read_rows(void *cursor, uint64_t top, uint64_t rows, void *pixels, size_t pitch,
                       G_GNUC_UNUSED pt_error **error) {
     pt_layer *layer = cursor;
-    GeglRectangle band = band_of(layer, top, rows);
-    gegl_buffer_get(layer->buffer, &band, 1, layer->babl, pixels, (int)pitch, GEGL_ABYSS_NONE);
-    if (layer->visible)
-        hide_pixels(layer, &band, pixels, pitch);
-    if (layer->hash)
-        hash_rows(layer, top, rows, pixels, pitch);
+    if (layer->hash && top == 0)
+        *layer->hash = 0;
+    move_band((transfer){layer, band_of(layer, top, rows), pixels, pitch, .move = read_part});
     return true;
+}
+
+static void write_part(const transfer *part) {
+    gegl_buffer_set(part->layer->buffer, &part->band, 0, part->layer->babl, part->pixels,
+                    (int)part->pitch);
 }
 
 static bool begin_layer(void *user, pt_frame *frame, pt_error **error) {
     pt_layer_sink *sink = user;
     if (!pt_layer_derive(&sink->area, &frame->format, &sink->result, error))
         return false;
+    sink->result.buffer = sink->area.buffer;
+    sink->result.context = sink->area.context;
+    frame->flags |= sink->area.context ? PT_FRAME_PARALLEL : 0;
     GeglRectangle *box = &sink->result.box;
     box->x -= MAX(box->width - sink->area.box.width, 0) / 2;
     box->y -= MAX(box->height - sink->area.box.height, 0) / 2;
@@ -147,14 +183,14 @@ static bool begin_layer(void *user, pt_frame *frame, pt_error **error) {
 
 static bool write_rows(void *user, uint64_t top, uint64_t rows, const void *pixels, size_t pitch,
                        G_GNUC_UNUSED pt_error **error) {
-    const pt_layer_sink *sink = user;
+    pt_layer_sink *sink = user;
     GeglRectangle band = band_of(&sink->result, top, rows), kept;
     if (!gegl_rectangle_intersect(&kept, &band, &sink->area.box))
         return true;
     size_t skipped = (size_t)(kept.y - band.y) * pitch +
                      (size_t)(kept.x - band.x) * pt_format_pixel_bytes(&sink->result.format);
-    gegl_buffer_set(sink->area.buffer, &kept, 0, sink->result.babl,
-                    (const uint8_t *)pixels + skipped, (int)pitch);
+    move_band(
+        (transfer){&sink->result, kept, (uint8_t *)pixels + skipped, pitch, .move = write_part});
     return true;
 }
 

@@ -9,12 +9,12 @@
 typedef struct pt_layer {
     GeglRectangle box;
     pt_format format;
-    const Babl *babl;    /* the same format, with its transfer curve and colour space */
-    GeglBuffer *buffer;  /* borrowed, during a run */
-    GeglBuffer *visible; /* if set, pixels are read as transparent where this is 0 */
-    uint64_t revision;   /* as in pt_frame */
-    uint64_t *hash;      /* if set, each row is hashed into it when it is first read */
-    uint64_t hashed_rows;
+    const Babl *babl;       /* the same format, with its transfer curve and colour space */
+    GeglBuffer *buffer;     /* borrowed, during a run */
+    GeglBuffer *visible;    /* if set, pixels are read as transparent where this is 0 */
+    uint64_t revision;      /* as in pt_frame */
+    _Atomic uint64_t *hash; /* if set, each pass over the pixels stores their hash */
+    pt_context *context;    /* if set, its threads share the copying */
 } pt_layer;
 
 /* That format with the curve and space of `like`. Models other than grey and RGB, such as CMYK and

@@ -188,11 +188,14 @@ static bool run_remembering(const pt_render *render, pt_layer *from, pt_layer *m
     if (!now.revision)
         now.revision = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
     from->revision = now.revision;
-    from->hash = &now.hashes[0];
-    mask->hash = &now.hashes[1];
-    from->hashed_rows = mask->hashed_rows = 0;
+    _Atomic uint64_t hashes[2] = {0};
+    from->hash = &hashes[0];
+    mask->hash = &hashes[1];
+    from->context = to->context = render->context;
     bool done = run_filter(render, from, to, error);
     from->hash = mask->hash = NULL;
+    now.hashes[0] = hashes[0];
+    now.hashes[1] = hashes[1];
     if (done && (!before.revision || memcmp(&before, &now, sizeof now) == 0))
         *render->history = now;
     return done;

@@ -107,3 +107,12 @@ def test_a_dialog_gets_messages_in_its_own_words(name, properties, said, capfd):
     set_data(graph.node, b"pixtally-dialog", graph.node)
     graph.render(picture())
     assert said in capfd.readouterr().err
+
+
+def test_a_float_layer_that_threads_share(recalls, pixtally, tmp_path):
+    pixels = np.tile(picture(4, "float32"), (3, 6, 1))
+    graph = Graph("clahe", pixels, origin=(-70, 33))
+    graph.render(pixels)
+    graph.set(clip_limit=3.0)
+    expected = cli_result(pixtally, tmp_path, "clahe", pixels, **{"clip-limit": 3})
+    assert np.array_equal(graph.render(pixels), expected) and recalls

@@ -19,6 +19,9 @@ enum {
     PT_FRAME_FOLDED = 1 << 4,     /* made from all input frames, or from none */
     PT_FRAME_VOLUME = 1 << 5,     /* the frames are the slices of one volume */
     PT_FRAME_UNCHANGED = 1 << 6,  /* every filter has only copied it */
+    /* From `open` or `begin`: `read` or `write` is parallel itself, so on the CPU the run
+     * spends no thread of its own on it. */
+    PT_FRAME_PARALLEL = 1 << 7,
 };
 
 /* One image of a sequence. Made by the library, with `size` set and the rest zero. */

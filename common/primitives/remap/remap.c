@@ -272,7 +272,28 @@ static void remap_rows(void *user, size_t first, size_t end, unsigned worker) {
         remap_strip(job, first, end, left, *right);
 }
 
+static void remap_share(void *user, size_t index, unsigned worker) {
+    const pt_remap *remap = ((const remap_job *)user)->remap;
+    size_t rows = remap->in->rows,
+           threads = pt_context_threads(pt_queue_context(remap->tones->queue));
+    remap_rows(user, rows * index / threads, rows * (index + 1) / threads, worker);
+}
+
+/* RGBA floats take less time to remap than to pass between cores. An image editor reads and writes
+ * a band in one share a thread, so the same shares mostly find their rows in the thread's cache. */
+static bool stays_with_threads(const pt_band *in, unsigned threads) {
+    uint64_t share = in->rows * pt_format_row_bytes(&in->format) / threads;
+    return in->format.type == PT_F32 && in->format.channels == 4 && in->rows >= threads &&
+           share >= 256 * PT_KIB && share <= PT_MIB;
+}
+
 void pt_remap_on_host(const pt_remap *remap, const pt_curve *curve) {
+    pt_context *context = pt_queue_context(remap->tones->queue);
+    if (stays_with_threads(remap->in, pt_context_threads(context))) {
+        pt_parallel_for(context, pt_context_threads(context), remap_share,
+                        &(remap_job){remap, curve});
+        return;
+    }
     pt_parallel_ranges(pt_queue_context(remap->tones->queue), remap->in->rows,
                        2 * pt_format_row_bytes(&remap->in->format), remap_rows,
                        &(remap_job){remap, curve});
