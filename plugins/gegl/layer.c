@@ -151,7 +151,7 @@ static void read_part(const transfer *part) {
     for (int y = 0; layer->hash && y < part->band.height; y++)
         *layer->hash +=
             XXH3_64bits_withSeed(part->pixels + y * part->pitch,
-                                 pt_format_row_bytes(&layer->format), (uint64_t)(part->band.y + y));
+                                 pt_format_row_bytes(&layer->format), (uint64_t)part->band.y + y);
 }
 
 static bool read_rows(void *cursor, uint64_t top, uint64_t rows, void *pixels, size_t pitch,
