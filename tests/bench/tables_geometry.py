@@ -72,18 +72,20 @@ def files_row(work, side, options, orientation, target):
     return versus(work, ours, {"sharp": sharp}, target)
 
 
-def equalize_row():
+def equalize_row(work, peer_name, target):
     source, result = large_file("jpg"), results() / "result.jpg"
     ours = timing.command(PIXTALLY, "equalize", source, "-o", result)
     assert abs(pixels(result) - equalized(pixels(source))).mean() < 2
-    return versus("Equalize a 24 MP JPEG", ours, equalizing_peers(source, result), 3)
+    peers = equalizing_peers(source, result)
+    return versus(work, ours, {name: peers[name] for name in peers if peer_name in name}, target)
 
 
 def files(_device):
     yield partial(files_row, "24 JPEGs of 12 MP to fit 1600", 1600, [], 1, 1.3)
     yield partial(files_row, "The same, stored sideways", 1600, [], 6, None)
     yield partial(files_row, "The same to fit 500, `--draft`", 500, ["--draft"], 1, 1.2)
-    yield equalize_row
+    yield partial(equalize_row, "Equalize a 24 MP JPEG", "libvips", 3)
+    yield partial(equalize_row, "The same, beside OpenCV", "OpenCV", None)
 
 
 def pillow_floats(image, kernel):

@@ -149,6 +149,7 @@ def scaling(device):
         return {
             "Cores": str(threads),
             "24 MP PNG, ms": seconds(large_file("png"), results() / "result.png"),
+            "24 MP JPEG, ms": seconds(large_file("jpg"), results() / "result.jpg"),
             "200 small PNGs, ms": seconds(folder_of(200, 512, 512), results()),
         }
 
