@@ -1,5 +1,5 @@
 project('pixtally', 'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'MIT',
   meson_version: '>= 0.64',
   default_options: ['c_std=c11', 'warning_level=2', 'optimization=3', 'debug=false'],
