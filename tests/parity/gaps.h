@@ -56,6 +56,7 @@ static inline pt_meaning add_gaps(check *t, const picture *image, uint32_t flags
                           flags & (format->alpha ? ~0U : ~(uint32_t)PT_MEANING_MASK),
                           .nodata = values[random_between(t, 0, choices - 1)]};
     uint64_t share = random_between(t, 0, 8);
+    double lowest = pt_type_is_signed(format->type) ? -INFINITY : 0;
     bool is_near = random_bits(t) & 1 && !isnan(meaning.nodata);
     for (size_t i = 0; i < sample_count(image); i += format->channels) {
         bool is_hole = random_between(t, 0, 7) < share;
@@ -63,7 +64,8 @@ static inline pt_meaning add_gaps(check *t, const picture *image, uint32_t flags
             if (is_hole && random_bits(t) % 16)
                 set_any_sample(image, i + c, meaning.nodata);
             else if (is_near)
-                set_any_sample(image, i + c, meaning.nodata + (double)random_between(t, 0, 2) - 1);
+                set_any_sample(image, i + c,
+                               fmax(meaning.nodata + (double)random_between(t, 0, 2) - 1, lowest));
         if (meaning.flags & PT_MEANING_MASK)
             set_any_sample(image, i + format->channels - 1,
                            random_between(t, 0, 7) < share ? 0 : opaque_of(format->type));
