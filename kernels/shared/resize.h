@@ -92,7 +92,4 @@ PT_SHARED pt_real_bits pt_resize_around_nan(pt_resize_channel input,
     return pt_mix_bits(input.type, pt_mix_quotient(sums.total, sums.weight));
 }
 
-/* On a device, a work-item makes this many rows, which share what it reads. */
-#define PT_RESIZE_ITEM_ROWS 4
-
 #endif

@@ -22,6 +22,7 @@ typedef struct pt_resize_work {
     /* The column sums for the part's rows, as wide as the input and with a channel for each plane.
      * The CPU needs them for PT_RESIZE_REAL only. */
     pt_band sums[PT_TAP_SETS];
+    uint32_t strip_width; /* if not 0, a device does both passes at once, without `sums` */
 } pt_resize_work;
 
 static inline size_t pt_resize_sum_sets(const pt_resize_work *work) {
@@ -36,6 +37,12 @@ void pt_resize_down_floats(pt_queue *queue, const pt_resize_work *work);
 void pt_resize_across_floats(pt_queue *queue, const pt_resize_work *work);
 void pt_resize_down_doubles(pt_queue *queue, const pt_resize_work *work);
 void pt_resize_across_doubles(pt_queue *queue, const pt_resize_work *work);
+
+/* How many results side by side a work-group can make in one launch; 0 if the work does not suit.
+ */
+uint32_t pt_resize_strip_width(const pt_device_info *device, const pt_resize_work *work,
+                               const pt_resize_axis *across, uint64_t taps);
+void pt_resize_launch_both(pt_queue *queue, const pt_resize_work *work);
 
 /* These two do all the work on the CPU. */
 void pt_resize_fixed(pt_queue *queue, const pt_resize_work *work);

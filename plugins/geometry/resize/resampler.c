@@ -52,6 +52,8 @@ static void choose_method(pt_resize_work *work, const pt_resizing *resizing) {
 
 static bool has_sums(const pt_resampler *self) {
     pt_resize_method method = self->work.method;
+    if (self->work.strip_width)
+        return false;
     return method == PT_RESIZE_REAL || (method == PT_RESIZE_FIXED && pt_queue_device(self->queue));
 }
 
@@ -105,6 +107,9 @@ pt_resampler *pt_resampler_new(pt_queue *queue, pt_tap_cache *cache, const pt_re
         .planes = pt_mix_planes(&work->mixing),
         .white_byte =
             work->method == PT_RESIZE_FIXED ? (uint32_t)pt_mix_real(work->mixing.highest) : 0};
+    if (!resizing->accumulates)
+        work->strip_width = pt_resize_strip_width(pt_queue_device(queue), work, across,
+                                                  pt_resize_most_taps(across, resizing->kernel));
     self->sum_format.channels = work->part.planes;
     self->sum_format.type = work->method == PT_RESIZE_FIXED ? PT_I16 : is_wide ? PT_F64 : PT_F32;
     self->output_format.width = across->length;
@@ -176,7 +181,9 @@ static void pass_across(pt_queue *queue, pt_resize_work work, const pt_band *out
     work.part.rows = output->rows;
     if (pt_queue_failed(queue))
         return;
-    if (pt_queue_device(queue))
+    if (work.strip_width)
+        pt_resize_launch_both(queue, &work);
+    else if (pt_queue_device(queue))
         pt_resize_launch_across(queue, &work);
     else if (work.method == PT_RESIZE_PICKS)
         pt_resize_pick(queue, &work);
