@@ -10,10 +10,10 @@ extern const pt_program pt_program_trained;
 /* A listed pixel is its place in the slice, in 16 bits each way, and its score. */
 #define ENTRY_BYTES 8
 #define SLICE_SIDE 8192
-/* No launch holds a display for long, and the planes are indexed in 31 bits. */
-#define SLICE_BYTES PT_GIB
+/* The planes are indexed in 31 bits. */
+#define SLICE_BYTES (4 * (uint64_t)PT_GIB)
 /* A round measures its features afresh, so it runs this many times the trees before it. */
-#define ROUND_GROWTH 2
+#define ROUND_GROWTH 3
 
 struct trained_device {
     pt_queue *queue;
@@ -51,6 +51,7 @@ static uint32_t plane_count(const trained_fit *fit) {
 static trained_slice largest_slice(const trained_device *device, uint64_t rows) {
     const pt_device_info *info = pt_queue_device(device->queue);
     const trained_fit *fit = device->fit;
+    /* A share of a GPU's memory also keeps a small one from holding its display for long. */
     uint64_t room = info->is_gpu ? info->global_bytes / 16
                                  : pt_context_memory(pt_queue_context(device->queue)) / 4;
     uint64_t pixels = pt_min(pt_min(room, info->max_buffer_bytes), SLICE_BYTES) /
@@ -212,8 +213,10 @@ static void run_rounds(const trained_device *device, const trained_slice *slice,
                        const pt_band *mask) {
     pt_queue *queue = device->queue;
     const pt_device_info *info = pt_queue_device(queue);
-    size_t groups = pt_min(pt_divide_up((uint64_t)slice->columns * slice->rows, info->group_size),
-                           (uint64_t)info->compute_units * (info->is_gpu ? 64 : 8));
+    /* Blocks differ much in their work, so a GPU's groups take only two each. */
+    uint64_t blocks = pt_divide_up((uint64_t)slice->columns * slice->rows, info->group_size);
+    size_t groups =
+        pt_min(blocks, pt_max(info->is_gpu ? blocks / 2 : 0, 8 * (uint64_t)info->compute_units));
     pt_buffer_zero(queue, device->lengths, 0, pt_buffer_size(device->lengths));
     for (uint32_t i = 0; i < device->round_count; i++) {
         const trained_round *round = &device->rounds[i];
