@@ -40,7 +40,7 @@ static void estimate(const pt_filter *filter, const pt_format *input, pt_plan *p
                                                      : pt_filter_has(filter, "draw") ? 3e-9
                                                                                      : 0);
     double packing = input->channels > 1 ? 3e-9 : 0.1e-9 * (double)pt_type_size(input->type);
-    plan->cpu_seconds = pixels * (packing + 0.8e-9 + 0.4e-9 * options.fills_holes + on_host);
+    plan->cpu_seconds = pixels * (packing + 1.3e-9 + 0.4e-9 * options.fills_holes + on_host);
     plan->gpu_seconds = 120e-6 + pixels * (6e-12 * (1 + options.fills_holes) + on_host);
 }
 

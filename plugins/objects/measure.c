@@ -38,7 +38,7 @@ static bool plan_measure(const pt_filter *filter, const pt_format *input, pt_pla
     double pixels = (double)input->width * (double)input->height;
     double on_host = reads_keys ? 0 : 1.5e-9;
     plan->cpu_seconds = pixels * (2e-9 + on_host);
-    plan->gpu_seconds = 100e-6 + pixels * (0.3e-9 + on_host);
+    plan->gpu_seconds = 100e-6 + pixels * (0.4e-9 + on_host);
     return true;
 }
 

@@ -9,7 +9,7 @@ from rows import figure
 from setting import HARNESS, IMAGES, PIXTALLY, results
 
 CHOICES = ("cpu", "gpu", "auto")
-ROUNDS = 2
+ROUNDS = 4
 IMAGES_IN_MEMORY = {
     "24 MP RGB": Data(width=6000, height=4000, channels=3),
     "24 MP grey": Data(width=6000, height=4000),
