@@ -155,6 +155,17 @@ CHECK(resize_matches_oracle) {
     }
 }
 
+/* A device cuts such rows into strips, one for each work-group. */
+CHECK(resize_of_wide_floats_matches_oracle) {
+    for (unsigned round = 0; round < (t->small ? 2 : 16) * t->effort; round++) {
+        uint64_t width = t->small ? 300 : random_between(t, 1000, 2500);
+        pt_format format =
+            pt_format_make(width, random_between(t, 1, 9), round % 2 ? 3 : 1, PT_F32);
+        check_resize(t, format, random_between(t, width / 8, width + 100), random_between(t, 1, 5),
+                     round / 2 % 4);
+    }
+}
+
 /* Each result needs more rows than a band holds, or more columns than fixed point suits. */
 CHECK(a_strong_shrink_matches_oracle) {
     for (unsigned round = 0; round < (t->small ? 2 : 15) * t->effort; round++) {
