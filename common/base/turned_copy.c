@@ -49,7 +49,7 @@ PT_VECTORIZE(copy_pixels, (pt_turned_copy copy, size_t rows), (copy, rows))
 
 /* What is left of a copy from this column and row on. */
 static pt_turned_copy rest_of(pt_turned_copy copy, size_t x, size_t y) {
-    copy.to += x * copy.pixel_bytes + (ptrdiff_t)y * copy.to_pitch;
+    copy.to += (ptrdiff_t)(x * copy.pixel_bytes) + (ptrdiff_t)y * copy.to_pitch;
     copy.from += (ptrdiff_t)x * copy.across + (ptrdiff_t)y * copy.down;
     copy.width -= x;
     return copy;
