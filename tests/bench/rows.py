@@ -1,5 +1,8 @@
 """Rows of the tables, as the text that they show."""
 
+import statistics
+from functools import partial
+
 import numpy as np
 
 from setting import Absent
@@ -35,3 +38,17 @@ def versus(work, time, peers, target=None, share=None):
         "Target": verdict,
         "Share of limit": f"{share:.0%}" if share else "",
     }
+
+
+def versus_in_turns(work, ours, peers, target, least):
+    """`ours` is timed before and after each peer, so that one slow spell of a shared host does not
+    decide the row. `least` is the time of the limit."""
+    times, known = [ours()], {}
+    for name, peer in peers.items():
+        try:
+            known[name] = partial(float, peer())
+            times.append(ours())
+        except Absent:
+            known[name] = peer
+    time = statistics.median(times)
+    return versus(work, time, known, target, min(least / time, 1))

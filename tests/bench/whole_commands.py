@@ -10,7 +10,7 @@ from PIL import Image
 import peer_opencv_files
 import timing
 from inputs import Data, folder_of, large_file, large_photograph
-from rows import figure, versus
+from rows import figure, versus, versus_in_turns
 from setting import BUILD, IMAGES, PIXTALLY, program, results, scratch
 
 # The fastest settings of libvips that still compress.
@@ -64,10 +64,12 @@ def equalizing_peers(source, result):
 
 def equalize_row(name, source, target, device):
     result = results() / f"result{source.suffix}"
-    time = timing.command(PIXTALLY, "equalize", source, "-o", result, "--device", device)
+    words = [PIXTALLY, "equalize", source, "-o", result, "--device", device]
+    timing.run_once(words)
     check_equalized(result, source)
     codec = timing.command(PIXTALLY, "convert", source, "-o", result)
-    return versus(name, time, equalizing_peers(source, result), target, min(codec / time, 1))
+    peers = equalizing_peers(source, result)
+    return versus_in_turns(name, partial(timing.command, *words), peers, target, codec)
 
 
 def size_row():
@@ -85,12 +87,14 @@ def size_row():
 
 def batch_row(device):
     folder, output = folder_of(200, 512, 512), results()
-    time = timing.command(PIXTALLY, "equalize", folder, "-o", output, "--device", device)
+    words = [PIXTALLY, "equalize", folder, "-o", output, "--device", device]
+    timing.run_once(words)
     for name in ("00000.png", "00199.png"):
         check_equalized(output / name, folder / name)
     codec = timing.command(PIXTALLY, "convert", folder, "-o", output)
     peers = {peer_opencv_files.name(): partial(peer_opencv_files.folder, folder, output)}
-    return versus("Equalize, 200 PNGs of 512 x 512", time, peers, 5, min(codec / time, 1))
+    ours = partial(timing.command, *words)
+    return versus_in_turns("Equalize, 200 PNGs of 512 x 512", ours, peers, 5, codec)
 
 
 def compare_row():
