@@ -81,7 +81,9 @@ static bool plan(const pt_filter *filter, const pt_format *input, pt_plan *resul
     double planes = (double)planes_of_part(filter, &parts.format) * parts.count;
     pt_survey_plan(&parts, input, passes, result);
     pt_survey_plan_lookup(&parts, input, result);
-    pt_survey_add_cost(input, planes * (pt_type_size(type) == 2 ? 1.8 : 0.7), result);
+    /* Colours that follow their luma double the time of a blend. */
+    double blends = parts.format.color == PT_RGB && planes == 1 ? 2 : planes;
+    pt_survey_add_cost(input, blends * (pt_type_size(type) == 2 ? 1.8 : 0.7), result);
     result->cpu_seconds += (double)entries * parts.count * 30e-9;
     return true;
 }
