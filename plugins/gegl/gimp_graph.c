@@ -157,12 +157,20 @@ void pt_gimp_bypass_clear(pt_gimp_bypass *bypass) {
     g_clear_object(&bypass->selection);
 }
 
+/* The successor of gegl_node_connect_to is not in Debian 12's GEGL. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+static void connect_selection(GeglNode *selection, GeglNode *blender) {
+    gegl_node_connect_to(selection, "output", blender, "aux2");
+}
+#pragma GCC diagnostic pop
+
 void pt_gimp_bypass_selection(GeglOperation *operation, bool is_on, pt_gimp_bypass *bypass) {
     if (!is_on) {
         pt_gimp_bypass cut = *bypass;
         *bypass = (pt_gimp_bypass){0};
         if (cut.blender)
-            gegl_node_connect_to(cut.selection, "output", cut.blender, "aux2");
+            connect_selection(cut.selection, cut.blender);
         pt_gimp_bypass_clear(&cut);
         return;
     }
